@@ -1,0 +1,80 @@
+"""Ask the model for a typed reply, and ask again with the validator's error."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TypeVar
+
+import jinja2
+import msgspec
+import pydantic
+
+from evigraph_actors.turn import BlockedError, Turn
+from evigraph_events.effects import ModelAnswered, ModelCallRequested, Prompt
+
+
+class Reply(pydantic.BaseModel):
+    """What a model may say. Unknown keys are errors, so that nothing is dropped in silence."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+
+R = TypeVar("R", bound=Reply)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("evigraph_actors", "roles"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["data"] = lambda value: msgspec.json.encode(value).decode()
+    return environment
+
+
+def render(template: str, /, **variables: object) -> str:
+    """Fill a template under `roles/`. Outside text goes through its `data` filter, as JSON."""
+    return _templates().get_template(template).render(**variables).strip()
+
+
+def ask(
+    turn: Turn,
+    step: str,
+    prompt: str,
+    reply: type[R],
+    *,
+    check: Callable[[R], Sequence[str]] = lambda _: (),
+    max_tokens: int = 4000,
+    system: str | None = None,
+) -> R:
+    """The first reply that fits `reply` and in which `check` finds no fault."""
+    if not turn.has_model:
+        raise BlockedError(f"the {turn.role} needs a model for this task; give one with --model")
+    system = system or render("system.jinja")
+    user, faults = prompt, list[str]()
+    for attempt in turn.attempts:
+        sent = msgspec.json.encode(Prompt(system, user, reply.model_json_schema()))
+        call = ModelCallRequested(
+            turn.effect_id(f"{step}.{attempt}"),
+            turn.role,
+            turn.blobs.put(sent),
+            len(sent),
+            max_tokens,
+        )
+        (answer,) = turn.outcomes(call, ModelAnswered)
+        text = turn.blobs.text(answer.reply)
+        try:
+            value = reply.model_validate_json(text)
+        except pydantic.ValidationError as error:
+            faults = [f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in error.errors()]
+        else:
+            if not (faults := list(check(value))):
+                return value
+        if answer.truncated:
+            faults, max_tokens = ["the reply was cut off at the token limit"], max_tokens * 2
+        user = render("again.jinja", prompt=prompt, reply=text, faults=faults)
+    raise BlockedError(
+        f"the model gave the {turn.role} no usable reply in {len(turn.attempts)} attempts: "
+        + "; ".join(faults[:5])
+    )

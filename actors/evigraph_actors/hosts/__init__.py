@@ -1,0 +1,1 @@
+"""Where roles and cells run: on Ray, or in this process."""

@@ -1,0 +1,1 @@
+"""Bindings, rendering, and the checks that the reviewer and the audit share."""

@@ -1,0 +1,74 @@
+"""A role's turn: its only way to the outside world.
+
+A role is a plain function of its request and the outcomes in the log. Where an outcome is not
+there yet, `Suspended` unwinds the role; the effect is appended, and the role runs again from its
+start once the outcome has been recorded. Crashes, outside answers and replay all rest on this.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar, cast
+
+from evigraph_events.blobs import Blobs
+from evigraph_events.effects import Effect, Outcome
+from evigraph_events.state import OpenRequest, Research
+from evigraph_events.task import Settings
+
+T = TypeVar("T")
+R = TypeVar("R")
+Out = TypeVar("Out", bound=Outcome)
+
+
+class Suspended(BaseException):
+    def __init__(self, effects: Sequence[Effect]) -> None:
+        self.effects = effects
+
+
+class BlockedError(Exception):
+    """The role cannot give a sound answer. The message is the reason that the user sees."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: str
+    open: OpenRequest
+    research: Research
+    settings: Settings
+    blobs: Blobs
+
+    @property
+    def has_model(self) -> bool:
+        return self.settings.model_for(self.role) != "none"
+
+    @property
+    def is_capable(self) -> bool:
+        """Whether the model may write code and judge. A local one only chooses and explains."""
+        return self.has_model and not self.settings.model_for(self.role).startswith("local/")
+
+    @property
+    def attempts(self) -> range:
+        return range(1, self.settings.budget.retries + 2)
+
+    def effect_id(self, step: str) -> str:
+        return f"{self.open.id}.{step}"
+
+    def outcomes(self, effect: Effect, kind: type[Out]) -> list[Out]:
+        """The recorded outcomes of an effect, in cell order."""
+        if effect.id not in self.open.effects:
+            raise Suspended([effect])
+        recorded = self.open.outcomes[effect.id]
+        return [cast(Out, recorded[index]) for index in range(len(recorded))]
+
+
+def together(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Map `work` over `items`, with all their effects performed at the same time."""
+    done: list[R] = []
+    wanted: list[Effect] = []
+    for item in items:
+        try:
+            done.append(work(item))
+        except Suspended as suspended:
+            wanted.extend(suspended.effects)
+    if wanted:
+        raise Suspended(wanted)
+    return done

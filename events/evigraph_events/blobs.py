@@ -1,0 +1,66 @@
+"""Large values, stored once under their SHA-256."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from evigraph_events.errors import DamageError
+from evigraph_events.values import Blob
+
+T = TypeVar("T")
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a folder's entries durable."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class Blobs:
+    """A run's blobs. With no folder, or `read_only`, what is put stays in memory."""
+
+    def __init__(self, folder: Path | None = None, *, read_only: bool = False) -> None:
+        self.folder = folder
+        self.read_only = read_only
+        self.held: dict[Blob, bytes] = {}
+
+    def put(self, data: bytes) -> Blob:
+        blob = Blob(hashlib.sha256(data).hexdigest())
+        if self.folder is None or self.read_only:
+            self.held[blob] = data
+        elif not (path := self.folder / blob.blob).exists():
+            with tempfile.NamedTemporaryFile(dir=self.folder, prefix=".", delete=False) as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            Path(file.name).replace(path)
+            sync_folder(self.folder)
+        return blob
+
+    def get(self, blob: Blob) -> bytes:
+        if blob in self.held:
+            return self.held[blob]
+        path = self.folder / blob.blob if self.folder else None
+        # A link in somebody else's run folder could point anywhere.
+        if path is None or path.is_symlink() or not path.is_file():
+            raise DamageError(f"blobs/{blob.blob} is missing, or is not a plain file")
+        data = path.read_bytes()
+        if hashlib.sha256(data).hexdigest() != blob.blob:
+            raise DamageError(f"blobs/{blob.blob} has changed since it was recorded")
+        return data
+
+    def put_value(self, value: object) -> Blob:
+        return self.put(msgspec.json.encode(value))
+
+    def value(self, blob: Blob, kind: type[T]) -> T:
+        return msgspec.json.decode(self.get(blob), type=kind)
+
+    def text(self, blob: Blob) -> str:
+        return self.get(blob).decode(errors="replace")

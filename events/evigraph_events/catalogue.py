@@ -1,0 +1,257 @@
+"""Every kind of event. Requests end in `Requested`; what happened is in the past tense."""
+
+from typing import Literal
+
+from evigraph_events.effects import Effect, Outcome
+from evigraph_events.graph.graph import Graph
+from evigraph_events.graph.inspection import Inspection, RepairGroup
+from evigraph_events.graph.nodes import Gap, Hypothesis, Node, Problem
+from evigraph_events.research import Direction, Execution, Literature, PilotResult, ReviewIssue
+from evigraph_events.study import Design, Source, Study
+from evigraph_events.task import Settings, Task
+from evigraph_events.values import Blob, Tagged, Value
+
+FORMAT = 1
+
+
+# What comes from the user and the machine.
+
+
+class RunStarted(Tagged, frozen=True):
+    format: int
+    version: str
+    task: Task
+    settings: Settings
+    originals: dict[str, str] = {}
+    """SHA-256 of each file that the task was read from, by its path from the run folder."""
+
+
+class RunResumed(Tagged, frozen=True):
+    settings: Settings
+
+
+class FeedbackGiven(Tagged, frozen=True):
+    text: str
+
+
+class RunPaused(Tagged, frozen=True):
+    """The run stopped for a cause outside the research, and `resume` takes it up there."""
+
+    status: Literal["incomplete", "waiting", "interrupted"]
+    reason: str
+
+
+Input = RunStarted | RunResumed | FeedbackGiven | RunPaused
+
+
+# What `decide` asks of the roles. A request's inputs are the research as the log has it there.
+
+
+class AnalysisRequested(Tagged, frozen=True):
+    pass
+
+
+class HypothesesRequested(Tagged, frozen=True):
+    pass
+
+
+class GroupingRequested(Tagged, frozen=True):
+    pass
+
+
+class PilotsRequested(Tagged, frozen=True):
+    pass
+
+
+class SelectionRequested(Tagged, frozen=True):
+    pass
+
+
+class EvaluationRequested(Tagged, frozen=True):
+    pass
+
+
+class GraphRequested(Tagged, frozen=True):
+    pass
+
+
+class InspectionRequested(Tagged, frozen=True):
+    pass
+
+
+class PlanRequested(Tagged, frozen=True):
+    group: RepairGroup
+
+
+class Action(Value, frozen=True):
+    """Make one node of a repair group again, under these parents."""
+
+    node: str
+    kind: Literal["Hypothesis", "Experiment", "Finding", "Claim"]
+    parents: tuple[str, ...]
+
+
+class RepairRequested(Tagged, frozen=True):
+    action: Action
+
+
+class TriageRequested(Tagged, frozen=True):
+    feedback: str
+
+
+class DraftRequested(Tagged, frozen=True):
+    pass
+
+
+class ReviewRequested(Tagged, frozen=True):
+    pass
+
+
+Request = (
+    AnalysisRequested
+    | HypothesesRequested
+    | GroupingRequested
+    | PilotsRequested
+    | SelectionRequested
+    | EvaluationRequested
+    | GraphRequested
+    | InspectionRequested
+    | PlanRequested
+    | RepairRequested
+    | TriageRequested
+    | DraftRequested
+    | ReviewRequested
+)
+
+
+# What the roles answer.
+
+
+class TaskAnalyzed(Tagged, frozen=True):
+    problem: Problem
+    design: Design
+    source: Source | None
+    literature: Literature
+    asked: tuple[Hypothesis, ...] = ()
+    """The comparisons that the goal itself asks for."""
+
+
+class HypothesesRegistered(Tagged, frozen=True):
+    gap: Gap
+    hypotheses: tuple[Hypothesis, ...]
+    design: Design
+    source: Source | None
+    """The design and source, with any conditions that the hypotheses add."""
+
+
+class DirectionsGrouped(Tagged, frozen=True):
+    directions: tuple[Direction, ...]
+
+
+class PilotsRan(Tagged, frozen=True):
+    study: Study
+    seeds: tuple[int, ...]
+    results: tuple[PilotResult, ...]
+
+
+class HypothesesSelected(Tagged, frozen=True):
+    kept: tuple[str, ...]
+
+
+class EvidenceFoundInsufficient(Tagged, frozen=True):
+    reason: str
+
+
+class StudyExecuted(Tagged, frozen=True):
+    execution: Execution
+
+
+class GraphBuilt(Tagged, frozen=True):
+    graph: Graph
+
+
+class GraphInspected(Tagged, frozen=True):
+    inspection: Inspection
+    opinions: dict[str, str] = {}
+    """A model's new objection to each edge it was shown, by content hash. Empty text is none."""
+
+
+class RepairPlanned(Tagged, frozen=True):
+    group: RepairGroup
+    actions: tuple[Action, ...]
+
+
+class NodeRepaired(Tagged, frozen=True):
+    node: Node
+    parents: tuple[str, ...]
+
+
+class FeedbackTriaged(Tagged, frozen=True):
+    objections: dict[str, str]
+    """What the feedback holds against nodes, by their content hash."""
+    wording: str
+    """What it asks of the paper's text."""
+
+
+class DraftWritten(Tagged, frozen=True):
+    draft: Blob
+
+
+class DraftReviewed(Tagged, frozen=True):
+    issues: tuple[ReviewIssue, ...]
+
+
+class RoleBlocked(Tagged, frozen=True):
+    reason: str
+
+
+Answer = (
+    TaskAnalyzed
+    | HypothesesRegistered
+    | DirectionsGrouped
+    | PilotsRan
+    | HypothesesSelected
+    | EvidenceFoundInsufficient
+    | StudyExecuted
+    | GraphBuilt
+    | GraphInspected
+    | RepairPlanned
+    | NodeRepaired
+    | FeedbackTriaged
+    | DraftWritten
+    | DraftReviewed
+    | RoleBlocked
+)
+
+
+# What `decide` settles by itself.
+
+
+class RepairAccepted(Tagged, frozen=True):
+    pass
+
+
+class GraphRolledBack(Tagged, frozen=True):
+    step: int
+    """The checkpoint of this repair that is kept. 0 is its base."""
+    reason: str
+
+
+class GraphDiscarded(Tagged, frozen=True):
+    """An anchor was broken, so the graph is built again from the task and the literature."""
+
+    reason: str
+
+
+class PaperReleased(Tagged, frozen=True):
+    draft: Blob
+
+
+class RunEnded(Tagged, frozen=True):
+    status: Literal["ready", "incomplete"]
+    reason: str
+
+
+Decision = RepairAccepted | GraphRolledBack | GraphDiscarded | PaperReleased | RunEnded
+
+Body = Input | Request | Answer | Decision | Effect | Outcome

@@ -1,0 +1,122 @@
+"""Requests to the outside world, and their outcomes.
+
+An effect's `id` is its request, step and attempt, so a role that runs again finds its outcome.
+"""
+
+from typing import Literal
+
+from evigraph_events.study import Study
+from evigraph_events.task import Reference
+from evigraph_events.values import Blob, Condition, Level, Tagged, Value
+
+
+class Prompt(Value, frozen=True):
+    system: str
+    """The same for many calls, so that providers can cache it."""
+    user: str
+    schema: dict[str, object]
+    """JSON Schema of the reply."""
+
+
+class ModelCallRequested(Tagged, frozen=True):
+    id: str
+    role: str
+    prompt: Blob
+    prompt_bytes: int
+    max_tokens: int
+
+
+class ModelAnswered(Tagged, frozen=True):
+    effect: str
+    model: str
+    """`external` when the reply came from outside."""
+    reply: Blob
+    """The reply's text, without reasoning."""
+    prompt_tokens: int
+    completion_tokens: int
+    usd: float | None
+    """None when the price is unknown."""
+    seconds: float
+    truncated: bool = False
+    note: str = ""
+    """What the provider said on the way, such as a refusal of the schema."""
+
+
+class SearchRequested(Tagged, frozen=True):
+    id: str
+    queries: tuple[str, ...]
+
+
+class SearchFinished(Tagged, frozen=True):
+    effect: str
+    references: tuple[Reference, ...]
+    searched: tuple[str, ...]
+    """The services that answered at least one query."""
+    lost: dict[str, str] = {}
+    """For each service that failed some query, what was lost and why."""
+
+
+class CellsRequested(Tagged, frozen=True):
+    """Every condition with every seed. Cells are numbered with the seed varying fastest."""
+
+    id: str
+    stage: Literal["pilot", "full"]
+    study: Study
+    conditions: tuple[Condition, ...]
+    seeds: tuple[int, ...]
+    overrides: Condition = {}
+    """Further arguments for every cell: a pilot's `set`."""
+
+    @property
+    def size(self) -> int:
+        return len(self.conditions) * len(self.seeds)
+
+    def cell(self, index: int) -> tuple[Condition, int]:
+        condition, seed = divmod(index, len(self.seeds))
+        return self.conditions[condition], self.seeds[seed]
+
+
+class Measured(Tagged, frozen=True):
+    rows: tuple[dict[str, Level], ...]
+    """What the cell returned: one row, or one for each unit. A non-finite number is None."""
+
+
+class Failed(Tagged, frozen=True):
+    error: str
+
+
+class Environment(Value, frozen=True):
+    python: str
+    packages: dict[str, str]
+    hardware: str
+    isolation: str
+
+
+class CellFinished(Tagged, frozen=True):
+    effect: str
+    index: int
+    outcome: Measured | Failed
+    seconds: float
+    environment: Blob
+    cached: bool = False
+    output: Blob | None = None
+    """What the cell printed."""
+    denied: tuple[str, ...] = ()
+    """Files and addresses that the cell tried to read and could not, even if it carried on."""
+    usd: float = 0.0
+    node: str = ""
+
+
+class ApprovalRequested(Tagged, frozen=True):
+    id: str
+    question: str
+
+
+class ApprovalAnswered(Tagged, frozen=True):
+    effect: str
+    approved: bool
+    comment: str = ""
+
+
+Effect = ModelCallRequested | SearchRequested | CellsRequested | ApprovalRequested
+Outcome = ModelAnswered | SearchFinished | CellFinished | ApprovalAnswered

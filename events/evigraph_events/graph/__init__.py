@@ -1,0 +1,1 @@
+"""The evidence graph: its nodes, its inspection results and its checkpoints."""

@@ -1,0 +1,1 @@
+"""Results, the expressions over them, and the verdicts that follow."""

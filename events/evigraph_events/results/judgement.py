@@ -1,0 +1,41 @@
+"""What code concluded from results. These values are recorded in Findings."""
+
+from typing import Literal
+
+from evigraph_events.values import Value
+
+Verdict = Literal["supported", "unsupported", "mixed", "not_assessable"]
+
+
+class Comparison(Value, frozen=True):
+    """One comparison in a prediction, with its generators' variables filled in."""
+
+    left: str
+    """An expression that can be evaluated by itself."""
+    operator: Literal["<", "<=", ">", ">=", "==", "!="]
+    right: str
+    left_value: float
+    right_value: float
+    effect: float
+    """Left minus right."""
+    low: float | None
+    high: float | None
+    """The effect's bounds, each one-sided at `alpha`. None where there is no valid bound."""
+    alpha: float
+    replicates: int
+    method: str
+    holds: bool
+    verdict: Verdict
+
+
+class Judgement(Value, frozen=True):
+    holds: bool | None
+    """The prediction on the point estimates. None when it has no value."""
+    verdict: Verdict
+    comparisons: tuple[Comparison, ...]
+    strength: float
+    """How well the results bear the prediction out, for ranking pilots. Higher is better."""
+    scope: str
+    """What the verdict covers, as a phrase: "across 5 seeds on this fixed data"."""
+    note: str = ""
+    """Why the verdict is `not_assessable`, when it is."""

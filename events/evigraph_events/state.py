@@ -1,0 +1,148 @@
+"""The state of a run. It is a fold of the log, and there is no other."""
+
+from typing import Literal
+
+import msgspec
+
+from evigraph_events.catalogue import (
+    Action,
+    HypothesesRegistered,
+    PilotsRan,
+    Request,
+    TaskAnalyzed,
+)
+from evigraph_events.effects import CellsRequested, Effect, Outcome
+from evigraph_events.graph.graph import Graph
+from evigraph_events.graph.inspection import Checkpoint, Inspection, Issue, RepairGroup
+from evigraph_events.graph.nodes import Hypothesis, Node
+from evigraph_events.research import Direction, Execution, ReviewIssue
+from evigraph_events.task import Settings, Task
+from evigraph_events.values import Blob, Value, content_hash
+
+Status = Literal["ready", "incomplete", "waiting", "running", "interrupted"]
+
+
+class Screening(msgspec.Struct, omit_defaults=True):
+    """One round of proposing, grouping, piloting and selecting."""
+
+    registered: HypothesesRegistered
+    directions: tuple[Direction, ...] | None = None
+    pilots: PilotsRan | None = None
+    kept: tuple[str, ...] | None = None
+    insufficient: str | None = None
+
+
+class Repair(msgspec.Struct, omit_defaults=True):
+    """A repair in progress. Its writes are staged, and reach the graph only when it is settled."""
+
+    group: RepairGroup
+    actions: tuple[Action, ...] = ()
+    writes: list[tuple[Node, tuple[str, ...]]] = []
+    checkpoints: list[Checkpoint] = []
+    blocked: str | None = None
+
+
+class RepairTrace(Value, frozen=True):
+    issue: Issue
+    outcome: Literal["accepted", "partly kept", "rolled back"]
+    weak_roots_before: int
+    weak_roots_after: int
+    reason: str = ""
+    replaced: Hypothesis | None = None
+
+
+class Manuscript(msgspec.Struct, omit_defaults=True):
+    drafts: list[Blob] = []
+    reviews: list[tuple[ReviewIssue, ...]] = []
+    wording: str = ""
+    """What feedback asks of the text."""
+
+
+class Research(msgspec.Struct, omit_defaults=True):
+    """All that a run decided and found: no clock time, host, cache hit or order of completion."""
+
+    task: Task
+    analysis: TaskAnalyzed | None = None
+    screenings: list[Screening] = []
+    executions: dict[str, Execution] = {}
+    graph: Graph | None = None
+    inspection: Inspection | None = None
+    opinions: dict[str, str] = {}
+    objections: dict[str, str] = {}
+    repair: Repair | None = None
+    repairs: list[RepairTrace] = []
+    discarded: list[str] = []
+    feedback: list[str] = []
+    triaged: int = 0
+    manuscript: Manuscript = msgspec.field(default_factory=Manuscript)
+    papers: list[Blob] = []
+    """The draft of each released paper, the current one last."""
+    blocked: str | None = None
+
+    @property
+    def screening(self) -> Screening:
+        return self.screenings[-1]
+
+    @property
+    def kept(self) -> list[Hypothesis]:
+        """The hypotheses that reached full scale, as they were registered."""
+        if not self.screenings or self.screening.kept is None:
+            return []
+        return [h for h in self.screening.registered.hypotheses if h.id in self.screening.kept]
+
+    def staged(self, step: int | None = None) -> Graph:
+        """The graph with the writes of the repair in progress, or with the first `step` of them."""
+        graph = self.graph or Graph()
+        if self.repair is None or step == 0:
+            return graph
+        graph = graph.without(self.repair.group.subordinates)
+        for node, parents in self.repair.writes[:step]:
+            graph = graph.with_node(node, parents)
+        return graph
+
+
+class Spending(msgspec.Struct):
+    model_calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    usd: float = 0.0
+    unpriced_calls: int = 0
+    cells: int = 0
+    """Cache hits included: they are charged like executions."""
+    cells_executed: int = 0
+
+
+class OpenRequest(msgspec.Struct):
+    """The one request that awaits its answer, with the effects that its role has asked for."""
+
+    id: str
+    request: Request
+    effects: dict[str, Effect] = {}
+    outcomes: dict[str, dict[int, Outcome]] = {}
+    """By effect, then by cell. An effect that is not a grid has the one outcome 0."""
+
+    def is_done(self, effect: Effect) -> bool:
+        wanted = effect.size if isinstance(effect, CellsRequested) else 1
+        return len(self.outcomes[effect.id]) == wanted
+
+    @property
+    def pending(self) -> list[Effect]:
+        return [effect for effect in self.effects.values() if not self.is_done(effect)]
+
+
+class State(msgspec.Struct):
+    research: Research
+    settings: Settings
+    status: Status = "running"
+    reason: str = ""
+    ended: bool = False
+    open: OpenRequest | None = None
+    requests: int = 0
+    spent: Spending = msgspec.field(default_factory=Spending)
+    events: int = 0
+    release: str | None = None
+    """The log's hash at the release of the current paper."""
+
+    @property
+    def state_hash(self) -> str:
+        return content_hash(self.research)

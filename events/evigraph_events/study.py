@@ -1,0 +1,127 @@
+"""A study: the grid of cells, what runs in each, and what a cell is granted."""
+
+import itertools
+from typing import Literal
+
+from evigraph_events.values import Blob, Condition, Level, Tagged, Value
+
+
+class Metric(Value, frozen=True):
+    direction: Literal["maximize", "minimize"]
+    timing: bool = False
+    description: str = ""
+
+
+class Design(Value, frozen=True):
+    """What is varied, measured and replicated. A task may leave parts empty for the analyzer."""
+
+    factors: dict[str, tuple[Level, ...]]
+    metrics: dict[str, Metric]
+    seeds: tuple[int, ...]
+    settings: dict[str, Condition] = {}
+    """For a task's `conditions`: the arguments that each level of `condition` stands for."""
+    descriptions: dict[str, str] = {}
+    """Levels in words, by `str(level)`."""
+    unit: str = "seed"
+    paired: bool = True
+    test_fraction: float | None = None
+    """Given when seeds re-split one data set, so that replicates share rows."""
+    ties_expected: bool = False
+    on_failure: Literal["block", "exclude"] | dict[str, float] = "block"
+
+    def conditions(self) -> tuple[Condition, ...]:
+        grid = itertools.product(*self.factors.values())
+        return tuple(dict(zip(self.factors, levels, strict=True)) for levels in grid)
+
+
+class Code(Tagged, frozen=True):
+    """A Python file whose `run(<factors>, seed)` returns the metrics, with its local imports."""
+
+    entry: str
+    files: dict[str, Blob]
+    author: Literal["user", "model"]
+
+
+class Command(Tagged, frozen=True):
+    """A command with `{factor}`, `{seed}` and `{out}` in it, run in a copy of `files`."""
+
+    template: str
+    files: dict[str, Blob]
+    executables: tuple[str, ...] = ()
+    metrics_file: str | None = None
+
+
+class Column(Value, frozen=True):
+    name: str
+    kind: Literal["number", "category", "text", "date"]
+    missing: int
+    distinct: int
+
+
+class Table(Tagged, frozen=True):
+    """A table that the harness splits and scores. Its one factor is `condition`."""
+
+    name: str
+    data: Blob
+    """Parquet, with the feature columns, the target, and the group or time column."""
+    rows: int
+    features: tuple[Column, ...]
+    target: str
+    problem: Literal["classification", "regression"]
+    class_counts: tuple[int, ...] = ()
+    left_out: dict[str, str] = {}
+    """Columns that are not features, each with the reason."""
+    unlabelled_rows: int = 0
+    group: str | None = None
+    time: str | None = None
+    recipes: dict[str, str] = {}
+    """For each level of `condition`, its recipe as JSON."""
+
+
+class Supplied(Tagged, frozen=True):
+    """Results that existed before the run."""
+
+    name: str
+    original: Blob
+    results: Blob
+    left_out: dict[str, int] = {}
+    """How many rows were left out, by reason."""
+
+
+Source = Code | Command | Table | Supplied
+
+
+class SharedInput(Value, frozen=True):
+    """A large input that is read in place."""
+
+    path: str
+    fingerprint: str
+
+
+class Runtime(Value, frozen=True):
+    """What one cell needs and is granted."""
+
+    inputs: dict[str, Blob] = {}
+    shared_inputs: dict[str, SharedInput] = {}
+    network: bool = False
+    env: tuple[str, ...] = ()
+    """Names only. Their values are never recorded."""
+    python: str | None = None
+    requirements: tuple[str, ...] = ()
+    cpus: int = 1
+    gpus: int = 0
+    memory: int | None = None
+    """Bytes."""
+    max_parallel: int | None = None
+
+
+class Study(Value, frozen=True):
+    design: Design
+    source: Source
+    runtime: Runtime = Runtime()
+
+    @property
+    def assurance(self) -> Literal["scored", "reported", "supplied"]:
+        if isinstance(self.source, Table):
+            return "scored"
+        return "supplied" if isinstance(self.source, Supplied) else "reported"

@@ -1,0 +1,76 @@
+"""What the user asked for, and the settings of the run. No role changes either."""
+
+from evigraph_events.study import Design, Runtime, Source
+from evigraph_events.values import Condition, Value
+
+
+class Reference(Value, frozen=True):
+    """A work that was retrieved or supplied. Nothing else can be cited."""
+
+    key: str
+    title: str
+    origin: str
+    """`bibliography`, or the service that returned it."""
+    authors: tuple[str, ...] = ()
+    year: int | None = None
+    venue: str = ""
+    doi: str = ""
+    url: str = ""
+    abstract: str = ""
+
+
+class Stated(Value, frozen=True):
+    """A hypothesis in the user's words. Without a prediction, a model has to supply one."""
+
+    id: str
+    statement: str
+    prediction: str | None = None
+
+
+class Pilot(Value, frozen=True):
+    seeds: int = 3
+    keep: int = 1
+    overrides: Condition = {}
+
+
+class Task(Value, frozen=True):
+    goal: str
+    design: Design
+    source: Source | None = None
+    """None when a model is to write the code."""
+    runtime: Runtime = Runtime()
+    hypotheses: tuple[Stated, ...] = ()
+    candidates: tuple[Stated, ...] = ()
+    pilot: Pilot = Pilot()
+    bibliography: tuple[Reference, ...] | None = None
+    background: str = ""
+    methods: str = ""
+    """The author's own account of what ran."""
+
+
+class Budget(Value, frozen=True):
+    """Limits for the whole run, except `cell_seconds`. None is no limit."""
+
+    cell_seconds: float = 600
+    model_calls: int = 200
+    tokens: int | None = None
+    usd: float | None = None
+    cells: int | None = None
+    repairs: int = 10
+    """Repair groups that may be attempted."""
+    retries: int = 3
+    """Further attempts after a first: at a reply, a handoff, pilots, a graph or a draft."""
+
+
+class Settings(Value, frozen=True):
+    model: str
+    budget: Budget
+    role_models: dict[str, str] = {}
+    offline: bool = False
+    approve: bool = False
+    """Wait for a person's approval before full-scale cells run."""
+    unsandboxed: bool = False
+    """Let model-written code run where the platform cannot isolate it."""
+
+    def model_for(self, role: str) -> str:
+        return self.role_models.get(role, self.model)

@@ -1,0 +1,1 @@
+"""Runs one cell in isolation and returns one record."""
