@@ -24,7 +24,7 @@ R = TypeVar("R", bound=Reply)
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("evigraph_actors", "roles"),
+        loader=jinja2.PackageLoader("evigraph_actors", "."),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -34,7 +34,7 @@ def _templates() -> jinja2.Environment:
 
 
 def render(template: str, /, **variables: object) -> str:
-    """Fill a template under `roles/`. Outside text goes through its `data` filter, as JSON."""
+    """Fill a template of this package. Outside text goes through its `data` filter, as JSON."""
     return _templates().get_template(template).render(**variables).strip()
 
 
@@ -51,7 +51,7 @@ def ask(
     """The first reply that fits `reply` and in which `check` finds no fault."""
     if not turn.has_model:
         raise BlockedError(f"the {turn.role} needs a model for this task; give one with --model")
-    system = system or render("system.jinja")
+    system = system or render("roles/system.jinja")
     user, faults = prompt, list[str]()
     for attempt in turn.attempts:
         sent = msgspec.json.encode(Prompt(system, user, reply.model_json_schema()))
@@ -73,7 +73,7 @@ def ask(
                 return value
         if answer.truncated:
             faults, max_tokens = ["the reply was cut off at the token limit"], max_tokens * 2
-        user = render("again.jinja", prompt=prompt, reply=text, faults=faults)
+        user = render("roles/again.jinja", prompt=prompt, reply=text, faults=faults)
     raise BlockedError(
         f"the model gave the {turn.role} no usable reply in {len(turn.attempts)} attempts: "
         + "; ".join(faults[:5])
