@@ -1,0 +1,1 @@
+"""Model calls: one gateway, to a provider or to the embedded model."""

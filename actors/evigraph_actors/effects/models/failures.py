@@ -1,0 +1,104 @@
+"""Why a provider's call failed, and whether to make it again."""
+
+import json
+import re
+from collections.abc import Iterator
+
+import tenacity
+
+from evigraph_actors.effects.backoff import retry_after
+from evigraph_actors.effects.secrets import quoted
+
+ATTEMPTS = 7
+ATTEMPTS_WITHOUT_REPLY = 3
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 120.0
+
+_ABOUT_FORMAT = re.compile(r"response_format|output_format|json.schema|json.mode|grammar", re.I)
+_OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance", re.I)
+
+
+class CallError(Exception):
+    """A failed call. `status` is None when nothing came that the API would send."""
+
+    def __init__(self, message: str, status: int | None, wait: float | None = None) -> None:
+        super().__init__(quoted(message))
+        self.status = status
+        self.wait = wait
+
+    @classmethod
+    def of(cls, error: Exception) -> "CallError":
+        """Read the reply itself: litellm gives a refused connection a status, and loses others."""
+        *_, root = causes = list(_causes(error))
+        if isinstance(root, TimeoutError):
+            return cls("the call timed out (see EVIGRAPH_MODEL_TIMEOUT)", None)
+        if isinstance(root, OSError):
+            return cls(str(root), None)
+        for cause in reversed(causes):
+            reply = getattr(cause, "response", None)
+            if reply is not None and reply.headers and reply.status_code >= 400:
+                return cls(_said(reply.text), reply.status_code, retry_after(reply.headers))
+        status = getattr(error, "status_code", None)
+        return cls(str(error).partition("Traceback")[0], None if status == 500 else status)
+
+    @property
+    def may_be_about_format(self) -> bool:
+        return self.status in (400, 422, 501) or (
+            self.status not in (401, 403, 429) and bool(_ABOUT_FORMAT.search(str(self)))
+        )
+
+    @property
+    def attempts(self) -> int:
+        """How many calls in all a failure of this kind is worth."""
+        if self.status is None:
+            return ATTEMPTS_WITHOUT_REPLY
+        may_pass = self.status in (408, 409, 429) or self.status >= 500
+        lasts = self.may_be_about_format or _OUT_OF_CREDIT.search(str(self))
+        return ATTEMPTS if may_pass and not lasts and (self.wait or 0) <= LONGEST_WAIT else 1
+
+    def explained(self, model: str) -> str:
+        match self.status:
+            case None:
+                return f"{model} gave no usable reply: {self}. Check its base URL and the network"
+            case 401 | 403:
+                step = "Check the provider's API key and that it may use this model"
+            case 404:
+                step = "Check the model's name and the base URL"
+            case _ if self.wait:
+                step = f"The provider asks for a wait of {self.wait:.0f} s"
+            case status if status == 429 or status >= 500:
+                step = "Check your quota and the provider's status"
+            case _:
+                step = "Fix that or choose another model"
+        return f"{model} answered HTTP {self.status}: {str(self).rstrip('.')}. {step}"
+
+
+def worth_another_call(state: tenacity.RetryCallState) -> bool:
+    error = state.outcome and state.outcome.exception()
+    return isinstance(error, CallError) and state.attempt_number < error.attempts
+
+
+def seconds_to_wait(state: tenacity.RetryCallState) -> float:
+    asked = getattr(state.outcome and state.outcome.exception(), "wait", None)
+    return max(asked or 0.0, tenacity.wait_exponential_jitter(FIRST_WAIT, jitter=FIRST_WAIT)(state))
+
+
+def _said(body: str) -> str:
+    try:
+        error = json.loads(body)["error"]
+    except (ValueError, LookupError, TypeError):
+        return body or "no message"
+    match error:
+        case {"message": message, "code": str(code)}:
+            return f"{message} ({code})"
+        case {"message": message}:
+            return str(message)
+    return str(error)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__

@@ -1,0 +1,182 @@
+"""A model behind an API. This is the one module that imports litellm, which takes seconds."""
+
+import json
+import os
+import threading
+from typing import Any
+
+import tenacity
+
+from evigraph_actors.effects.models.completion import Completion
+from evigraph_actors.effects.models.failures import CallError, seconds_to_wait, worth_another_call
+from evigraph_actors.effects.models.schemas import response_format
+from evigraph_actors.effects.secrets import quoted
+from evigraph_events.effects import Prompt
+from evigraph_events.errors import InputError, UnavailableError
+
+# Without these, the import downloads a price list and loads any .env file that it finds.
+os.environ.update(
+    LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
+)
+os.environ.setdefault("LITELLM_LOG", "CRITICAL")
+
+import litellm
+
+litellm.suppress_debug_info = True
+
+_FRAMING_TOKENS = 600
+"""What a provider may add to a prompt, such as its own account of the schema."""
+
+
+class Provider:
+    """One litellm model. Making one checks its name and key, and calls nothing."""
+
+    def __init__(self, model: str, closed: threading.Event) -> None:
+        self.model = model
+        self.closed = closed
+        self.provider = _provider_of(model)
+        self.is_ollama = self.provider in ("ollama", "ollama_chat")
+        # Ollama needs no key, and litellm would ask its server for the facts.
+        if not self.is_ollama:
+            _check_key(model)
+        self.facts = {} if self.is_ollama else _facts(model)
+        self.timeout = _setting("EVIGRAPH_MODEL_TIMEOUT", 600)
+        self.parallelism = max(
+            1, int(_setting("EVIGRAPH_MODEL_PARALLEL", 1 if self.is_ollama else 4))
+        )
+        self.takes_schema = True
+
+    def most_usd(self, prompt_bytes: int, max_tokens: int) -> float | None:
+        # A token is at least a byte, and nearer four: room for the schema and for cache writes.
+        return self._usd(prompt_bytes + _FRAMING_TOKENS, self._cap(max_tokens))
+
+    def complete(self, prompt: Prompt, max_tokens: int) -> Completion:
+        try:
+            response, notes = self._negotiate(prompt, self._cap(max_tokens))
+        except CallError as error:
+            raise UnavailableError(error.explained(self.model)) from None
+        choice = response.choices[0]
+        text = choice.message.content or ""
+        if refusal := (choice.message.provider_specific_fields or {}).get("refusal"):
+            notes.append(f"the model refused: {quoted(refusal)}")
+        elif choice.finish_reason == "content_filter":
+            notes.append("the provider's content filter stopped the reply")
+        sent, received = response.usage.prompt_tokens, response.usage.completion_tokens
+        if sent:
+            usd = response._hidden_params.get("response_cost") or self._usd(sent, received)
+        else:
+            sent, received = len(_system(prompt) + prompt.user) // 3, len(text) // 3
+            usd = self._usd(sent, received)
+            notes.append("the provider reported no usage, so the tokens are estimates")
+        # litellm drops the finish reason of Ollama's generate endpoint.
+        truncated = choice.finish_reason == "length" or (self.is_ollama and received == max_tokens)
+        return Completion(text, sent, received, truncated, usd, tuple(notes))
+
+    def _negotiate(self, prompt: Prompt, max_tokens: int) -> tuple[Any, list[str]]:
+        """Ask for a constrained reply. Where only a plain request gets through, keep to those."""
+        request = self._request(prompt, max_tokens)
+        send = tenacity.Retrying(
+            retry=worth_another_call, wait=seconds_to_wait, sleep=self._sleep, reraise=True
+        )
+        if not self.takes_schema:
+            return send(_call, request), []
+        try:
+            return send(_call, request | {"response_format": response_format(prompt.schema)}), []
+        except CallError as error:
+            if not error.may_be_about_format:
+                raise
+            note = f"the provider refused the reply schema, so plain text is asked for: {error}"
+        response = send(_call, request)
+        self.takes_schema = False
+        return response, [note]
+
+    def _request(self, prompt: Prompt, max_tokens: int) -> dict[str, object]:
+        text = _system(prompt)
+        system: object = text
+        # Other providers cache a shared prefix without being told to.
+        if "claude" in self.model and self.facts.get("supports_prompt_caching"):
+            system = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+        request: dict[str, object] = {
+            "model": self.model,
+            "messages": [
+                {"role": "system", "content": system},
+                {"role": "user", "content": prompt.user},
+            ],
+            "max_tokens": max_tokens,
+            "timeout": self.timeout,
+            "max_retries": 0,
+        }
+        if self.is_ollama:
+            # Its small default context drops the start of a prompt in silence. Each new size
+            # reloads the model, hence powers of two.
+            needed = len(text + prompt.user) // 3 + max_tokens
+            request["num_ctx"] = max(16384, 1 << needed.bit_length())
+        return request
+
+    def _cap(self, max_tokens: int) -> int:
+        return min(max_tokens, self.facts.get("max_output_tokens") or max_tokens)
+
+    def _usd(self, prompt_tokens: int, completion_tokens: int) -> float | None:
+        if self.is_ollama:
+            return None if self.model.endswith("cloud") else 0.0
+        if not self.facts:
+            return None
+        # litellm lists a price that it does not know as zero.
+        return sum(litellm.cost_per_token(self.model, prompt_tokens, completion_tokens)) or None
+
+    def _sleep(self, seconds: float) -> None:
+        if self.closed.wait(seconds):
+            raise UnavailableError(f"the run stopped while it waited for {self.model}")
+
+
+def _system(prompt: Prompt) -> str:
+    """The schema is always spelled out, as some servers accept a response format and ignore it."""
+    schema = json.dumps(prompt.schema, ensure_ascii=False, separators=(",", ":"))
+    return f"{prompt.system}\n\nThe JSON Schema of your reply:\n{schema}"
+
+
+def _call(request: dict[str, object]) -> Any:
+    try:
+        response = litellm.completion(**request)
+    except Exception as error:  # noqa: BLE001  # Each provider's SDK has errors of its own.
+        raise CallError.of(error) from None
+    if not response.choices:
+        raise CallError("the reply held no message", 502)
+    return response
+
+
+def _provider_of(model: str) -> str:
+    prefix, _, name = model.partition("/")
+    # A prefix is not given to litellm, which starts a login for some providers.
+    if prefix in litellm.provider_list and name:
+        return prefix
+    try:
+        return str(litellm.get_llm_provider(model)[1])
+    except litellm.exceptions.BadRequestError:
+        raise InputError(
+            f'unknown model "{model}": give provider/name (anthropic/…, openai/…, ollama/… or '
+            "another litellm provider), local/<hub id or folder>, external or none"
+        ) from None
+
+
+def _check_key(model: str) -> None:
+    if missing := litellm.validate_environment(model)["missing_keys"]:
+        raise InputError(
+            f'the model "{model}" needs {", ".join(missing)} in the environment; set it (to any '
+            "text, for a server that takes no key), or use --model external"
+        )
+
+
+def _facts(model: str) -> dict[str, Any]:
+    """The model's prices and limits in litellm's bundled list."""
+    try:
+        return dict(litellm.get_model_info(model))
+    except Exception:  # noqa: BLE001  # An unlisted model raises a bare Exception.
+        return {}
+
+
+def _setting(name: str, default: float) -> float:
+    text = os.environ.get(name) or str(default)
+    if not text.replace(".", "", 1).isdecimal() or float(text) == 0:
+        raise InputError(f'{name} is "{text}"; set it to a positive number')
+    return float(text)
