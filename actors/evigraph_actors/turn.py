@@ -42,8 +42,7 @@ class Turn:
 
     @property
     def is_capable(self) -> bool:
-        """Whether the model may write code and judge. A local one only chooses and explains."""
-        return self.has_model and not self.settings.model_for(self.role).startswith("local/")
+        return self.settings.is_capable(self.role)
 
     @property
     def attempts(self) -> range:

@@ -27,6 +27,8 @@ class Blobs:
     """A run's blobs. With no folder, or `read_only`, what is put stays in memory."""
 
     def __init__(self, folder: Path | None = None, *, read_only: bool = False) -> None:
+        if folder and folder.is_symlink():
+            raise DamageError(f"{folder} is a link; a run folder holds its own blobs")
         self.folder = folder
         self.read_only = read_only
         self.held: dict[Blob, bytes] = {}

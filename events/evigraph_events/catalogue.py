@@ -4,7 +4,7 @@ from typing import Literal
 
 from evigraph_events.effects import Effect, Outcome
 from evigraph_events.graph.graph import Graph
-from evigraph_events.graph.inspection import Inspection, RepairGroup
+from evigraph_events.graph.inspection import Inspection, Issue, RepairGroup
 from evigraph_events.graph.nodes import Gap, Hypothesis, Node, Problem
 from evigraph_events.research import Direction, Execution, Literature, PilotResult, ReviewIssue
 from evigraph_events.study import Design, Source, Study
@@ -41,7 +41,13 @@ class RunPaused(Tagged, frozen=True):
     reason: str
 
 
-Input = RunStarted | RunResumed | FeedbackGiven | RunPaused
+class FilesDerived(Tagged, frozen=True):
+    """The results table and the paper as they were handed over, whichever version reads them."""
+
+    files: dict[str, Blob]
+
+
+Input = RunStarted | RunResumed | FeedbackGiven | RunPaused | FilesDerived
 
 
 # What `decide` asks of the roles. A request's inputs are the research as the log has it there.
@@ -89,6 +95,7 @@ class Action(Value, frozen=True):
     node: str
     kind: Literal["Hypothesis", "Experiment", "Finding", "Claim"]
     parents: tuple[str, ...]
+    hypothesis: str
 
 
 class RepairRequested(Tagged, frozen=True):
@@ -152,6 +159,7 @@ class PilotsRan(Tagged, frozen=True):
     study: Study
     seeds: tuple[int, ...]
     results: tuple[PilotResult, ...]
+    violations: tuple[str, ...] = ()
 
 
 class HypothesesSelected(Tagged, frozen=True):
@@ -191,6 +199,10 @@ class FeedbackTriaged(Tagged, frozen=True):
     """What the feedback holds against nodes, by their content hash."""
     wording: str
     """What it asks of the paper's text."""
+    redesign: bool = False
+    """It asks for another design, so the study is planned again."""
+    declined: str = ""
+    """What it asks that no role may do."""
 
 
 class DraftWritten(Tagged, frozen=True):
@@ -243,6 +255,13 @@ class GraphDiscarded(Tagged, frozen=True):
     reason: str
 
 
+class HypothesisDropped(Tagged, frozen=True):
+    """An optional hypothesis whose chain could not be repaired. The paper discloses it."""
+
+    hypothesis: str
+    issue: Issue
+
+
 class PaperReleased(Tagged, frozen=True):
     draft: Blob
 
@@ -252,6 +271,6 @@ class RunEnded(Tagged, frozen=True):
     reason: str
 
 
-Decision = RepairAccepted | GraphRolledBack | GraphDiscarded | PaperReleased | RunEnded
+Decision = RepairAccepted | GraphRolledBack | GraphDiscarded | HypothesisDropped | PaperReleased | RunEnded
 
 Body = Input | Request | Answer | Decision | Effect | Outcome

@@ -6,6 +6,7 @@ import msgspec
 
 from evigraph_events.catalogue import (
     Action,
+    FeedbackTriaged,
     HypothesesRegistered,
     PilotsRan,
     Request,
@@ -14,7 +15,7 @@ from evigraph_events.catalogue import (
 from evigraph_events.effects import CellsRequested, Effect, Outcome
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Checkpoint, Inspection, Issue, RepairGroup
-from evigraph_events.graph.nodes import Hypothesis, Node
+from evigraph_events.graph.nodes import Experiment, Hypothesis, Node
 from evigraph_events.research import Direction, Execution, ReviewIssue
 from evigraph_events.task import Settings, Task
 from evigraph_events.values import Blob, Value, content_hash
@@ -44,7 +45,7 @@ class Repair(msgspec.Struct, omit_defaults=True):
 
 class RepairTrace(Value, frozen=True):
     issue: Issue
-    outcome: Literal["accepted", "partly kept", "rolled back"]
+    outcome: Literal["accepted", "partly kept", "rolled back", "dropped"]
     weak_roots_before: int
     weak_roots_after: int
     reason: str = ""
@@ -71,9 +72,13 @@ class Research(msgspec.Struct, omit_defaults=True):
     objections: dict[str, str] = {}
     repair: Repair | None = None
     repairs: list[RepairTrace] = []
+    reopened_at: int = 0
+    """How many repairs came before the user last reopened the run."""
     discarded: list[str] = []
+    superseded: list[Screening] = []
+    """The screenings of designs that feedback replaced after their results were seen."""
     feedback: list[str] = []
-    triaged: int = 0
+    triaged: list[FeedbackTriaged] = []
     manuscript: Manuscript = msgspec.field(default_factory=Manuscript)
     papers: list[Blob] = []
     """The draft of each released paper, the current one last."""
@@ -89,6 +94,16 @@ class Research(msgspec.Struct, omit_defaults=True):
         if not self.screenings or self.screening.kept is None:
             return []
         return [h for h in self.screening.registered.hypotheses if h.id in self.screening.kept]
+
+    @property
+    def weak_roots(self) -> tuple[RepairGroup, ...]:
+        return self.inspection.weak_roots if self.inspection else ()
+
+    @property
+    def evidence(self) -> list[Execution]:
+        """The executions that the graph rests on; before there is a graph, all of them."""
+        used = {experiment.execution for experiment in (self.graph or Graph()).of(Experiment)}
+        return [x for x in self.executions.values() if x.id in used or not used]
 
     def staged(self, step: int | None = None) -> Graph:
         """The graph with the writes of the repair in progress, or with the first `step` of them."""
@@ -142,7 +157,21 @@ class State(msgspec.Struct):
     events: int = 0
     release: str | None = None
     """The log's hash at the release of the current paper."""
+    files: dict[str, Blob] | None = None
+    """The derived files. None until they have been made for the run as it stands."""
 
     @property
     def state_hash(self) -> str:
-        return content_hash(self.research)
+        return content_hash(_without_host(msgspec.to_builtins(self.research, order="deterministic")))
+
+
+def _without_host(value: object) -> object:
+    """Leave out the two things in the research that describe a machine."""
+    match value:
+        case {"path": _, "fingerprint": fingerprint}:
+            return fingerprint
+        case dict():
+            return {k: _without_host(v) for k, v in value.items() if k != "environments"}
+        case list() | tuple():
+            return [_without_host(item) for item in value]
+    return value

@@ -56,7 +56,7 @@ class Budget(Value, frozen=True):
     tokens: int | None = None
     usd: float | None = None
     cells: int | None = None
-    repairs: int = 10
+    repairs: int = 25
     """Repair groups that may be attempted."""
     retries: int = 3
     """Further attempts after a first: at a reply, a handoff, pilots, a graph or a draft."""
@@ -66,6 +66,7 @@ class Settings(Value, frozen=True):
     model: str
     budget: Budget
     role_models: dict[str, str] = {}
+    ray: str = "local"
     offline: bool = False
     approve: bool = False
     """Wait for a person's approval before full-scale cells run."""
@@ -74,3 +75,8 @@ class Settings(Value, frozen=True):
 
     def model_for(self, role: str) -> str:
         return self.role_models.get(role, self.model)
+
+    def is_capable(self, role: str) -> bool:
+        """Whether a role's model may write code and judge. A local one only chooses and explains."""
+        model = self.model_for(role)
+        return model != "none" and not model.startswith("local/")

@@ -43,8 +43,8 @@ class RepairGroup(Value, frozen=True):
 class Inspection(Value, frozen=True):
     status: Literal["READY", "REPAIRABLE", "REINITIALIZE", "INCOMPLETE"]
     weak_roots: tuple[RepairGroup, ...]
-    valid_chains: frozenset[str]
-    """Each complete valid chain, as a hash of its nodes' ids and contents."""
+    valid_chains: tuple[str, ...]
+    """Each complete valid chain, as a hash of its nodes' ids and contents. Sorted."""
 
 
 class Checkpoint(Value, frozen=True):
@@ -61,7 +61,7 @@ def select_repair_group(groups: Sequence[RepairGroup]) -> RepairGroup:
 def is_degrading(candidate: Inspection, base: Inspection) -> bool:
     """A repair is worse than its base if it has more weak roots or has lost a valid chain."""
     more_roots = len(candidate.weak_roots) > len(base.weak_roots)
-    return more_roots or bool(base.valid_chains - candidate.valid_chains)
+    return more_roots or not set(candidate.valid_chains).issuperset(base.valid_chains)
 
 
 def rollback_target(base: Inspection, checkpoints: Sequence[Checkpoint]) -> int:

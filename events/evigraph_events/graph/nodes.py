@@ -45,6 +45,8 @@ class Experiment(Tagged, frozen=True):
     metrics: tuple[str, ...]
     execution: str
     """The id of the full-scale execution that holds its cells."""
+    hypothesis: str = ""
+    """The hypothesis that its content was made from. Findings and Claims name it too."""
 
 
 class Finding(Tagged, frozen=True):
@@ -52,6 +54,7 @@ class Finding(Tagged, frozen=True):
     prediction: str
     execution: str
     judgement: Judgement
+    hypothesis: str = ""
 
 
 class Claim(Tagged, frozen=True):
@@ -62,6 +65,7 @@ class Claim(Tagged, frozen=True):
     statement: str
     """A sentence made by code from the Finding."""
     retained: bool = True
+    hypothesis: str = ""
 
 
 Node = Problem | Gap | Hypothesis | Experiment | Finding | Claim

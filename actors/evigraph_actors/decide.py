@@ -1,0 +1,137 @@
+"""Algorithm 1 as a pure function: from the state to the next request or decision."""
+
+from typing import assert_never
+
+from evigraph_events import catalogue as c
+from evigraph_events.graph.graph import Graph
+from evigraph_events.graph.inspection import (
+    Inspection,
+    RepairGroup,
+    is_degrading,
+    rollback_target,
+    select_repair_group,
+)
+from evigraph_events.graph.nodes import Hypothesis
+from evigraph_events.state import Repair, Research, State
+from evigraph_events.task import Budget
+
+Step = c.Request | c.Decision
+
+FRUITLESS_REPAIRS = 2
+"""How often one root is repaired without lowering the count of weak roots."""
+
+
+def decide(state: State) -> Step:
+    """What follows when no request is open."""
+    research, budget = state.research, state.settings.budget
+    if research.blocked:
+        return _incomplete(research.blocked)
+    if research.repair and research.inspection:
+        return _go_on_repairing(research.repair, research.inspection)
+    if unread := research.feedback[len(research.triaged) :]:
+        return c.TriageRequested(unread[0])
+    if research.graph is None:
+        return _initialise(state)
+    if research.inspection is None:
+        return c.InspectionRequested()
+    match research.inspection.status:
+        case "REPAIRABLE":
+            return _start_repair(research, research.graph, budget)
+        case "REINITIALIZE":
+            reason = _describe(select_repair_group(research.weak_roots))
+            if len(research.discarded) < budget.retries and reason not in research.discarded:
+                return c.GraphDiscarded(reason)
+            return _incomplete(f"the graph could not be built soundly: {reason}")
+        case "INCOMPLETE":
+            stuck = [g for g in research.weak_roots if g.blocking and not g.repairable]
+            return _incomplete(_describe(select_repair_group(stuck)))
+        case "READY":
+            return _publish(state)
+        case unknown:
+            assert_never(unknown)
+
+
+def _initialise(state: State) -> Step:
+    research = state.research
+    if research.analysis is None:
+        return c.AnalysisRequested()
+    if not research.screenings:
+        return c.HypothesesRequested()
+    screening = research.screening
+    model_writes_code = screening.registered.source is None
+    if screening.insufficient:
+        if model_writes_code and len(research.screenings) <= state.settings.budget.retries:
+            return c.HypothesesRequested()
+        return _incomplete(f"insufficient evidence: {screening.insufficient}")
+    if screening.directions is None:
+        return c.GroupingRequested()
+    if screening.pilots is None and (screening.directions or model_writes_code):
+        return c.PilotsRequested()
+    if screening.kept is None:
+        return c.SelectionRequested()
+    if not research.executions:
+        return c.EvaluationRequested()
+    return c.GraphRequested()
+
+
+def _start_repair(research: Research, graph: Graph, budget: Budget) -> Step:
+    group = select_repair_group(research.weak_roots)
+    fruitless = [
+        trace
+        for trace in research.repairs[research.reopened_at :]
+        if trace.issue.node == group.root and trace.weak_roots_after >= trace.weak_roots_before
+    ]
+    spent = sum(trace.outcome != "dropped" for trace in research.repairs) >= budget.repairs
+    if group.repairable and not spent and len(fruitless) < FRUITLESS_REPAIRS:
+        return c.PlanRequested(group)
+    if not group.blocking:
+        owner = [*graph.above(group.root, Hypothesis), graph.by_id[group.root]][0]
+        return c.HypothesisDropped(owner.id, group.issue)
+    if spent:
+        return _incomplete(
+            f"the budget of {budget.repairs} repairs is spent (raise it with "
+            f"`resume --budget repairs=N`), and still {_describe(group)}"
+        )
+    cause = fruitless[-1].reason or "the new version is weak too"
+    return _incomplete(f"repair made no progress ({cause}): {_describe(group)}")
+
+
+def _go_on_repairing(repair: Repair, base: Inspection) -> Step:
+    done = len(repair.writes)
+    if repair.blocked:
+        return c.GraphRolledBack(rollback_target(base, repair.checkpoints), repair.blocked)
+    if len(repair.checkpoints) < done:
+        return c.InspectionRequested()
+    if done < len(repair.actions):
+        return c.RepairRequested(repair.actions[done])
+    if is_degrading(repair.checkpoints[-1].inspection, base):
+        reason = "the repair added a weak root or lost a valid chain"
+        return c.GraphRolledBack(rollback_target(base, repair.checkpoints), reason)
+    return c.RepairAccepted()
+
+
+def _publish(state: State) -> Step:
+    research = state.research
+    drafts, reviews = research.manuscript.drafts, research.manuscript.reviews
+    if not drafts:
+        return c.DraftRequested()
+    if len(reviews) < len(drafts):
+        return c.ReviewRequested()
+    if not reviews[-1]:
+        if research.papers[-1:] != drafts[-1:]:
+            return c.PaperReleased(drafts[-1])
+        if research.triaged and (declined := research.triaged[-1].declined):
+            return c.RunEnded("ready", f"some feedback was not applied: {declined}")
+        return c.RunEnded("ready", "every claim has a valid evidence chain")
+    if len(drafts) <= state.settings.budget.retries and drafts[-1] not in drafts[:-1]:
+        return c.DraftRequested()
+    issues = "; ".join(f'{issue.diagnosis} ("{issue.span}")' for issue in reviews[-1][:3])
+    return _incomplete(f"no draft passed review in {len(drafts)} attempts: {issues}")
+
+
+def _describe(group: RepairGroup) -> str:
+    return f"{group.root} has {group.issue.kind}: {group.issue.reason}"
+
+
+def _incomplete(reason: str) -> c.RunEnded:
+    return c.RunEnded("incomplete", reason)

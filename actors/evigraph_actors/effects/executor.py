@@ -1,0 +1,115 @@
+"""The one executor of a run. It performs effects, and it alone holds the keys."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from evigraph_actors.effects.budget import affordable, overrun
+from evigraph_actors.effects.outside import is_outside
+from evigraph_actors.hosts import Host
+from evigraph_events.blobs import Blobs
+from evigraph_events.catalogue import Body, RunPaused
+from evigraph_events.effects import (
+    CellsRequested,
+    ModelAnswered,
+    ModelCallRequested,
+    SearchRequested,
+)
+from evigraph_events.errors import UnavailableError
+from evigraph_events.state import State
+from evigraph_events.task import Settings
+
+if TYPE_CHECKING:
+    from evigraph_actors.effects.models.gateway import Gateway
+
+
+class Executor:
+    def __init__(self, host: Host, blobs: Blobs, settings: Settings, work: Path | None) -> None:
+        self._host, self._blobs, self._settings, self._work = host, blobs, settings, work
+
+    @cached_property
+    def _gateway(self) -> "Gateway":
+        from evigraph_actors.effects.models.gateway import Gateway
+
+        return Gateway(self._blobs, self._settings.offline)
+
+    def close(self) -> None:
+        if "_gateway" in vars(self):
+            self._gateway.close()
+
+    def perform(self, state: State) -> Iterator[Sequence[Body]]:
+        assert state.open
+        effects, refusal = affordable(state, state.open.pending, self._price)
+        ours = [effect for effect in effects if not is_outside(effect, self._settings)]
+        if not effects:
+            yield [RunPaused("incomplete", refusal)]
+        elif not ours:
+            count = f"{len(effects)} requests" if len(effects) > 1 else "a request"
+            yield [RunPaused("waiting", f"waiting for an answer to {count}")]
+        try:
+            yield from self._call([e for e in ours if isinstance(e, ModelCallRequested)])
+            for effect in ours:
+                if isinstance(effect, SearchRequested):
+                    from evigraph_actors.effects.literature.search import search
+
+                    yield [search(effect)]
+                elif isinstance(effect, CellsRequested):
+                    yield from self._run_cells(state, effect)
+        except UnavailableError as error:
+            yield [RunPaused("incomplete", str(error))]
+
+    def _price(self, call: ModelCallRequested) -> float | None:
+        if is_outside(call, self._settings):
+            return 0.0
+        return self._gateway.most_usd(call, self._settings.model_for(call.role))
+
+    def _call(self, calls: Sequence[ModelCallRequested]) -> Iterator[Sequence[Body]]:
+        if not calls:
+            return
+        gateway, model = self._gateway, self._settings.model_for(calls[0].role)
+
+        def answer(call: ModelCallRequested) -> ModelAnswered | UnavailableError:
+            try:
+                return gateway.answer(call, model)
+            except UnavailableError as error:
+                return error
+
+        # Every reply that was paid for is recorded before another call's failure stops the run.
+        # This pool's threads do not hold up an exit after Ctrl-C.
+        failure = None
+        with ThreadPool(min(len(calls), gateway.parallelism(model))) as pool:
+            for outcome in pool.imap_unordered(answer, calls):
+                if isinstance(outcome, UnavailableError):
+                    failure = outcome
+                else:
+                    yield [outcome]
+        if failure:
+            raise failure
+
+    def _run_cells(self, state: State, request: CellsRequested) -> Iterator[Sequence[Body]]:
+        assert state.open
+        done = state.open.outcomes[request.id]
+        todo = [index for index in range(request.size) if index not in done]
+        dearest = max((getattr(cell, "usd", 0.0) for cell in done.values()), default=0.0)
+
+        def check_cost() -> None:
+            # A cell's cost is known only afterwards, so the dearest so far stands for the next.
+            then = msgspec.structs.replace(state.spent, usd=state.spent.usd + dearest)
+            if len(done) < request.size and (reason := overrun(then, self._settings.budget)):
+                raise UnavailableError(reason)
+
+        check_cost()
+        cells = self._host.cells(
+            request, todo, self._blobs, settings=self._settings, work=self._work
+        )
+        with closing(cells):
+            for finished in cells:
+                if finished:
+                    yield finished
+                    dearest = max(dearest, *(cell.usd for cell in finished))
+                    check_cost()

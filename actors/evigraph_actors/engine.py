@@ -1,0 +1,76 @@
+"""The loop that moves a run on, and the same loop held against a recorded log."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from evigraph_actors.cast import Play, play, turn_of
+from evigraph_actors.decide import decide
+from evigraph_events.blobs import Blobs
+from evigraph_events.catalogue import Body, Input
+from evigraph_events.effects import ModelCallRequested, Outcome
+from evigraph_events.fold import fold
+from evigraph_events.log import Event
+from evigraph_events.state import State
+
+Perform = Callable[[State], Iterable[Sequence[Body]]]
+"""Performs some pending effects, and yields their outcomes or the reason to pause."""
+
+
+def next_batch(state: State, blobs: Blobs, play: Play) -> Sequence[Body]:
+    """What follows from the log alone. Empty while the run is stopped or awaits an effect."""
+    if state.status != "running" or (state.open and state.open.pending):
+        return ()
+    return play(turn_of(state, blobs)) if state.open else (decide(state),)
+
+
+def drive(
+    state: State, blobs: Blobs, append: Callable[..., object], play: Play, perform: Perform
+) -> None:
+    """Go on until the run ends or pauses. `append` records a batch and folds it into `state`."""
+    while state.status == "running":
+        if batch := next_batch(state, blobs, play):
+            append(*batch)
+        else:
+            for outcomes in perform(state):
+                append(*outcomes)
+
+
+@dataclass(frozen=True)
+class Difference:
+    seq: int
+    recorded: Sequence[Body]
+    replayed: Sequence[Body]
+
+
+@dataclass
+class Replayed:
+    state: State
+    difference: Difference | None = None
+    changed_prompts: list[str] = field(default_factory=list)
+
+
+def replay(batches: Iterable[list[Event]], blobs: Blobs) -> Replayed:
+    """Decide everything again from the recorded outcomes, up to the first difference."""
+    batches = iter(batches)
+    result = Replayed(fold(next(batches, [])))
+    for batch in batches:
+        recorded = [event.body for event in batch]
+        if not all(isinstance(body, Input | Outcome) for body in recorded):
+            replayed = next_batch(result.state, blobs, play)
+            if _essence(recorded) != _essence(replayed):
+                result.difference = Difference(batch[0].seq, recorded, replayed)
+                break
+            result.changed_prompts += [
+                old.id
+                for old, new in zip(recorded, replayed, strict=True)
+                if isinstance(old, ModelCallRequested) and old != new
+            ]
+        fold(batch, result.state)
+    return result
+
+
+def _essence(batch: Sequence[Body]) -> bytes:
+    """A model call is the same call whatever its wording, so that prompts can be improved."""
+    return msgspec.json.encode([b.id if isinstance(b, ModelCallRequested) else b for b in batch])

@@ -1,0 +1,219 @@
+"""From events to state. The fold files away what events say, and judges nothing."""
+
+from collections.abc import Iterable
+from typing import Literal, assert_never, get_args
+
+from evigraph_events import catalogue as c
+from evigraph_events.effects import (
+    ApprovalAnswered,
+    CellFinished,
+    Effect,
+    ModelAnswered,
+    Outcome,
+    SearchFinished,
+)
+from evigraph_events.errors import DamageError
+from evigraph_events.graph.inspection import Checkpoint
+from evigraph_events.graph.nodes import Hypothesis
+from evigraph_events.log import Event
+from evigraph_events.state import (
+    Manuscript,
+    OpenRequest,
+    Repair,
+    RepairTrace,
+    Research,
+    Screening,
+    State,
+)
+
+
+def fold(events: Iterable[Event], state: State | None = None) -> State:
+    """The state after `events`: from the log's start, or onward from `state`, which it updates."""
+    for event in events:
+        if state is None:
+            if not isinstance(event.body, c.RunStarted):
+                raise DamageError("event 1 is damaged: a log begins with RunStarted")
+            state = State(Research(event.body.task), event.body.settings)
+        try:
+            _FILERS[type(event.body)](state, event)
+        except (LookupError, AssertionError):
+            kind = type(event.body).__name__
+            raise DamageError(f"event {event.seq} is damaged: {kind} is out of place") from None
+        state.events = event.seq
+    if state is None:
+        raise DamageError("the log holds no whole event: the run never started; start it again")
+    return state
+
+
+def _file_input(state: State, event: Event) -> None:
+    match event.body:
+        case c.RunResumed(settings):
+            state.settings = settings
+            if state.status != "ready":
+                _reopen(state)
+        case c.FeedbackGiven(text):
+            state.research.feedback.append(text)
+            _reopen(state)
+        case c.RunPaused(status, reason):
+            state.status, state.reason = status, reason
+        case c.FilesDerived(files):
+            state.files = files
+
+
+def _reopen(state: State) -> None:
+    if state.ended:
+        state.research.blocked = None
+        state.research.reopened_at = len(state.research.repairs)
+    state.status, state.reason, state.ended, state.files = "running", "", False, None
+
+
+def _file_request(state: State, event: Event) -> None:
+    assert isinstance(event.body, c.Request)
+    state.requests += 1
+    state.open = OpenRequest(event.cause, event.body)
+    if isinstance(event.body, c.PlanRequested):
+        state.research.repair = Repair(event.body.group)
+
+
+def _file_effect(state: State, event: Event) -> None:
+    assert state.open and isinstance(event.body, Effect)
+    state.open.effects[event.body.id] = event.body
+    state.open.outcomes[event.body.id] = {}
+
+
+def _file_outcome(state: State, event: Event) -> None:
+    outcome, spent, index = event.body, state.spent, 0
+    if isinstance(outcome, CellFinished):
+        index = outcome.index
+        spent.cells += 1
+        spent.cells_executed += not outcome.cached
+        spent.usd += outcome.usd
+    elif isinstance(outcome, ModelAnswered):
+        spent.model_calls += 1
+        spent.prompt_tokens += outcome.prompt_tokens
+        spent.completion_tokens += outcome.completion_tokens
+        spent.usd += outcome.usd or 0.0
+        spent.unpriced_calls += outcome.usd is None
+    else:
+        assert isinstance(outcome, SearchFinished | ApprovalAnswered)
+    assert state.open
+    recorded = state.open.outcomes[outcome.effect]
+    assert index not in recorded
+    recorded[index] = outcome
+
+
+def _file_answer(state: State, event: Event) -> None:
+    research, answer = state.research, event.body
+    assert isinstance(answer, c.Answer)
+    state.open = None
+    match answer:
+        case c.NodeRepaired(node, parents):
+            assert research.repair
+            research.repair.writes.append((node, parents))
+        case c.TaskAnalyzed():
+            research.analysis = answer
+        case c.HypothesesRegistered():
+            research.screenings.append(Screening(answer))
+        case c.DirectionsGrouped(directions):
+            research.screening.directions = directions
+        case c.PilotsRan():
+            research.screening.pilots = answer
+        case c.HypothesesSelected(kept):
+            research.screening.kept = kept
+        case c.EvidenceFoundInsufficient(reason):
+            research.screening.insufficient = reason
+        case c.StudyExecuted(execution):
+            research.executions[execution.id] = execution
+        case c.GraphBuilt(graph):
+            research.graph = graph
+        case c.GraphInspected(inspection, opinions):
+            research.opinions.update(opinions)
+            if repair := research.repair:
+                repair.checkpoints.append(Checkpoint(len(repair.writes), inspection))
+            else:
+                research.inspection = inspection
+        case c.RepairPlanned(group, actions):
+            research.repair = Repair(group, actions)
+        case c.FeedbackTriaged():
+            _file_triage(research, answer)
+        case c.DraftWritten(draft):
+            research.manuscript.drafts.append(draft)
+        case c.DraftReviewed(issues):
+            research.manuscript.reviews.append(issues)
+        case c.RoleBlocked(reason):
+            (research.repair or research).blocked = reason
+        case _:
+            assert_never(answer)
+
+
+def _file_triage(research: Research, triage: c.FeedbackTriaged) -> None:
+    research.triaged.append(triage)
+    research.objections.update(triage.objections)
+    if triage.redesign:
+        research.superseded += research.screenings
+        research.analysis, research.screenings, research.executions = None, [], {}
+        research.graph = None
+    if triage.redesign or triage.objections:
+        research.inspection = None
+    if triage.redesign or triage.objections or triage.wording:
+        research.manuscript = Manuscript(wording=triage.wording)
+
+
+def _file_decision(state: State, event: Event) -> None:
+    research, decision = state.research, event.body
+    assert isinstance(decision, c.Decision)
+    match decision:
+        case c.RepairAccepted():
+            assert research.repair
+            _settle(research, len(research.repair.writes), "accepted", "")
+        case c.GraphRolledBack(step, reason):
+            _settle(research, step, "partly kept" if step else "rolled back", reason)
+        case c.GraphDiscarded(reason):
+            research.discarded.append(reason)
+            research.graph, research.inspection = None, None
+        case c.HypothesisDropped(hypothesis, issue):
+            graph, roots = research.staged(), len(research.weak_roots)
+            dropped = graph.by_id[hypothesis]
+            assert isinstance(dropped, Hypothesis)
+            research.repairs.append(RepairTrace(issue, "dropped", roots, roots - 1, "", dropped))
+            research.graph = graph.without(n.id for n in [dropped, *graph.subordinates(hypothesis)])
+            research.inspection = None
+        case c.PaperReleased(draft):
+            research.papers.append(draft)
+            state.release = event.hash
+        case c.RunEnded(status, reason):
+            state.status, state.reason, state.ended = status, reason, True
+        case _:
+            assert_never(decision)
+
+
+def _settle(
+    research: Research,
+    step: int,
+    outcome: Literal["accepted", "partly kept", "rolled back"],
+    reason: str,
+) -> None:
+    repair, before = research.repair, len(research.weak_roots)
+    assert repair and research.graph
+    old = research.graph.by_id[repair.group.root]
+    if step:
+        research.graph = research.staged(step)
+        research.inspection = repair.checkpoints[step - 1].inspection
+    replaced = old if isinstance(old, Hypothesis) and research.graph.by_id[old.id] != old else None
+    after = len(research.weak_roots)
+    research.repairs.append(RepairTrace(repair.group.issue, outcome, before, after, reason, replaced))
+    research.repair = None
+
+
+_FILERS = {
+    kind: filer
+    for union, filer in [
+        (c.Input, _file_input),
+        (c.Request, _file_request),
+        (Effect, _file_effect),
+        (Outcome, _file_outcome),
+        (c.Answer, _file_answer),
+        (c.Decision, _file_decision),
+    ]
+    for kind in get_args(union)
+}
