@@ -1,0 +1,1 @@
+"""From a goal and a table's profile to the conditions and hypotheses of a study."""
