@@ -1,0 +1,67 @@
+"""Expressions over results, checked against a design before anything runs."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+
+from evigraph_events.results import tree
+from evigraph_events.results.pooling import unlike_filters
+from evigraph_events.results.syntax import ExpressionError, Syntax
+from evigraph_events.results.unrolling import Unroller
+from evigraph_events.study import Design
+from evigraph_events.values import Condition
+
+__all__ = ["Expression", "ExpressionError", "parse", "parse_prediction"]
+
+
+@dataclass(frozen=True)
+class Expression:
+    text: str
+    term: tree.Term
+    design: Design
+
+    @cached_property
+    def statistics(self) -> tuple[tree.Statistic, ...]:
+        return tree.statistics(self.term)
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The design's metrics that it reads, in the design's order."""
+        read = {statistic.metric for statistic in self.statistics}
+        return tuple(metric for metric in self.design.metrics if metric in read)
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The conditions that it reads, in grid order."""
+        factors = self.design.factors
+        places = {name: {x: i for i, x in enumerate(levels)} for name, levels in factors.items()}
+        read: set[tuple[int, ...]] = set()
+        for filters in map(dict, {statistic.filters for statistic in self.statistics}):
+            axes = ([at[filters[f]]] if f in filters else at.values() for f, at in places.items())
+            read.update(itertools.product(*axes))
+        return tuple(
+            {name: factors[name][i] for name, i in zip(factors, place, strict=True)}
+            for place in sorted(read)
+        )
+
+
+def parse(text: str, design: Design) -> Expression:
+    """A number or a truth value. Raises `ExpressionError`."""
+    syntax = Syntax(text, design)
+    term = Unroller(syntax, design).term(syntax.root, {})
+    if problem := unlike_filters(term, design.factors):
+        syntax.refuse(syntax.root, problem)
+    return Expression(text, term, design)
+
+
+def parse_prediction(text: str, design: Design) -> Expression:
+    """A truth value that depends on results. Raises `ExpressionError`."""
+    expression = parse(text, design)
+    if not isinstance(expression.term, tree.Truth):
+        problem = "a prediction is true or false, and this is a number; compare it, as in ... > 0"
+    elif not expression.statistics:
+        problem = "no result could change this prediction; make it read a metric"
+    else:
+        return expression
+    syntax = Syntax(text, design)
+    syntax.refuse(syntax.root, problem)

@@ -1,0 +1,26 @@
+"""Finding the level that a value stands for."""
+
+from collections.abc import Sequence
+
+from evigraph_events.values import Level
+
+
+class Levels:
+    """A factor's levels. Numbers match as numbers, even where one of the two is quoted."""
+
+    def __init__(self, levels: Sequence[Level]) -> None:
+        self.levels = levels
+        self._exact = {level: index for index, level in enumerate(levels)}
+        self._numeric = {_as_number(level): index for index, level in enumerate(levels)}
+
+    def index(self, value: Level) -> int | None:
+        if value in self._exact:
+            return self._exact[value]
+        return self._numeric.get(_as_number(value))
+
+
+def _as_number(level: Level) -> Level:
+    try:
+        return float(level) if isinstance(level, str) else level
+    except ValueError:
+        return level

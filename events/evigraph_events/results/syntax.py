@@ -1,0 +1,105 @@
+"""From text to Python's syntax tree, which is only ever read, and errors that point into it."""
+
+import ast
+import difflib
+import re
+import warnings
+from collections.abc import Iterable
+from typing import NoReturn
+
+from evigraph_events.errors import InputError
+from evigraph_events.results.tree import is_plain
+from evigraph_events.study import Design
+
+MAX_CHARACTERS = 20_000
+MAX_DEPTH = 100
+
+_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_TYPESET = {"≥": ">=", "≤": "<=", "≠": "!=", "−": "-", "–": "-", "×": "*", "\xa0": " "}
+_TYPESET |= {"“": '"', "”": '"', "‘": "'", "’": "'"}
+
+
+class ExpressionError(InputError):
+    """An expression cannot be used with this study."""
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    folded = {candidate.casefold(): candidate for candidate in known}
+    near = difflib.get_close_matches(name.casefold(), folded, n=1)
+    return f' (did you mean "{folded[near[0]]}"?)' if near else ""
+
+
+class Syntax:
+    """One expression's tree. Names such as `val/acc` and `lambda` are masked for the parser."""
+
+    def __init__(self, text: str, design: Design) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise ExpressionError(
+                f"the expression has {len(text):,} characters and the limit is "
+                f"{MAX_CHARACTERS:,}; use a generator for what repeats"
+            )
+        self._names: dict[str, str] = {}
+        odd = [name for name in (*design.metrics, *design.factors) if name and not is_plain(name)]
+        named = "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
+        # A name stands after "(", "," or "in", and nothing but an argument's end follows it.
+        bare = rf"(?P<before>[(,]\s*|\bin\s+)(?P<name>{named})(?=\s*(?:[,)\]]|=(?!=)|(?:if|for)\b))"
+        line = re.sub(r"[\r\n\t\f]", " ", text).strip()
+        self.shown = re.sub(
+            f"{_STRING}|{bare}|[{''.join(_TYPESET)}]", lambda m: _TYPESET.get(m[0], m[0]), line
+        )
+        self._masked = re.sub(f"{_STRING}|{bare}|#", self._mask, self.shown)
+        self.root = self._parse()
+
+    def name(self, identifier: str) -> str:
+        return self._names.get(identifier, identifier)
+
+    def refuse(self, node: ast.expr | ast.keyword, problem: str) -> NoReturn:
+        encoded = self._masked.encode()
+        start = len(encoded[: node.col_offset].decode())
+        self._refuse_at(start, len(encoded[: node.end_col_offset].decode()), problem)
+
+    def _refuse_at(self, start: int, end: int, problem: str) -> NoReturn:
+        first, last = max(0, start - 60), min(end, start + 80) + 30
+        lead, trail = "..." * (first > 0), "..." * (last < len(self.shown))
+        marks = " " * (len(lead) + start - first) + "^" * min(max(end - start, 1), 80)
+        raise ExpressionError(f"{problem}\n  {lead}{self.shown[first:last]}{trail}\n  {marks}")
+
+    def _mask(self, match: re.Match[str]) -> str:
+        if match[0] == "#":
+            self._refuse_at(*match.span(), "an expression takes no comment; remove it")
+        if match["name"] is None:
+            return match[0]
+        # Yi syllables are letters to Python. The mask is as long as the name, so positions hold.
+        masks = {name: mask for mask, name in self._names.items()}
+        mask = masks.get(match["name"], chr(0xA000 + len(masks)).ljust(len(match["name"]), "_"))
+        self._names[mask] = match["name"]
+        return match["before"] + mask
+
+    def _parse(self) -> ast.expr:
+        too_deep = (
+            f"the expression nests more than {MAX_DEPTH} deep; use a generator or simplify it"
+        )
+        if not self._masked:
+            raise ExpressionError("the expression is empty; write one such as mean(METRIC) > 0.5")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                root = ast.parse(self._masked, mode="eval").body
+        except SyntaxError as error:
+            start = (error.offset or len(self.shown) + 1) - 1
+            self._refuse_at(start, start, f"the expression cannot be read: {error.msg}")
+        except ValueError as error:
+            raise ExpressionError(f"the expression cannot be read: {error}") from None
+        except (RecursionError, MemoryError):
+            raise ExpressionError(too_deep) from None
+        layer: list[ast.AST] = [root]
+        for _ in range(MAX_DEPTH):
+            layer = [child for node in layer for child in ast.iter_child_nodes(node)]
+        if layer:
+            raise ExpressionError(too_deep)
+        return root

@@ -1,0 +1,197 @@
+"""Results in columns, in one order whatever the order they came in."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from evigraph_events.errors import InputError
+from evigraph_events.results.levels import Levels
+from evigraph_events.results.syntax import listing
+from evigraph_events.results.tree import FAILURE_RATE, Statistic, describe, literal
+from evigraph_events.study import Design
+from evigraph_events.values import Condition, Level, Value
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The values that one statistic is taken over, sorted by condition."""
+
+    rows: Integers
+    values: Floats
+    conditions: Integers
+    replicates: Integers
+    """For each value, the number of its seed or unit."""
+
+
+class _Stored(Value, frozen=True):
+    factors: tuple[str, ...]
+    keys: tuple[tuple[str, tuple[Level, ...], bytes], ...]
+    metrics: tuple[tuple[str, bytes], ...]
+    failed: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """One row for each cell, or for each unit of each cell. A missing value is NaN."""
+
+    factors: dict[str, tuple[Level, ...]]
+    labels: dict[str, tuple[Level, ...]]
+    """What the codes stand for: of each factor, then `seed`, then the unit if there is one."""
+    codes: dict[str, Integers]
+    metrics: dict[str, Floats]
+    failed: NDArray[np.bool_]
+
+    @classmethod
+    def from_rows(cls, design: Design, rows: Iterable[Mapping[str, Any]]) -> Self:
+        rows = list(rows)
+        names = (*design.factors, "seed", design.unit, *design.metrics, FAILED)
+        return cls.from_columns(design, {name: [row.get(name) for row in rows] for name in names})
+
+    @classmethod
+    def from_columns(cls, design: Design, columns: Mapping[str, Any]) -> Self:
+        """Each column is a list or an array. Raises `InputError` for two rows of one cell."""
+        keys = dict.fromkeys((*design.factors, "seed", design.unit))
+        if absent := [name for name in (*keys, *design.metrics) if name not in columns]:
+            raise InputError(f"the results have no column {listing(absent)}")
+        labels, codes = {}, {}
+        for name in keys:
+            labels[name], codes[name] = _coded(name, columns[name], design.factors.get(name))
+        order = np.lexsort(list(codes.values())[::-1])
+        failed = np.zeros(len(order), dtype=bool)
+        if FAILED in columns and FAILED not in (*keys, *design.metrics):
+            failed = np.asarray(columns[FAILED], dtype=bool)[order]
+        scores = design.on_failure if isinstance(design.on_failure, dict) else {}
+        metrics = {}
+        for name in design.metrics:
+            values = np.asarray(columns[name], dtype=np.float64)[order]
+            values[failed] = scores.get(name, math.nan)
+            metrics[name] = np.where(np.isfinite(values), values, math.nan)
+        codes = {name: column[order] for name, column in codes.items()}
+        results = cls(dict(design.factors), labels, codes, metrics, failed)
+        if len(repeats := np.flatnonzero(~results._starts(keys))):
+            named = dict.fromkeys(describe(results.key(row, keys)) for row in repeats[:5])
+            raise InputError(f"more than one row for {'; '.join(named)}; keep one for each")
+        return results
+
+    def encode(self) -> bytes:
+        keys = tuple((k, self.labels[k], v.astype("<u4").tobytes()) for k, v in self.codes.items())
+        metrics = tuple((k, v.astype("<f8").tobytes()) for k, v in self.metrics.items())
+        failed = np.packbits(self.failed).tobytes()
+        return msgspec.json.encode(_Stored(tuple(self.factors), keys, metrics, failed))
+
+    @classmethod
+    def decode(cls, data: bytes) -> Self:
+        stored = msgspec.json.decode(data, type=_Stored)
+        labels = {name: levels for name, levels, _ in stored.keys}
+        codes = {name: np.frombuffer(raw, "<u4").astype(np.int64) for name, _, raw in stored.keys}
+        metrics = {name: np.frombuffer(raw, "<f8") for name, raw in stored.metrics}
+        failed = np.unpackbits(np.frombuffer(stored.failed, np.uint8), count=len(codes["seed"]))
+        factors = {name: labels[name] for name in stored.factors}
+        return cls(factors, labels, codes, metrics, failed.astype(bool))
+
+    def __len__(self) -> int:
+        return len(self.failed)
+
+    def columns(self) -> dict[str, list[Any]]:
+        """With None for a missing value, and a column `failed` if any cell failed."""
+        columns = {
+            name: np.array(self.labels[name], dtype=object)[codes].tolist()
+            for name, codes in self.codes.items()
+        }
+        for name, values in self.metrics.items():
+            columns[name] = np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+        if self.failed.any():
+            columns.setdefault(FAILED, self.failed.tolist())
+        return columns
+
+    @property
+    def unit(self) -> str:
+        return next(reversed(self.codes))
+
+    def key(self, row: int | np.integer[Any], names: Iterable[str]) -> Condition:
+        return {name: self.labels[name][self.codes[name][row]] for name in names}
+
+    def counts_cells(self, metric: str) -> bool:
+        """Whether this is the built-in failure rate, which has one value for each cell."""
+        return metric == FAILURE_RATE and metric not in self.metrics
+
+    def column(self, metric: str) -> Floats:
+        return self._failure_rate if self.counts_cells(metric) else self.metrics[metric]
+
+    def rows(self, filters: Sequence[tuple[str, Level]]) -> Integers:
+        """The rows at these levels, in order. The work is in proportion to their conditions."""
+        starts, ends = self._conditions
+        chosen = None
+        for factor, level in filters:
+            code = self._levels[factor].index(level)
+            if chosen is None:
+                chosen = np.flatnonzero(self._condition_codes[factor] == code)
+            else:
+                chosen = chosen[self._condition_codes[factor][chosen] == code]
+        if chosen is not None:
+            starts, ends = starts[chosen], ends[chosen]
+        sizes = ends - starts
+        return np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+
+    def sample(self, statistic: Statistic) -> Sample:
+        rows = self.rows(statistic.filters)
+        column = self.column(statistic.metric)
+        rows = rows[~np.isnan(column[rows])]
+        replicates = self.codes["seed" if self.counts_cells(statistic.metric) else self.unit]
+        return Sample(rows, column[rows], self.condition_numbers[rows], replicates[rows])
+
+    @cached_property
+    def condition_numbers(self) -> Integers:
+        return self._starts(self.factors).cumsum() - 1
+
+    @cached_property
+    def _conditions(self) -> tuple[Integers, Integers]:
+        starts = np.flatnonzero(self._starts(self.factors))
+        return starts, np.append(starts[1:], len(self))[: len(starts)]
+
+    @cached_property
+    def _condition_codes(self) -> dict[str, Integers]:
+        return {factor: self.codes[factor][self._conditions[0]] for factor in self.factors}
+
+    @cached_property
+    def _levels(self) -> dict[str, Levels]:
+        return {factor: Levels(levels) for factor, levels in self.factors.items()}
+
+    @cached_property
+    def _failure_rate(self) -> Floats:
+        return np.where(self._starts((*self.factors, "seed")), self.failed, math.nan)
+
+    def _starts(self, names: Iterable[str]) -> NDArray[np.bool_]:
+        """Which rows differ from the one before in any of these columns."""
+        starts = np.arange(len(self)) == 0
+        for name in names:
+            starts[1:] |= self.codes[name][1:] != self.codes[name][:-1]
+        return starts
+
+
+def _coded(
+    name: str, column: Any, levels: tuple[Level, ...] | None
+) -> tuple[tuple[Level, ...], Integers]:
+    values = column.tolist() if hasattr(column, "tolist") else column
+    seen = {x: x.item() if isinstance(x, np.generic) else x for x in dict.fromkeys(values)}
+    if levels is None:
+        levels = tuple(sorted(seen.values(), key=lambda x: (x is None, isinstance(x, str), x)))
+    known = Levels(levels)
+    code = {value: known.index(plain) for value, plain in seen.items()}
+    if strangers := [literal(seen[value]) for value, index in code.items() if index is None]:
+        raise InputError(
+            f"the results have {name} {listing(strangers)}, which the task does not list; "
+            f"it has {listing(map(literal, levels))}"
+        )
+    return levels, np.fromiter(map(code.__getitem__, values), np.int64, len(values))

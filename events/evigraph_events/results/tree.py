@@ -1,0 +1,171 @@
+"""An expression after parsing: names checked, generators unrolled. Nothing here is code."""
+
+import json
+import keyword
+import unicodedata
+from collections.abc import Iterator, Mapping
+from typing import Literal, assert_never
+
+import msgspec
+
+from evigraph_events.values import Level
+
+FAILURE_RATE = "failure_rate"
+"""A metric that every study has: 1 for a cell that failed, 0 for one that did not."""
+
+Aggregator = Literal["mean", "median", "std", "min", "max", "agreement"]
+Operator = Literal["+", "-", "*", "/", "**"]
+Relation = Literal["<", "<=", ">", ">=", "==", "!="]
+
+
+class Node(msgspec.Struct, frozen=True, cache_hash=True):
+    pass
+
+
+class Number(Node, frozen=True):
+    value: float
+
+
+class Statistic(Node, frozen=True):
+    aggregator: Aggregator
+    metric: str
+    filters: tuple[tuple[str, Level], ...]
+    """In the order of the design's factors. The factors left out are pooled."""
+
+
+class Arithmetic(Node, frozen=True):
+    operator: Operator
+    left: "Quantity"
+    right: "Quantity"
+
+
+class Absolute(Node, frozen=True):
+    operand: "Quantity"
+
+
+class Reduction(Node, frozen=True):
+    function: Literal["min", "max", "mean"]
+    items: tuple["Quantity", ...]
+    guards: tuple["Truth", ...] = ()
+    """One for each item, where a generator's `if` depends on results."""
+
+
+class Count(Node, frozen=True):
+    items: tuple["Truth", ...]
+
+
+class Compare(Node, frozen=True):
+    relation: Relation
+    left: "Quantity"
+    right: "Quantity"
+
+
+class Not(Node, frozen=True):
+    operand: "Truth"
+
+
+class Logic(Node, frozen=True):
+    function: Literal["any", "all"]
+    items: tuple["Truth", ...]
+    guards: tuple["Truth", ...] = ()
+
+
+Quantity = Number | Statistic | Arithmetic | Absolute | Reduction | Count
+Truth = Compare | Not | Logic
+Term = Quantity | Truth
+
+TRUE, FALSE = Logic("all", ()), Logic("any", ())
+
+
+def negative(quantity: Quantity) -> Quantity:
+    if isinstance(quantity, Number):
+        return Number(-quantity.value)
+    return Arithmetic("*", Number(-1.0), quantity)
+
+
+def children(term: Term) -> tuple[Term, ...]:
+    match term:
+        case Number() | Statistic():
+            return ()
+        case Arithmetic() | Compare():
+            return term.left, term.right
+        case Absolute() | Not():
+            return (term.operand,)
+        case Reduction() | Logic():
+            return term.guards + term.items
+        case Count():
+            return term.items
+    assert_never(term)
+
+
+def walk(term: Term) -> Iterator[Term]:
+    """The term and all below it, from left to right."""
+    stack = [term]
+    while stack:
+        yield (current := stack.pop())
+        stack.extend(reversed(children(current)))
+
+
+def statistics(term: Term) -> tuple[Statistic, ...]:
+    return tuple(dict.fromkeys(part for part in walk(term) if isinstance(part, Statistic)))
+
+
+def is_plain(name: str) -> bool:
+    """Whether Python's parser reads the name as itself."""
+    unchanged = unicodedata.is_normalized("NFKC", name)
+    return name.isidentifier() and not keyword.iskeyword(name) and unchanged
+
+
+def literal(level: Level) -> str:
+    return json.dumps(level, ensure_ascii=False) if isinstance(level, str) else repr(level)
+
+
+def describe(condition: Mapping[str, Level]) -> str:
+    """A condition as messages name it: `method="raw", k=5`."""
+    return ", ".join(f"{factor}={literal(level)}" for factor, level in condition.items())
+
+
+def statistic_text(aggregator: str, metric: str, filters: Mapping[str, Level]) -> str:
+    """The expression for one statistic, whatever characters its names hold."""
+    arguments = [metric if is_plain(metric) else literal(metric)]
+    for factor, level in filters.items():
+        name, value = literal(factor), literal(level)
+        arguments.append(f"{factor}={value}" if is_plain(factor) else f"**{{{name}: {value}}}")
+    return f"{aggregator}({', '.join(arguments)})"
+
+
+def source(term: Term) -> str:
+    """Text that parses to a term of the same value."""
+    match term:
+        case Number(value):
+            return repr(value).removesuffix(".0")
+        case Statistic():
+            return statistic_text(term.aggregator, term.metric, dict(term.filters))
+        case Arithmetic(operator, left, right):
+            binding = _BINDING[operator]
+            first = _operand(left, binding + (operator == "**"))
+            return f"{first} {operator} {_operand(right, binding + 1)}"
+        case Absolute(operand):
+            return f"abs({source(operand)})"
+        case Compare(relation, left, right):
+            return f"{source(left)} {relation} {source(right)}"
+        case Not(operand):
+            return f"not {source(operand)}"
+        case Count(items):
+            return f"count([{', '.join(map(source, items))}])"
+        case Reduction(function, items, guards) | Logic(function, items, guards):
+            listed = list(map(source, items))
+            if not guards:
+                return f"{function}([{', '.join(listed)}])"
+            pairs = (f"({x}, {source(g)})" for x, g in zip(listed, guards, strict=True))
+            return f"{function}(value for value, wanted in [{', '.join(pairs)}] if wanted)"
+    assert_never(term)
+
+
+_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "**": 3}
+
+
+def _operand(term: Quantity, binding: int) -> str:
+    loose = isinstance(term, Arithmetic) and _BINDING[term.operator] < binding
+    signed = isinstance(term, Number) and term.value < 0 and binding > _BINDING["**"]
+    return f"({source(term)})" if loose or signed else source(term)
