@@ -1,0 +1,129 @@
+"""A task's `command`: its placeholders, and the files that it names."""
+
+import itertools
+import os
+import re
+import shlex
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from evigraph.tasks.arguments import Parameters, check_arguments
+from evigraph.tasks.folders import files_under, is_foreign, is_secret
+from evigraph.tasks.imports import module_files, with_imports
+from evigraph.tasks.packing import Packer
+from evigraph.tasks.reading import MEGABYTE, must_exist, read_bytes
+from evigraph_events.errors import InputError
+from evigraph_events.study import Command, Design
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d]\w*)\}")
+_SCRIPTS = (".sh", ".bash", ".r", ".jl", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".lua")
+
+
+def check_command(template: str, design: Design, pilot: Collection[str]) -> None:
+    names = _PLACEHOLDER.findall(template)
+    check_arguments("the command", "{{{}}}", Parameters(names, names), design, pilot)
+
+
+def check_metrics_file(template: str, design: Design) -> None:
+    settings = {name for one in design.settings.values() for name in one}
+    for name in _PLACEHOLDER.findall(template):
+        if name not in {*design.factors, *settings, "seed", "out"}:
+            raise InputError(f"`metrics_file` has {{{name}}}, but the task has no such factor")
+    if Path(template).is_absolute() or ".." in Path(template).parts:
+        raise InputError("a cell can write only in its own folders; use {out}/metrics.json")
+
+
+def pack_command(
+    template: str,
+    metrics_file: str | None,
+    design: Design,
+    root: Path,
+    project: Collection[Path],
+    granted: Collection[Path],
+    packer: Packer,
+) -> Command:
+    """Without a `project`, it takes the files that the command names, but for those `granted`."""
+    try:
+        words = shlex.split(template)
+    except ValueError as error:
+        raise InputError(f"the command cannot be read: {str(error).lower()}") from None
+    named = _scripts(words, root, granted)
+    if not project:
+        for word in _expanded(words, design):
+            named += _named_by(word, root, granted)
+        named += _called_by(named, root)
+    python = [path for path in dict.fromkeys(named) if path.suffix == ".py"]
+    files = packer.files({*project, *named, *with_imports(python, root)}, root)
+    executables = tuple(name for name in files if os.access(root / name, os.X_OK))
+    return Command(template, files, executables, metrics_file)
+
+
+def _scripts(words: list[str], root: Path, granted: Collection[Path]) -> list[Path]:
+    """The programs that the command starts. Each must be there, and able to travel."""
+    found: list[Path] = []
+    for before, word in itertools.pairwise(["", *words]):
+        if before == "cd":
+            break  # What follows is relative to another folder.
+        if before == "-m" and word.replace(".", "_").isidentifier():
+            found += module_files(f"{word}.__main__", root)
+        script = Path(word).suffix.lower() in (".py", *_SCRIPTS) and not before.startswith("--")
+        if not (script or (word.startswith("./") and not before)) or re.search(r"[\s{$=*]", word):
+            continue
+        path = Path(os.path.normpath(root / word))
+        if any(path.resolve().is_relative_to(other.resolve()) for other in granted):
+            continue
+        must_exist(path)
+        if Path(word).is_absolute() or not path.is_relative_to(root):
+            raise InputError(
+                f"cells run in a copy of {root}, from which {word} cannot be reached; set"
+                " `repository` to the script's project, and name the script from there"
+            )
+        found.append(path)
+    return found
+
+
+def _expanded(words: list[str], design: Design) -> Iterator[str]:
+    """Each word, once for each value that its placeholders take."""
+    values = {name: list(levels) for name, levels in design.factors.items()}
+    for name, level in (item for one in design.settings.values() for item in one.items()):
+        values.setdefault(name, []).append(level)
+    values["seed"] = list(design.seeds)
+    for word in words:
+        pieces = _PLACEHOLDER.split(word)
+        choices = [
+            dict.fromkeys(map(str, values.get(piece, ()))) if index % 2 else [piece]
+            for index, piece in enumerate(pieces)
+        ]
+        yield from map("".join, itertools.product(*choices))
+
+
+def _named_by(word: str, root: Path, granted: Collection[Path] = ()) -> list[Path]:
+    name = Path(os.path.normpath(word.rpartition("=")[2]))
+    path = root / name
+    if name.is_absolute() or ".." in name.parts or not name.parts or not os.path.exists(path):  # noqa: PTH110
+        return []
+    if is_secret(path) or any(is_foreign(root / part) for part in (name, *name.parents[:-1])):
+        return []
+    shared = [other.resolve() for other in granted]
+
+    def is_granted(candidate: Path) -> bool:
+        return any(candidate.resolve().is_relative_to(other) for other in shared)
+
+    if is_granted(path):
+        return []
+    return files_under(path, is_granted) if path.is_dir() else [path]
+
+
+def _called_by(files: list[Path], root: Path) -> list[Path]:
+    """The scripts that scripts in other languages name, and those that they name in turn."""
+    found = list(files)
+    for path in found:
+        if path.suffix.lower() not in _SCRIPTS and (path.suffix or not os.access(path, os.X_OK)):
+            continue
+        text = read_bytes(path, 1024 * MEGABYTE)[:MEGABYTE].decode(errors="replace")
+        for word in re.findall(r"\w[\w./-]*\.\w+", text):
+            if Path(word).suffix.lower() in (".py", *_SCRIPTS):
+                beside = (path.parent.relative_to(root) / word).as_posix()
+                called = _named_by(word, root) + _named_by(beside, root)
+                found += [other for other in dict.fromkeys(called) if other not in found]
+    return found

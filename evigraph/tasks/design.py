@@ -1,0 +1,149 @@
+"""The design and the hypotheses that a task file states."""
+
+import keyword
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from evigraph_events.results.expression import parse_prediction
+
+from evigraph.tasks.document import Document
+from evigraph.tasks.keys import TaskKeys
+from evigraph.tasks.suggestions import did_you_mean, listed
+from evigraph_events.study import Design, Metric
+from evigraph_events.task import Stated
+from evigraph_events.values import Condition, Level
+
+DEFAULT_SEEDS = (0, 1, 2, 3, 4)
+MOST_CELLS = 1_000_000
+_RESERVED = ("seed", "failed")
+
+
+def stated_design(keys: TaskKeys, document: Document) -> Design:
+    """What the user gave. The rest stays empty, for a file or the analyzer to fill."""
+    factors = {name: tuple(levels) for name, levels in keys.factors.items()}
+    if keys.conditions:
+        factors = {"condition": tuple(keys.conditions)} | factors
+    seeds = tuple(keys.seeds or ())
+    if not seeds and (keys.code or keys.command):
+        # Where something else is replicated, more seeds would only multiply the cost.
+        seeds = DEFAULT_SEEDS if keys.unit == "seed" else (0,)
+    design = Design(
+        factors=factors,
+        metrics={name: Metric(**metric.model_dump()) for name, metric in keys.metrics.items()},
+        seeds=seeds,
+        settings=_inherited(keys, document),
+        unit=keys.unit,
+        paired=keys.paired,
+        test_fraction=keys.test_fraction,
+        ties_expected=keys.ties == "expected",
+        on_failure=keys.on_failure,
+    )
+    _check_names(keys, document)
+    check_grid(design, document)
+    return design
+
+
+def _inherited(keys: TaskKeys, document: Document) -> dict[str, Condition]:
+    first = next(iter(keys.conditions.values()), None) or {}
+    settings: dict[str, Condition] = {}
+    for name, changes in keys.conditions.items():
+        full = first | (changes or {})
+        for argument in full:
+            if argument in keys.factors or argument == "seed":
+                problem = f'"{argument}" is varied already, so a condition cannot set it'
+                raise document.error(problem, "conditions", name, argument)
+        same = [other for other, earlier in settings.items() if earlier == full]
+        if same and any(keys.conditions.values()) and not keys.ties:
+            problem = f'condition "{name}" has the same settings as "{same[0]}"; change one'
+            raise document.error(problem, "conditions", name)
+        settings[name] = full
+    return settings
+
+
+def _check_names(keys: TaskKeys, document: Document) -> None:
+    taken = dict.fromkeys(_RESERVED, "a column of every study's results")
+    if keys.conditions:
+        taken["condition"] = "the factor that `conditions` makes"
+    for key, names in (("factors", keys.factors), ("metrics", keys.metrics)):
+        for name in names:
+            if name == "seed":
+                raise document.error("give seeds under `seeds`, as a count or a list", key, name)
+            if name in taken:
+                raise document.error(f'"{name}" is {taken[name]}; use another name', key, name)
+            if not name.isidentifier() or keyword.iskeyword(name):
+                advice = ", and name its column under `columns`" if keys.results else ""
+                problem = (
+                    f'"{name}" cannot be written in a prediction; use letters, digits and'
+                    f" underscores, and no Python keyword{advice}"
+                )
+                raise document.error(problem, key, name)
+            taken[name] = "a factor already"
+    if keys.unit in keys.metrics or not keys.unit.isidentifier():
+        raise document.error("`unit` must be one word, such as question, and no metric", "unit")
+
+
+def _repeated(values: Iterable[Level]) -> list[Level]:
+    """Levels match as numbers where they are numbers, so 1, 1.0 and "1" are one level."""
+
+    def identity(value: Level) -> Level:
+        try:
+            return float(value) if isinstance(value, str) else value
+        except ValueError:
+            return value
+
+    return [value for value, count in Counter(map(identity, values)).items() if count > 1]
+
+
+def check_grid(design: Design, document: Document) -> None:
+    for name, levels in design.factors.items():
+        if twice := _repeated(levels):
+            raise document.error(f'"{name}" has the level {twice[0]} twice', "factors", name)
+    if twice := _repeated(design.seeds):
+        raise document.error(f"the seed {twice[0]} is given twice", "seeds")
+    cells = math.prod(map(len, design.factors.values())) * max(len(design.seeds), 1)
+    if cells > MOST_CELLS:
+        raise document.error(
+            f"the grid has {cells:,} cells; the limit is {MOST_CELLS:,}", "factors"
+        )
+
+
+def check_scores(design: Design, document: Document) -> None:
+    """The values that `on_failure` gives a failed cell are one for each metric."""
+    if not isinstance(scores := design.on_failure, dict):
+        return
+    for name in scores:
+        if name not in design.metrics:
+            known = f"the task has {listed(design.metrics) or 'none'}"
+            problem = f'no metric "{name}"{did_you_mean(name, design.metrics)}; {known}'
+            raise document.error(problem, "on_failure", name)
+    if missing := [name for name in design.metrics if name not in scores]:
+        raise document.error(f"`on_failure` needs a value for {listed(missing)}", "on_failure")
+
+
+def stated_hypotheses(
+    keys: TaskKeys, design: Design, document: Document
+) -> Sequence[tuple[Stated, ...]]:
+    """The task's hypotheses, and its candidates."""
+    groups = {"hypotheses": keys.hypotheses, "candidates": keys.candidates}
+    named = {entry.id for entries in groups.values() for entry in entries}
+    unused = (
+        name
+        for n in range(1, 2 * sum(map(len, groups.values())) + 1)
+        if (name := f"H{n}") not in named
+    )
+    # A model completes a design that has parts missing, and predictions are checked then.
+    known = design.metrics and (design.factors or keys.code or keys.command or keys.results)
+    stated: dict[str, list[Stated]] = {key: [] for key in groups}
+    seen: set[str] = set()
+    for key, entries in groups.items():
+        for index, entry in enumerate(entries):
+            name = entry.id or next(unused)
+            if name in seen:
+                raise document.error(f'the id "{name}" is used twice', key, index, "id")
+            seen.add(name)
+            if entry.prediction and known:
+                with document.at(key, index, "prediction"):
+                    parse_prediction(entry.prediction, design)
+            stated[key].append(Stated(name, entry.statement, entry.prediction))
+    return [tuple(group) for group in stated.values()]

@@ -1,0 +1,283 @@
+"""Every key of a task file. A field's docstring is its description in the JSON Schema."""
+
+import math
+import re
+from typing import Annotated, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    StringConstraints,
+    model_validator,
+)
+
+from evigraph_events.values import Level
+
+MOST_SEEDS = 100_000
+
+
+def _level(value: object) -> Level:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("a number must be finite; put it in quotes to pass it as text")
+    if isinstance(value, int) and abs(value) >= 2**63:
+        raise ValueError("this number is too large; put it in quotes to pass it as text")
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise ValueError("must be one word or number; name the setting, and expand it in your code")
+
+
+def _not_a_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {str(value).lower()}")
+    return value
+
+
+def _variable(name: str) -> str:
+    # The message leaves the text out, as it may be the secret itself.
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("give only the names of variables, and set their values in your shell")
+    return name
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _seed_range(value: object) -> object:
+    if isinstance(value, list):
+        return value
+    if isinstance(value, bool) or not re.fullmatch(r"\d{1,9}", str(value)):
+        raise ValueError("must be a count such as 5, or a list such as [0, 1, 2]")
+    if not 1 <= (count := int(str(value))) <= MOST_SEEDS:
+        raise ValueError(f"a count must be from 1 to {MOST_SEEDS:,}; for one seed write [{count}]")
+    return list(range(count))
+
+
+def _policy(value: object) -> object:
+    if isinstance(value, dict):
+        if value and all(type(v) in (int, float) and math.isfinite(v) for v in value.values()):
+            return {name: float(score) for name, score in value.items()}
+    elif value in ("block", "exclude"):
+        return value
+    raise ValueError("must be block, exclude, or a number for each metric, as in {accuracy: 0}")
+
+
+def _direction(value: object) -> object:
+    word = str(value).strip().lower()
+    return {"max": "maximize", "min": "minimize"}.get(word, word.replace("mise", "mize"))
+
+
+def _requirements(value: object) -> object:
+    if isinstance(value, str) or (type(value) is list and all(type(v) is str for v in value)):
+        return value
+    raise ValueError("must be a file such as requirements.txt, or a list such as [torch==2.5.1]")
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Scalar = Annotated[Level, PlainValidator(_level, json_schema_input_type=Level)]
+Levels = Annotated[
+    list[Scalar],
+    Field(min_length=1),
+    BeforeValidator(_as_list, json_schema_input_type=list[Level] | Level),
+]
+_NUMERIC = BeforeValidator(_not_a_truth_value)
+Count = Annotated[int, Field(ge=0, le=10**15), _NUMERIC]
+Positive = Annotated[int, Field(ge=1, le=10**15), _NUMERIC]
+Seeds = Annotated[
+    list[Annotated[int, Field(ge=0, le=2**63 - 1), _NUMERIC]],
+    Field(min_length=1),
+    BeforeValidator(_seed_range, json_schema_input_type=int | list[int]),
+]
+Direction = Annotated[Literal["maximize", "minimize", "report"], BeforeValidator(_direction)]
+Policy = Literal["block", "exclude"] | dict[str, float]
+Role = Literal[
+    "analyzer",
+    "hypotheses",
+    "filter",
+    "experimenter",
+    "builder",
+    "inspector",
+    "planner",
+    "repairer",
+    "writer",
+    "reviewer",
+]
+
+
+def _short_for(key: str, short: object, full: type[BaseModel]) -> BeforeValidator:
+    """Lets one plain value stand for a mapping that has only `key`."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict) else {key: value},
+        json_schema_input_type=full | short,
+    )
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_keys_are_absent(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+
+class MetricKeys(Keys):
+    direction: Direction
+    """Which way is better; `report` if neither is."""
+    timing: bool = False
+    """A timing is never cached, and its cells run alone in shuffled order."""
+    description: str = ""
+
+
+class HypothesisKeys(Keys):
+    id: Annotated[Text, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")] | None = None
+    statement: Text
+    prediction: Text | None = None
+    """An expression that is true if the statement is. Without it, a model writes one."""
+
+
+class PilotKeys(Keys):
+    seeds: Annotated[Positive, Field(le=MOST_SEEDS)] = 3
+    keep: Positive = 1
+    """How many candidates go on to full scale."""
+    set: dict[str, Scalar] = {}
+    """Arguments that make a pilot cheaper, such as {epochs: 1}."""
+
+
+class BudgetKeys(Keys):
+    cell_seconds: Annotated[float, Field(gt=0), _NUMERIC] | None = None
+    """For one cell. The other limits are for the whole run."""
+    model_calls: Count | None = None
+    tokens: Count | None = None
+    usd: Annotated[float, Field(ge=0), _NUMERIC] | None = None
+    cells: Count | None = None
+    repairs: Count | None = None
+    """Repair groups that may be attempted."""
+    retries: Count | None = None
+    """Further attempts after a first one fails."""
+
+
+class InputKeys(Keys):
+    path: Text
+    shared: bool = False
+    """Read it in place, and keep only a reference to it in the run."""
+
+
+class ResourceKeys(Keys):
+    cpus: Positive = 1
+    gpus: Count = 0
+    memory: ByteSize | None = None
+    """With a unit, such as 4GB."""
+
+
+MetricEntry = Annotated[MetricKeys, _short_for("direction", Direction, MetricKeys)]
+HypothesisEntry = Annotated[HypothesisKeys, _short_for("statement", str, HypothesisKeys)]
+InputEntry = Annotated[InputKeys, _short_for("path", str, InputKeys)]
+
+
+class TaskKeys(Keys):
+    """An EviGraph task. Paths are relative to this file."""
+
+    goal: Text
+    """The research question, in words."""
+    background: str = ""
+    """What a model should know beyond the goal."""
+    factors: dict[str, Levels] = {}
+    """What is varied. Every combination of levels runs."""
+    conditions: dict[str, dict[str, Scalar] | None] = {}
+    """Named settings, each inheriting from the first. Their factor is `condition`."""
+    seeds: Seeds | None = None
+    """A count (5 is 0 to 4) or a list."""
+    metrics: dict[str, MetricEntry] = {}
+    """What each cell measures."""
+    hypotheses: list[HypothesisEntry] = []
+    """Each is tested at full scale."""
+    candidates: list[HypothesisEntry] = []
+    """Hypotheses that compete in pilots."""
+    pilot: PilotKeys = Field(default_factory=PilotKeys)
+    bibliography: Text | None = None
+    """A BibTeX file. When given, it is the only literature used."""
+    budget: BudgetKeys = Field(default_factory=BudgetKeys)
+    models: dict[Role, Text] = {}
+    """The model for a role, in place of --model."""
+
+    code: Text | None = None
+    """A Python file whose run(<factors>, seed) returns the metrics."""
+    command: Text | None = None
+    """A command with {factor} and {seed} in it, whose last line of output is JSON."""
+    data: Text | None = None
+    """A table to learn from."""
+    target: Text | None = None
+    """The column of `data` to predict."""
+    results: Text | None = None
+    """A file or a folder of results that exist already."""
+
+    unit: Text = "seed"
+    """What is replicated, when it is not the seed."""
+    paired: bool = True
+    """Whether replicates pair across conditions."""
+    test_fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The share of rows held out, when seeds re-split one data set."""
+    group: Text | None = None
+    """A column of `data` whose groups stay on one side of a split."""
+    time: Text | None = None
+    """A column of `data`, so that test rows come after training rows."""
+    ties: Literal["expected"] | None = None
+    """Two conditions may rightly give the very same results."""
+    on_failure: Annotated[Policy, PlainValidator(_policy, json_schema_input_type=Policy)] = "block"
+    """What a failed cell means: block the paper, exclude the cell, or score it as given."""
+
+    columns: dict[str, Text] = {}
+    """For a factor, a metric or `seed`, its column in `results`."""
+    where: dict[str, Levels] = {}
+    """Keep only the rows of `results` that have these values."""
+    methods: Text | None = None
+    """A text file with your own account of what ran."""
+
+    repository: Text | None = None
+    """The project folder in which cells run, without what git ignores."""
+    python: Text | None = None
+    """The interpreter for cells."""
+    requirements: Annotated[
+        str | list[str] | None,
+        PlainValidator(_requirements, json_schema_input_type=str | list[str]),
+    ] = None
+    """A requirements file or a list of packages, installed in an environment of their own."""
+    metrics_file: Text | None = None
+    """Where `command` writes its metrics as JSON, such as "{out}/metrics.json"."""
+    inputs: Annotated[
+        list[InputEntry],
+        BeforeValidator(_as_list, json_schema_input_type=list[InputEntry] | InputEntry),
+    ] = []
+    """Files and folders that cells may read."""
+    network: bool = False
+    """Let cells use the network."""
+    env: Annotated[
+        list[Annotated[str, AfterValidator(_variable)]],
+        BeforeValidator(_as_list, json_schema_input_type=list[str] | str),
+    ] = []
+    """Names of environment variables that cells get. Their values are never recorded."""
+    resources: ResourceKeys = Field(default_factory=ResourceKeys)
+    """What one cell needs."""
+    max_parallel: Positive | None = None
+    """How many cells may run at once."""
+
+
+def task_schema() -> dict[str, object]:
+    """The JSON Schema of a task file, for editors."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | TaskKeys.model_json_schema() | {"title": "EviGraph task"}

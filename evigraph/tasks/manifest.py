@@ -1,0 +1,82 @@
+"""An ARC-Bench manifest as a task. Its rubric is for judges, and is never opened."""
+
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from evigraph.tasks.document import Document
+from evigraph.tasks.keys import Direction, Keys, Text
+from evigraph.tasks.validation import validated
+
+# Keys that only a manifest has. Any other key beside them is read as in a task file.
+_OWN_KEYS = (
+    *("id", "title", "arxiv_id", "venue", "paper_asset", "rubric_path"),
+    *("synthesis", "hypotheses", "experiment_design"),
+)
+
+
+class _Part(Keys):
+    model_config = ConfigDict(extra="ignore")
+
+
+class _Level(_Part):
+    name: Text
+    description: str = ""
+    source: str = ""
+
+
+class _Metric(_Part):
+    name: Text
+    direction: Direction = "report"
+    description: str = ""
+
+
+class _Hypothesis(_Part):
+    id: Text
+    statement: Text
+    prediction: Text | None = None
+
+
+class _Experiment(_Part):
+    research_question: Text
+    conditions: Annotated[list[_Level], Field(min_length=1)]
+    baselines: tuple[str, ...] = ()
+    metrics: Annotated[list[_Metric], Field(min_length=1)]
+    datasets: tuple[_Level, ...] = ()
+
+
+class _Manifest(_Part):
+    title: str = ""
+    synthesis: str = ""
+    hypotheses: tuple[_Hypothesis, ...] = ()
+    experiment_design: _Experiment
+
+
+def is_manifest(document: Document) -> bool:
+    return "experiment_design" in document.values
+
+
+def as_task_file(document: Document) -> tuple[Document, dict[str, str]]:
+    """The manifest in the keys of a task file, and its levels in words."""
+    manifest = validated(_Manifest, document)
+    plan = manifest.experiment_design
+    factors = {"condition": tuple(plan.conditions), "dataset": plan.datasets}
+    baselines = "\n".join(["Baselines:", *(f"- {line}" for line in plan.baselines)])
+    background = (manifest.title, manifest.synthesis.strip(), baselines if plan.baselines else "")
+    values: dict[str, object] = {
+        "goal": plan.research_question,
+        "background": "\n\n".join(filter(None, background)),
+        "factors": {name: [one.name for one in some] for name, some in factors.items() if some},
+        "metrics": {metric.name: metric.model_dump(exclude={"name"}) for metric in plan.metrics},
+        "hypotheses": [hypothesis.model_dump() for hypothesis in manifest.hypotheses],
+    }
+    if len({metric.name for metric in plan.metrics}) < len(plan.metrics):
+        raise document.error("two metrics have the same name", "experiment_design", "metrics")
+    values |= {key: value for key, value in document.values.items() if key not in _OWN_KEYS}
+    lines = dict.fromkeys([("factors",), ("metrics",)], document.lines["experiment_design",])
+    descriptions = {
+        level.name: words
+        for level in (*plan.conditions, *plan.datasets)
+        if (words := " ".join(filter(None, (level.description, level.source))))
+    }
+    return Document(document.path, values, lines | document.lines), descriptions

@@ -1,0 +1,141 @@
+"""Checks a document against a model of keys, and keys against each other."""
+
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from evigraph.tasks.document import Document
+from evigraph.tasks.keys import TaskKeys
+from evigraph.tasks.suggestions import did_you_mean, listed
+from evigraph_events.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+
+_MOST_FAULTS = 5
+_SOURCES = ("code", "command", "data", "results")
+_MODEL_WRITTEN = "model"
+_PROGRAMS = ("code", "command", _MODEL_WRITTEN)
+_EXECUTED = (*_PROGRAMS, "data")
+
+# Each of these keys has a meaning only with some sources.
+_APPLIES_TO = {
+    "target": ("data",),
+    "group": ("data",),
+    "time": ("data",),
+    "columns": ("results",),
+    "where": ("results",),
+    "methods": ("results", "code", "command"),
+    "metrics_file": ("command",),
+    "repository": ("code", "command"),
+    "factors": (*_PROGRAMS, "results"),
+    "unit": (*_PROGRAMS, "results"),
+    "paired": (*_PROGRAMS, "results"),
+    **dict.fromkeys(("python", "requirements", "inputs", "network", "env"), _PROGRAMS),
+    **dict.fromkeys(("conditions", "candidates", "pilot", "resources", "max_parallel"), _EXECUTED),
+}
+_SHAPES = {
+    "dict_type": "must be a mapping, as in {name: value}",
+    "model_type": "must be a mapping, as in {name: value}",
+    "list_type": "must be a list, with a dash before each item",
+    "string_type": "must be text; put it in quotes",
+    "string_too_short": "is empty",
+    "too_short": "is empty",
+    "string_pattern_mismatch": "must be a short name such as H1, with no spaces",
+    "bool_parsing": "must be true or false",
+    "bool_type": "must be true or false",
+}
+
+
+def validated(model: type[M], document: Document) -> M:
+    try:
+        return model.model_validate(document.values)
+    except ValidationError as error:
+        # A misspelt key comes first, as it also explains a missing one.
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        messages = [str(_explained(fault, model, document)) for fault in faults[:_MOST_FAULTS]]
+        raise InputError("\n".join(messages)) from None
+
+
+def _explained(fault: ErrorDetails, model: type[BaseModel], document: Document) -> InputError:
+    key = fault["loc"]
+    names = [part for part in key if isinstance(part, str) and part != "[key]"]
+    if fault["type"] == "extra_forbidden":
+        known = _keys_under(model, names[0] if len(key) > 1 else None)
+        advice = did_you_mean(names[-1], known) or f"; the keys here are {', '.join(known)}"
+        return document.error(f'unknown key "{names[-1]}"{advice}', *key)
+    name = ".".join(names)
+    if fault["type"] == "missing":
+        missing = f"`{name}` is missing"
+        return document.error(missing if key[1:] else f"{document.path}: {missing}", *key)
+    problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    if fault["type"] == "literal_error":
+        problem += f', not "{str(fault["input"])[:40]}"'
+    return document.error(f"`{name}`: {_SHAPES.get(fault['type'], problem)}", *key)
+
+
+def _keys_under(model: type[BaseModel], key: str | None) -> list[str]:
+    """The keys of the task itself, or of the model that one of its keys holds."""
+    if key is None:
+        return list(model.model_fields)
+    kinds = [model.model_fields[key].annotation]
+    for kind in kinds:
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            return list(kind.model_fields)
+        kinds.extend(getattr(kind, "__args__", ()))
+    return []
+
+
+def check_together(keys: TaskKeys, document: Document) -> None:
+    """Refuse keys that make no sense with each other, so that none is ignored in silence."""
+    given = keys.model_dump(exclude_defaults=True).keys()
+    sources = [name for name in _SOURCES if name in given]
+    if len(sources) > 1:
+        both = " and ".join(f"`{name}`" for name in sources)
+        raise document.error(f"{both} each say where results come from; keep one", sources[-1])
+    source = sources[0] if sources else _MODEL_WRITTEN
+    for name, fitting in _APPLIES_TO.items():
+        if name in given and source not in fitting:
+            needed = " or ".join(f"`{other}`" for other in fitting if other in _SOURCES)
+            clash = f"makes no sense with `{source}`; it " if sources else ""
+            raise document.error(f"`{name}` {clash}goes with {needed}", name)
+    for name, problem in _clashes(keys).items():
+        raise document.error(problem, name)
+
+
+def _clashes(keys: TaskKeys) -> dict[str, str]:
+    timings = [name for name, metric in keys.metrics.items() if metric.timing]
+    piloted = "pilot" in keys.model_fields_set
+    rules = [
+        (
+            keys.data and not keys.target,
+            "data",
+            "`data` needs `target` (or --target): the column to predict",
+        ),
+        (
+            piloted and not keys.candidates and keys.hypotheses,
+            "pilot",
+            "`pilot` chooses among `candidates`, and there are none; `hypotheses` always run",
+        ),
+        (
+            0 < len(keys.candidates) < keys.pilot.keep,
+            "pilot",
+            f"`keep` is {keys.pilot.keep}, but there are {len(keys.candidates)} candidates",
+        ),
+        (
+            keys.data and keys.pilot.set,
+            "pilot",
+            "`set` passes arguments to your code, and makes no sense with `data`",
+        ),
+        (
+            keys.unit != "seed" and keys.test_fraction,
+            "test_fraction",
+            f"`test_fraction` is for seeds that re-split one data set, not for `unit: {keys.unit}`",
+        ),
+        (
+            timings and (keys.max_parallel or 1) > 1,
+            "max_parallel",
+            f"cells run one at a time to measure {listed(timings)}; remove `max_parallel`",
+        ),
+    ]
+    return {name: problem for broken, name, problem in rules if broken}
