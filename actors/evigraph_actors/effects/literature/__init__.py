@@ -1,0 +1,1 @@
+"""Literature: searches of three services, Crossref, and the user's BibTeX."""

@@ -1,0 +1,75 @@
+"""The parts of a record in one form, whichever service or file they came from."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Container, Iterable
+from itertools import count
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from evigraph_events.task import Reference
+
+_MARKUP = re.compile(r"</?(?:[ibp]|em|strong|sub|sup|scp|(?:jats|mml):[\w-]+)(?:\s[^<>]*=[^<>]*)?>")
+_FILLERS = """a an and are as at be by can do does for from how in is it its not of on or than that
+the this to using versus via vs what when whether which why with"""
+_STOP_WORDS = frozenset(_FILLERS.split())
+
+
+def plain(text: str | None) -> str:
+    """One line, without publishers' markup and without characters that cannot be seen."""
+    line = " ".join(_MARKUP.sub("", html.unescape(text or "")).split())
+    return unicodedata.normalize("NFC", "".join(filter(str.isprintable, line)))
+
+
+def words(text: str) -> list[str]:
+    """In lower case and without accents."""
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    return re.findall(r"[^\W_]+", "".join(c for c in decomposed if not unicodedata.combining(c)))
+
+
+def terms(text: str) -> list[str]:
+    """The words to search for. They hold none of the services' operators."""
+    found = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text.lower()))
+    return list(dict.fromkeys(word for word in found if word not in _STOP_WORDS))
+
+
+def bare_doi(text: str | None) -> str:
+    found = re.search(r"10\.\d{4,9}/\S+", unquote(text or ""))
+    return found[0].lower() if found else ""
+
+
+def web_address(text: str | None) -> str:
+    """Only http and https: the address becomes a link in the paper and the report."""
+    found = re.search(r"https?://[^\s{}<>\"]+", text or "", re.IGNORECASE)
+    return found[0] if found else ""
+
+
+def surname(author: str) -> str:
+    return (words(author.partition(",")[0]) or [""])[-1]
+
+
+def with_keys(references: Iterable[Reference]) -> tuple[Reference, ...]:
+    """Give each a key of its own, such as `breiman2001random`. The first to have a key keeps it."""
+    references = list(references)
+    given = {reference.key for reference in references}
+    keyed: dict[str, Reference] = {}
+    for reference in references:
+        key = reference.key
+        if not key or key in keyed:
+            key = _unused(key or _key(reference), given)
+            given.add(key)
+        keyed[key] = replace(reference, key=key)
+    return tuple(keyed.values())
+
+
+def _key(reference: Reference) -> str:
+    author = surname(reference.authors[0]) if reference.authors else ""
+    word = next((w for w in words(reference.title) if w not in _STOP_WORDS and len(w) > 2), "")
+    key = re.sub(r"[^a-z0-9]", "", f"{author[:20]}{reference.year or ''}{word[:20]}")
+    return key if key[:1].isalpha() else f"work{key}"
+
+
+def _unused(key: str, taken: Container[str]) -> str:
+    return next(k for n in count(1) if (k := key if n == 1 else f"{key}-{n}") not in taken)
