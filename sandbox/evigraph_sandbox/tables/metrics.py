@@ -34,7 +34,7 @@ METRICS = {
 }
 
 PER_CLASS = ("f1", "precision", "recall", "roc_auc", "average_precision")
-"""Of two classes, these score the rarer. Of more, they average over the classes of the test rows."""
+"""Of two classes, these score the rarer. Of more, they average over the test rows' classes."""
 
 CALIBRATION_BINS = 10
 
