@@ -34,7 +34,7 @@ class Paper:
 PAPERS = (
     Paper(
         "Feature scaling for nearest neighbours",
-        abstract="Distances depend on units. Little is known about how scaling affects small tables.",
+        abstract="Distances depend on units. How scaling affects small tables is unknown.",
         doi="10.5555/scaling",
     ),
     Paper(

@@ -3,10 +3,12 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import bibtexparser
 from bibtexparser.middlewares.names import (
+    InvalidNameError,
     parse_single_name_into_parts,
     split_multiple_persons_names,
 )
@@ -125,7 +127,10 @@ def _reference(key: str, fields: Mapping[str, str]) -> Reference:
 
 
 def _name(person: str) -> str:
-    parts = parse_single_name_into_parts(person, strict=False)
+    try:
+        parts = parse_single_name_into_parts(person)
+    except InvalidNameError:
+        return _text(person)
     return _text(
         " ".join(parts.first + parts.von + parts.last) + "".join(f", {jr}" for jr in parts.jr)
     )
@@ -137,7 +142,9 @@ def _text(latex: str) -> str:
     latex = re.sub(r"\\(?:url|href\{[^{}]*\}|text(?:tt|sf|sc|up)|mbox|mkbibquote)(?=\{)", "", latex)
     # The converter is slow, and most fields hold nothing for it.
     if re.search(r"[\\$~`]|--|''", latex):
-        return plain(_LATEX.latex_to_text(latex))
+        # It trips over a macro that lacks its arguments; such a field stays as written.
+        with suppress(LookupError, AttributeError, TypeError, ValueError, RecursionError):
+            return plain(_LATEX.latex_to_text(latex))
     return plain(re.sub("[{}]", "", latex))
 
 

@@ -47,7 +47,8 @@ def web_address(text: str | None) -> str:
 
 
 def surname(author: str) -> str:
-    return (words(author.partition(",")[0]) or [""])[-1]
+    names = [name for name in words(author.partition(",")[0]) if name not in ("jr", "sr", "iii")]
+    return names[-1] if names else ""
 
 
 def with_keys(references: Iterable[Reference]) -> tuple[Reference, ...]:

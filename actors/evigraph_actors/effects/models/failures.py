@@ -80,7 +80,8 @@ def worth_another_call(state: tenacity.RetryCallState) -> bool:
 
 def seconds_to_wait(state: tenacity.RetryCallState) -> float:
     asked = getattr(state.outcome and state.outcome.exception(), "wait", None)
-    return max(asked or 0.0, tenacity.wait_exponential_jitter(FIRST_WAIT, jitter=FIRST_WAIT)(state))
+    backoff = tenacity.wait_exponential(FIRST_WAIT) + tenacity.wait_random(0, FIRST_WAIT)
+    return max(asked or 0.0, backoff(state))
 
 
 def _said(body: str) -> str:

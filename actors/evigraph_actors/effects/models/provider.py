@@ -1,8 +1,10 @@
 """A model behind an API. This is the one module that imports litellm, which takes seconds."""
 
+import difflib
 import json
 import os
 import threading
+import warnings
 from typing import Any
 
 import tenacity
@@ -23,7 +25,10 @@ os.environ.setdefault("LITELLM_LOG", "CRITICAL")
 import litellm
 
 litellm.suppress_debug_info = True
+warnings.filterwarnings("ignore", message=".*using the `ReadOnly` qualifier")  # litellm's types
 
+_WITH_LOGIN = ("bedrock", "sagemaker", "vertex_ai", "github_copilot", "chatgpt")
+"""Their credentials need not be in the environment, and looking for them can start a login."""
 _FRAMING_TOKENS = 600
 """What a provider may add to a prompt, such as its own account of the schema."""
 
@@ -38,7 +43,7 @@ class Provider:
         self.is_ollama = self.provider in ("ollama", "ollama_chat")
         # Ollama needs no key, and litellm would ask its server for the facts.
         if not self.is_ollama:
-            _check_key(model)
+            _check_key(model, self.provider)
         self.facts = {} if self.is_ollama else _facts(model)
         self.timeout = _setting("EVIGRAPH_MODEL_TIMEOUT", 600)
         self.parallelism = max(
@@ -151,16 +156,26 @@ def _provider_of(model: str) -> str:
     if prefix in litellm.provider_list and name:
         return prefix
     try:
-        return str(litellm.get_llm_provider(model)[1])
+        return str(litellm.get_llm_provider(model.rstrip("/"))[1])
     except litellm.exceptions.BadRequestError:
+        known = ["local", *(provider.value for provider in litellm.LlmProviders)]
+        near = difflib.get_close_matches(prefix.lower(), known, 1, 0.8) if name else []
+        hint = f'; did you mean "{near[0]}/{name}"?' if near else "."
         raise InputError(
-            f'unknown model "{model}": give provider/name (anthropic/…, openai/…, ollama/… or '
+            f'unknown model "{model}"{hint} Give provider/name (anthropic/…, openai/…, ollama/… or '
             "another litellm provider), local/<hub id or folder>, external or none"
         ) from None
 
 
-def _check_key(model: str) -> None:
-    if missing := litellm.validate_environment(model)["missing_keys"]:
+def _check_key(model: str, provider: str) -> None:
+    usual = f"{provider.upper()}_API_KEY"
+    if usual in os.environ and not os.environ[usual].strip():
+        missing = [usual]
+    elif provider in _WITH_LOGIN:
+        missing = []
+    else:
+        missing = litellm.validate_environment(model)["missing_keys"]
+    if missing:
         raise InputError(
             f'the model "{model}" needs {", ".join(missing)} in the environment; set it (to any '
             "text, for a server that takes no key), or use --model external"

@@ -46,7 +46,7 @@ def find_answer(content: str, fields: Collection[str]) -> Found:
                 if end := _END_OF_REASONING.search(content, mark.start()):
                     position = end.start()
                     continue
-                broken = content[mark.start() :].strip().removesuffix("```").rstrip()
+                broken = content[mark.start() :].strip().removesuffix("\n```")
                 return Found(broken, _ends_early(broken))
             values.append(value)
     return Found(_best(values, fields) if values else content[start:].strip(), False)
