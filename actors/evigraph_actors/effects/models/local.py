@@ -89,7 +89,7 @@ class LocalModel:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
-                env=os.environ | {"HF_HUB_OFFLINE": "1"},
+                env=os.environ | {"HF_HUB_OFFLINE": "1", "RUST_BACKTRACE": "0"},
             )
             return self._process
 

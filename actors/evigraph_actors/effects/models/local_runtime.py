@@ -18,7 +18,6 @@ def serve(folder: str) -> None:
         token_source="none",
         max_seqs=1,
         prefix_cache_n=4,
-        seed=0,
     )
     for line in sys.stdin:
         call = json.loads(line)
