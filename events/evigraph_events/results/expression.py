@@ -50,7 +50,7 @@ def parse(text: str, design: Design) -> Expression:
     syntax = Syntax(text, design)
     term = Unroller(syntax, design).term(syntax.root, {})
     if problem := unlike_filters(term, design.factors):
-        syntax.refuse(syntax.root, problem)
+        raise syntax.error(syntax.root, problem)
     return Expression(text, term, design)
 
 
@@ -64,4 +64,4 @@ def parse_prediction(text: str, design: Design) -> Expression:
     else:
         return expression
     syntax = Syntax(text, design)
-    syntax.refuse(syntax.root, problem)
+    raise syntax.error(syntax.root, problem)

@@ -26,6 +26,17 @@ class Comparison(Value, frozen=True):
     method: str
     holds: bool
     verdict: Verdict
+    observed: tuple[float, ...] = ()
+    """Where it reads just two statistics: their values, in the order in which they are written."""
+
+
+class Tally(Value, frozen=True):
+    """How the cases of a compound prediction came out."""
+
+    cases: int
+    held: int
+    supported: int
+    unsupported: int
 
 
 class Judgement(Value, frozen=True):
@@ -39,3 +50,4 @@ class Judgement(Value, frozen=True):
     """What the verdict covers, as a phrase: "across 5 seeds on this fixed data"."""
     note: str = ""
     """Why the verdict is `not_assessable`, when it is."""
+    tally: Tally | None = None

@@ -5,7 +5,6 @@ import difflib
 import re
 import warnings
 from collections.abc import Iterable
-from typing import NoReturn
 
 from evigraph_events.errors import InputError
 from evigraph_events.results.tree import is_plain
@@ -59,20 +58,20 @@ class Syntax:
     def name(self, identifier: str) -> str:
         return self._names.get(identifier, identifier)
 
-    def refuse(self, node: ast.expr | ast.keyword, problem: str) -> NoReturn:
+    def error(self, node: ast.expr | ast.keyword, problem: str) -> ExpressionError:
         encoded = self._masked.encode()
         start = len(encoded[: node.col_offset].decode())
-        self._refuse_at(start, len(encoded[: node.end_col_offset].decode()), problem)
+        return self._error_at(start, len(encoded[: node.end_col_offset].decode()), problem)
 
-    def _refuse_at(self, start: int, end: int, problem: str) -> NoReturn:
+    def _error_at(self, start: int, end: int, problem: str) -> ExpressionError:
         first, last = max(0, start - 60), min(end, start + 80) + 30
         lead, trail = "..." * (first > 0), "..." * (last < len(self.shown))
         marks = " " * (len(lead) + start - first) + "^" * min(max(end - start, 1), 80)
-        raise ExpressionError(f"{problem}\n  {lead}{self.shown[first:last]}{trail}\n  {marks}")
+        return ExpressionError(f"{problem}\n  {lead}{self.shown[first:last]}{trail}\n  {marks}")
 
     def _mask(self, match: re.Match[str]) -> str:
         if match[0] == "#":
-            self._refuse_at(*match.span(), "an expression takes no comment; remove it")
+            raise self._error_at(*match.span(), "an expression takes no comment; remove it")
         if match["name"] is None:
             return match[0]
         # Yi syllables are letters to Python. The mask is as long as the name, so positions hold.
@@ -92,7 +91,7 @@ class Syntax:
                 root = ast.parse(self._masked, mode="eval").body
         except SyntaxError as error:
             start = (error.offset or len(self.shown) + 1) - 1
-            self._refuse_at(start, start, f"the expression cannot be read: {error.msg}")
+            raise self._error_at(start, start, f"the expression cannot be read: {error.msg}")
         except ValueError as error:
             raise ExpressionError(f"the expression cannot be read: {error}") from None
         except (RecursionError, MemoryError):

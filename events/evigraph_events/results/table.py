@@ -156,6 +156,11 @@ class Results:
         return self._starts(self.factors).cumsum() - 1
 
     @cached_property
+    def cell_starts(self) -> NDArray[np.bool_]:
+        """Which rows are the first of their cell."""
+        return self._starts((*self.factors, "seed"))
+
+    @cached_property
     def _conditions(self) -> tuple[Integers, Integers]:
         starts = np.flatnonzero(self._starts(self.factors))
         return starts, np.append(starts[1:], len(self))[: len(starts)]
@@ -170,7 +175,7 @@ class Results:
 
     @cached_property
     def _failure_rate(self) -> Floats:
-        return np.where(self._starts((*self.factors, "seed")), self.failed, math.nan)
+        return np.where(self.cell_starts, self.failed, math.nan)
 
     def _starts(self, names: Iterable[str]) -> NDArray[np.bool_]:
         """Which rows differ from the one before in any of these columns."""

@@ -73,24 +73,26 @@ class Unroller:
             return tree.Number(float(found.value))
         if found.value in self.metrics:
             example = tree.statistic_text("mean", found.value, {})
-            self.syntax.refuse(node, f"a metric has many values; write {example} or the like")
-        self.syntax.refuse(node, f"{tree.literal(found.value)} is not a number")
+            raise self.syntax.error(node, f"a metric has many values; write {example} or the like")
+        raise self.syntax.error(node, f"{tree.literal(found.value)} is not a number")
 
     def quantity(self, node: ast.expr, scope: Scope) -> Quantity:
         if isinstance(found := self.term(node, scope), Truth):
-            self.syntax.refuse(node, "a number is needed here; count(...) counts what is true")
+            raise self.syntax.error(node, "a number is needed here; count(...) counts what is true")
         return found
 
     def truth(self, node: ast.expr, scope: Scope) -> Truth:
         if not isinstance(found := self.term(node, scope), Truth):
-            self.syntax.refuse(node, "this is a number; compare it with something, as in ... > 0")
+            raise self.syntax.error(
+                node, "this is a number; compare it with something, as in ... > 0"
+            )
         return found
 
     def spend(self, node: ast.expr, terms: int = 1) -> None:
         self.terms += terms
         if self.terms > MAX_TERMS:
             problem = f"the generators unroll to more than {MAX_TERMS:,} terms; nest fewer of them"
-            self.syntax.refuse(node, problem)
+            raise self.syntax.error(node, problem)
 
     def read(self, node: ast.expr, scope: Scope) -> Term | Label:
         self.spend(node)
@@ -99,7 +101,7 @@ class Unroller:
                 return Label(value)
             case ast.Constant(value=int() | float() as number):
                 if abs(number) > 1e308:
-                    self.syntax.refuse(node, "this number is too large")
+                    raise self.syntax.error(node, "this number is too large")
                 return Label(number)
             case ast.Name():
                 return self.variable(node, scope)
@@ -124,7 +126,7 @@ class Unroller:
                 return _joined("all", [self.compare(*link, scope) for link in links])
             case ast.Call(func=ast.Name(id=function)):
                 return self.call(node, function, scope)
-        self.syntax.refuse(
+        raise self.syntax.error(
             node,
             "this is not part of the language, which has numbers, + - * / **, comparisons, "
             f"and, or, not, and the functions {listing(_FUNCTIONS)}",
@@ -144,15 +146,15 @@ class Unroller:
             return Label(name)
         levels = (str(level) for levels in self.design.factors.values() for level in levels)
         near = suggestion(name, [*scope, *self.metrics, *levels])
-        self.syntax.refuse(node, f'"{name}" is no metric, level or generator variable{near}')
+        raise self.syntax.error(node, f'"{name}" is no metric, level or generator variable{near}')
 
     def compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr, scope: Scope) -> Truth:
         if isinstance(op, ast.In | ast.NotIn):
             if not isinstance(right, ast.List | ast.Tuple | ast.Set):
-                self.syntax.refuse(right, '"in" needs a list of levels, as in m in ["a", "b"]')
+                raise self.syntax.error(right, '"in" needs a list of levels, as in m in ["a", "b"]')
             member = _joined("any", [self.compare(left, ast.Eq(), x, scope) for x in right.elts])
             if member not in (TRUE, FALSE):
-                self.syntax.refuse(left, '"in" tests a level; compare results with == or <')
+                raise self.syntax.error(left, '"in" tests a level; compare results with == or <')
             return TRUE if (member == TRUE) == isinstance(op, ast.In) else FALSE
         relation = RELATIONS.get(type(op), "==" if isinstance(op, ast.Is) else "!=")
         if not (_is_atom(left) and _is_atom(right)):
@@ -170,13 +172,13 @@ class Unroller:
         try:
             return TRUE if TESTS[relation](x, y) else FALSE
         except TypeError:
-            self.syntax.refuse(left, f"{tree.literal(x)} and {tree.literal(y)} have no order")
+            raise self.syntax.error(left, f"{tree.literal(x)} and {tree.literal(y)} have no order")
 
     def call(self, node: ast.Call, function: str, scope: Scope) -> Term:
         if function not in _FUNCTIONS:
             near = suggestion(_INSTEAD.get(function, function), _FUNCTIONS)
             problem = f'no function "{function}"{near}; there are {listing(_FUNCTIONS)}'
-            self.syntax.refuse(node.func, problem)
+            raise self.syntax.error(node.func, problem)
         if function == FAILURE_RATE and not node.args:
             return tree.Statistic("mean", FAILURE_RATE, self.filters(node, scope))
         several = len(node.args) > 1 or any(isinstance(x, SEQUENCES) for x in node.args)
@@ -197,7 +199,7 @@ class Unroller:
         }.get(function, f"a generator, as in {function}(... for x in FACTOR)")
         if function in AGGREGATORS:
             usage = f"one metric and its filters, as in {function}(METRIC, FACTOR=LEVEL)"
-        self.syntax.refuse(node, f"{function} takes {usage}")
+        raise self.syntax.error(node, f"{function} takes {usage}")
 
     def logic(self, node: ast.Call, function: Literal["any", "all", "count"], scope: Scope) -> Term:
         cases: list[tuple[Truth, Truth]] = []
@@ -228,7 +230,7 @@ class Unroller:
                 items.append(self.quantity(element, inner))
             guards.append(guard)
         if not items:
-            self.syntax.refuse(node, f"{function} of nothing: no level passes the condition")
+            raise self.syntax.error(node, f"{function} of nothing: no level passes the condition")
         guarded = any(guard != TRUE for guard in guards)
         return tree.Reduction(function, tuple(items), tuple(guards) if guarded else ())
 
@@ -261,7 +263,9 @@ class Unroller:
             for level in self.design.factors[factor]:
                 yield {self.syntax.name(target.id): Label(level, factor)}
         else:
-            self.syntax.refuse(over, 'a generator ranges over a factor or a list like ["a", "b"]')
+            raise self.syntax.error(
+                over, 'a generator ranges over a factor or a list like ["a", "b"]'
+            )
 
     def bind(self, target: ast.expr, value: ast.expr, scope: Scope) -> Scope:
         match target, value:
@@ -272,7 +276,7 @@ class Unroller:
             ) == len(parts):
                 pairs = zip(names, parts, strict=True)
                 return {k: v for pair in pairs for k, v in self.bind(*pair, scope).items()}
-        self.syntax.refuse(value, "this does not fit the generator's variables")
+        raise self.syntax.error(value, "this does not fit the generator's variables")
 
     def spelling(self, node: ast.expr) -> str:
         if isinstance(node, ast.Name):
@@ -286,15 +290,17 @@ class Unroller:
         if name not in self.metrics:
             known = listing(self.design.metrics or self.metrics)
             near = suggestion(name, self.metrics)
-            self.syntax.refuse(node, f'no metric "{name}"{near}; the task has {known}')
+            raise self.syntax.error(node, f'no metric "{name}"{near}; the task has {known}')
         return name
 
     def factor(self, node: ast.expr | ast.keyword, name: str) -> str:
         if name in ("seed", self.design.unit) and name not in self.design.factors:
-            self.syntax.refuse(node, f"{name} is no factor: a statistic covers every {name}")
+            raise self.syntax.error(node, f"{name} is no factor: a statistic covers every {name}")
         if name not in self.design.factors:
             near, known = suggestion(name, self.design.factors), listing(self.design.factors)
-            self.syntax.refuse(node, f'no factor "{name}"{near}; the task has {known or "none"}')
+            raise self.syntax.error(
+                node, f'no factor "{name}"{near}; the task has {known or "none"}'
+            )
         return name
 
     def filters(self, node: ast.Call, scope: Scope) -> tuple[tuple[str, Level], ...]:
@@ -306,26 +312,26 @@ class Unroller:
                 pairs = zip(keyword.value.keys, keyword.value.values, strict=True)
                 given = [(self.spelling(key or value), value) for key, value in pairs]
             else:
-                self.syntax.refuse(keyword, "write a filter as FACTOR=LEVEL")
+                raise self.syntax.error(keyword, "write a filter as FACTOR=LEVEL")
             for name, value in given:
                 if self.factor(keyword, name) in chosen:
-                    self.syntax.refuse(keyword, f"{name} is given twice; keep one")
+                    raise self.syntax.error(keyword, f"{name} is given twice; keep one")
                 chosen[name] = self.level(name, value, scope)
         return tuple((name, chosen[name]) for name in self.design.factors if name in chosen)
 
     def level(self, factor: str, node: ast.expr, scope: Scope) -> Level:
         if isinstance(node, SEQUENCES):
             example = f"mean(mean(METRIC, {factor}=x) for x in [...])"
-            self.syntax.refuse(node, f"a filter takes one level; for several, write {example}")
+            raise self.syntax.error(node, f"a filter takes one level; for several, write {example}")
         if not isinstance(label := self.read(node, scope), Label):
-            self.syntax.refuse(node, f"a level of {factor} is needed here")
+            raise self.syntax.error(node, f"a level of {factor} is needed here")
         levels = self.design.factors[factor]
         if factor not in self.levels:
             self.levels[factor] = Levels(levels)
         if (index := self.levels[factor].index(label.value)) is None:
             near, known = suggestion(str(label.value), map(str, levels)), map(tree.literal, levels)
             problem = f"{factor} has no level {tree.literal(label.value)}{near}"
-            self.syntax.refuse(node, f"{problem}; it has {listing(known)}")
+            raise self.syntax.error(node, f"{problem}; it has {listing(known)}")
         return levels[index]
 
 

@@ -1,0 +1,63 @@
+"""How numbers, metrics, factors and levels are written in prose."""
+
+import re
+
+from evigraph_events.study import Design
+from evigraph_events.values import Level
+
+_ACRONYMS = {
+    word.casefold(): word
+    for word in "ARI AUC AULC AUROC BLEU ECE F1 MAE MAPE MSE NLL NMI PR R2 RMSE ROC sMAPE".split()  # noqa: SIM905
+}
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Three significant digits, or all those before the point, and a real minus sign."""
+    if value == 0:
+        return "0"
+    if not 1e-4 <= abs(value) < 1e15:
+        text = re.sub(r"\.?0*e\+?(-?)0*", r"e\1", f"{value:.{digits - 1}e}")
+    elif value == round(value) or abs(value) >= 10 ** (digits - 1):
+        text = f"{value:,.0f}"
+    else:
+        text = f"{value:#.{digits}g}".removesuffix(".")
+    return text.replace("-", "−")
+
+
+def exact(value: float) -> str:
+    """A number that somebody chose, such as a threshold, with all its digits and no others."""
+    return f"{value + 0.0:,.12g}".replace("e-0", "e-").replace("-", "−")
+
+
+def plural(noun: str) -> str:
+    if re.search(r"[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    if re.search(r"(ss|us|x|ch|sh)$", noun):
+        return noun + "es"
+    return noun if noun.endswith("s") else noun + "s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def series(parts: list[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def metric_name(metric: str) -> str:
+    return " ".join(_ACRONYMS.get(word, word) for word in metric.split("_") if word) or metric
+
+
+def factor_name(factor: str) -> str:
+    return "data set" if factor == "dataset" else factor.replace("_", " ")
+
+
+def level_name(factor: str, level: Level, design: Design) -> str:
+    """Its description where that is a short name of its own. A number is given with its factor."""
+    if not isinstance(level, str):
+        return f"{factor_name(factor)} = {level}"
+    description = design.descriptions.get(level, "").strip()
+    short = 0 < len(description) <= 48 and not re.search(r"[.!?;:](\s|$)|\n", description)
+    unique = short and list(design.descriptions.values()).count(design.descriptions[level]) == 1
+    return description if unique else level

@@ -1,0 +1,236 @@
+"""Terms as English: a noun phrase for a quantity and a clause for a truth value."""
+
+import re
+from collections.abc import Sequence
+from typing import assert_never
+
+from evigraph_events.results import tree
+from evigraph_events.results.contrasts import NEGATED, Contrast, constant_last, contrast, mirrored
+from evigraph_events.results.folding import THAT, Fold, T, fold, is_other
+from evigraph_events.results.names import (
+    exact,
+    factor_name,
+    level_name,
+    metric_name,
+    plural,
+    series,
+)
+from evigraph_events.results.tree import Quantity, Relation, Statistic, Truth
+from evigraph_events.study import Design
+from evigraph_events.values import Level
+
+Filters = Sequence[tuple[str, Level]]
+
+_PLACE = re.compile(r"data|task|benchmark|corpus|suite|environment|^env$|problem|domain", re.I)
+_SUBJECT = re.compile(r"condition|method|model|algorithm|variant|system|arm", re.I)
+_AMOUNT: dict[Relation, str] = {
+    ">": "more than",
+    ">=": "at least",
+    "<": "less than",
+    "<=": "at most",
+    "==": "exactly",
+    "!=": "other than",
+}
+_MEASURE: dict[tree.Aggregator, str] = {
+    "mean": "mean {}",
+    "median": "median {}",
+    "std": "standard deviation of {}",
+    "min": "lowest single {}",
+    "max": "highest single {}",
+    "agreement": "share of runs with the most common {}",
+}
+_EXTREME = {"min": "lowest", "max": "highest", "mean": "average"}
+_OPERATION = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "**": "to the power"}
+
+
+class Phrases:
+    def __init__(self, design: Design, understood: frozenset[str] = frozenset()) -> None:
+        self.design = design
+        self.understood = understood
+        """Factors that the sentence has already fixed, as in "on each data set"."""
+
+    def noun(self, quantity: Quantity) -> str:
+        match quantity:
+            case tree.Number(value):
+                return exact(value)
+            case Statistic():
+                return f"the {self._measure(quantity)}{self._where(quantity.filters)}"
+            case tree.Absolute(tree.Arithmetic("-", a, b)):
+                return f"the gap between {self.noun(a)} and {self.noun(b)}"
+            case tree.Absolute(operand):
+                return f"the absolute value of {self._operand(operand)}"
+            case tree.Arithmetic(
+                "-", tree.Reduction("max", items, ()), tree.Reduction("min", same, ())
+            ) if items == same:
+                return self._among("gap between the highest and the lowest", items)
+            case tree.Arithmetic(symbol, a, b):
+                return f"{self._operand(a)} {_OPERATION[symbol]} {self._operand(b)}"
+            case tree.Reduction(function, items, guards):
+                chosen = f" ({self._proviso(guards)})" if guards else ""
+                return self._among(_EXTREME[function], items) + chosen
+            case tree.Count(cases):
+                if not (folded := fold(cases)):
+                    return f"the number that are true of these: {self._listed(cases)}"
+                clause = self._within(folded).clause(folded.template)
+                return f"the number of {self._range(folded)} for which {clause}"
+        assert_never(quantity)
+
+    def clause(self, truth: Truth, negated: bool = False) -> str:
+        match truth:
+            case tree.Not(operand):
+                return self.clause(operand, not negated)
+            case tree.Logic(function, ()):
+                return f"the levels alone make it {'true' if (function == 'all') != negated else 'false'}"
+            case tree.Logic(function, items, guards):
+                return self._logic(function == "all", items, guards, negated)
+            case tree.Compare(relation, left, right):
+                return self._compare(
+                    tree.Compare(NEGATED[relation] if negated else relation, left, right)
+                )
+        assert_never(truth)
+
+    def _logic(
+        self, every: bool, items: Sequence[Truth], guards: Sequence[Truth], negated: bool
+    ) -> str:
+        every = every != negated
+        cases = list(items)
+        if guards:
+            cases = [tree.Logic("all", pair) for pair in zip(guards, items, strict=True)]
+        if not (folded := fold(cases)):
+            parts = [self._part(item, negated) for item in items]
+            joined = (", and " if every else ", or ").join(parts)
+            return f"{joined} ({self._proviso(guards)})" if guards else joined
+        inner, item = self._within(folded), folded.template
+        lead = self._lead("each" if every else "at least one", folded)
+        if guards and isinstance(item, tree.Logic):
+            guard, item = item.items
+            lead += f" where {inner._part(guard)}"
+        return f"{lead}, {inner.clause(item, negated)}"
+
+    def _part(self, truth: Truth, negated: bool = False) -> str:
+        """A clause that stands among others, in brackets if it would run into them."""
+        text = self.clause(truth, negated)
+        return f"({text})" if ", and " in text or ", or " in text else text
+
+    def _compare(self, comparison: tree.Compare) -> str:
+        comparison = constant_last(comparison)
+        amount = _AMOUNT[comparison.relation]
+        match comparison.left, comparison.right:
+            case tree.Count(cases), tree.Number(wanted):
+                amount = f"{amount.replace('less', 'fewer')} {exact(wanted)}"
+                if not (folded := fold(cases)):
+                    return f"{amount} of these hold: {self._listed(cases)}"
+                clause = self._within(folded).clause(folded.template)
+                return f"{self._lead(amount, folded)}, {clause}"
+            case tree.Arithmetic(
+                "-", tree.Reduction("max", items), tree.Reduction("min", same)
+            ), tree.Number() if items == same:
+                pass
+            case _ if found := contrast(comparison):
+                return self._contrast(found)
+        return f"{self.noun(comparison.left)} is {amount} {self.noun(comparison.right)}"
+
+    def _contrast(self, found: Contrast) -> str:
+        relation, margin = found.relation, found.margin
+        a, b = self.noun(found.a), self.noun(found.b)
+        match found.a, found.b:
+            case Statistic(how, metric, own), Statistic(same_how, same_metric, other) if (
+                (how, metric) == (same_how, same_metric)
+                and (alone := [x for x in own if x not in other])
+                and (apart := [x for x in other if x not in own])
+            ):
+                shared = self._where([x for x in own if x in other], subject=False)
+                first = self._where(alone, keep=True)
+                second = self._where(apart, keep=True)
+                a = f"the {self._measure(Statistic(how, metric, ()))}{first}{shared}"
+                b = f"that{second}"
+        if found.kind == "distance":
+            return f"{a} differs from {b} by {_AMOUNT[relation]} {exact(margin)}"
+        if found.kind == "multiple":
+            return f"{a} is {_AMOUNT[relation]} {exact(margin)} times {b}"
+        if not margin:
+            order = {">": "higher than", "<": "lower than", ">=": "at least as high as"}
+            order |= {"<=": "no higher than", "==": "equal to", "!=": "different from"}
+            return f"{a} is {order[relation]} {b}"
+        size = exact(abs(margin)) if found.kind == "difference" else f"{exact(abs(margin) * 100)}%"
+        if margin < 0:
+            relation = mirrored(relation)
+        # "Less than 0.1 higher" would suggest that it is higher at all.
+        reach = {"<": "not as much as", "<=": "no more than", "!=": "not exactly"}
+        direction = "higher" if margin > 0 else "lower"
+        return f"{a} is {reach.get(relation, _AMOUNT[relation])} {size} {direction} than {b}"
+
+    def _among(self, which: str, items: Sequence[Quantity]) -> str:
+        if not (folded := fold(items)):
+            return f"the {which} of {series([self._operand(item) for item in items])}"
+        inner = self._within(folded).noun(folded.template)
+        inner = inner.removeprefix("the ") if inner.startswith("the ") else f"value of {inner}"
+        return (
+            f"the {which} {inner} {'over' if which == 'average' else 'among'} {self._range(folded)}"
+        )
+
+    def _proviso(self, guards: Sequence[Truth]) -> str:
+        if folded := fold(guards):
+            return f"counting those where {self._within(folded).clause(folded.template)}"
+        return f"counting each only if, in turn: {self._listed(guards)}"
+
+    def _listed(self, cases: Sequence[Truth]) -> str:
+        return "; ".join(map(self.clause, cases))
+
+    def _operand(self, quantity: Quantity) -> str:
+        text = self.noun(quantity)
+        return f"({text})" if isinstance(quantity, tree.Arithmetic) else text
+
+    def _measure(self, statistic: Statistic) -> str:
+        if (statistic.aggregator, statistic.metric) == ("mean", tree.FAILURE_RATE):
+            return "failure rate"
+        return _MEASURE[statistic.aggregator].format(metric_name(statistic.metric))
+
+    def _within(self, folded: Fold[T]) -> "Phrases":
+        """Inside a generator, its level goes without saying if every statistic is at it."""
+        read = [dict(x.filters) for x in tree.statistics(folded.template)]
+        alike = {factor for factor in folded.levels if all(x.get(factor) == THAT for x in read)}
+        return Phrases(self.design, self.understood | alike)
+
+    def _lead(self, amount: str, folded: Fold[T]) -> str:
+        place = all(_PLACE.search(factor) for factor in folded.levels)
+        return f"{'on' if place else 'for'} {amount} of {self._range(folded)}"
+
+    def _range(self, folded: Fold[T]) -> str:
+        (factor, levels), *further = folded.levels.items()
+        name, many = factor_name(factor), len(levels)
+        if further:
+            return f"the {many:,} combinations of {series(list(map(factor_name, folded.levels)))}"
+        text = all(isinstance(level, str) for level in levels)
+        kind = plural(name) if text else f"values of {name}"
+        if folded.pairs:
+            return f"the {many:,} pairs of {kind}"
+        if any(map(is_other, levels)):
+            return f"the other {kind}"
+        if set(levels) == set(self.design.factors[factor]):
+            return f"the {many:,} {kind}"
+        return series([self._level(factor, level) for level in levels])
+
+    def _level(self, factor: str, level: Level) -> str:
+        if level == THAT or is_other(level):
+            return f"{'that' if level == THAT else 'the other'} {factor_name(factor)}"
+        return level_name(factor, level, self.design)
+
+    def _where(self, filters: Filters, subject: bool = True, keep: bool = False) -> str:
+        """Levels as qualifiers, with a space in front: " of raw with k = 5 on wine"."""
+        subjects, settings, places = [], [], []
+        for factor, level in filters:
+            name = self._level(factor, level)
+            if level == THAT and factor in self.understood and not keep:
+                continue
+            if not isinstance(level, str):
+                settings.append(name)
+            elif _PLACE.search(factor):
+                places.append(name)
+            elif subject and not subjects:
+                subjects.append(name)
+            else:
+                plain = _SUBJECT.search(factor) or level == THAT or is_other(level)
+                settings.append(name if plain else f"{factor_name(factor)} {name}")
+        groups = {"of": subjects, "with": settings, "on": places}
+        return "".join(f" {word} {series(names)}" for word, names in groups.items() if names)

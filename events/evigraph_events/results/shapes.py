@@ -1,0 +1,67 @@
+"""Bounds on the statistics other than the mean, for which a t bound is not valid."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from evigraph_events.results.binomial import share_at_least
+from evigraph_events.results.bounds import Bounds, hull
+from evigraph_events.results.means import one_replicate
+from evigraph_events.results.replicates import Replicates
+from evigraph_events.results.table import Floats
+from evigraph_events.results.tree import Statistic
+
+
+def shape_bounds(statistic: Statistic, replicates: Replicates, alpha: float) -> Bounds:
+    name, unit = statistic.aggregator, replicates.unit(statistic)
+    group = replicates.grouped(statistic)
+    if replicates.fewest(statistic) < 2:
+        return one_replicate(unit)
+    if name in ("min", "max"):
+        return Bounds.lacking(f"the {name} over {unit}s has no valid bound, as more could move it")
+    if group.sizes.max() > 1:
+        return Bounds.lacking(f"{name} has no valid bound where a {unit} has several rows")
+    if name == "median":
+        # The median of a mixture lies between the least and the greatest of its parts' medians.
+        return hull([_median(values, replicates, unit, alpha) for values in group.by_condition()])
+    if len(group.counts) > 1:
+        return Bounds.lacking(f"{name} has no valid bound when it pools several conditions")
+    if name == "agreement":
+        return _agreement(group.values, alpha)
+    if replicates.is_binary(statistic.metric):
+        return Bounds.lacking("std has no valid bound for a 0/1 metric")
+    return Bounds.by("no variance", 0, 0) if group.steady else _std(group.values, unit, alpha)
+
+
+def _median(values: Floats, replicates: Replicates, unit: str, alpha: float) -> Bounds:
+    """The order statistics that the sign test allows."""
+    ordered, n = np.sort(values), len(values)
+    rank = int(np.searchsorted(special.bdtr(np.arange(n // 2), n, 0.5), alpha, side="right"))
+    if not rank:
+        needed = math.ceil(-math.log2(alpha))
+        return Bounds.lacking(f"a bound on this median needs at least {needed} {unit}s")
+    middle, widening = float(np.median(ordered)), math.sqrt(replicates.overlap(n))
+    bounds = Bounds.by("order statistics", ordered[rank - 1] - middle, ordered[-rank] - middle)
+    return bounds.scaled(widening, middle)
+
+
+def _std(values: Floats, unit: str, alpha: float) -> Bounds:
+    """On the log scale, with an error that allows for the sample's kurtosis, after Bonett (2006).
+
+    A small sample understates its kurtosis, so it is taken to be at least that of a skewed one.
+    """
+    if (n := len(values)) < 5:
+        return Bounds.lacking(f"a bound on std needs at least 5 {unit}s")
+    deviation = float(np.std(values, ddof=1))
+    kurtosis = max(float(np.mean(((values - np.median(values)) / np.std(values)) ** 4)), 6.0)
+    error = math.sqrt((kurtosis - (n - 3) / n) / (n - 1)) / 2
+    reach = math.exp(min(-float(special.stdtrit(n - 1, alpha)) * error, 100))
+    return Bounds.by("log variance", deviation / reach, deviation * reach)
+
+
+def _agreement(values: Floats, alpha: float) -> Bounds:
+    """The lower bound allows for the most common value having been picked from the sample."""
+    most, n = int(np.unique_counts(values).counts.max()), len(values)
+    low = share_at_least(most - 1, n - 1, alpha * most / n)
+    return Bounds.by("exact binomial", low, 1 - share_at_least(n - most, n, alpha))
