@@ -236,6 +236,12 @@ class TaskKeys(Keys):
     """A column of `data` whose groups stay on one side of a split."""
     time: Text | None = None
     """A column of `data`, so that test rows come after training rows."""
+    problem: Literal["classification", "regression"] | None = None
+    """What `target` is, where its values would suggest the other."""
+    drop_columns: list[Text] = []
+    """Columns of `data` not to predict from."""
+    keep_columns: list[Text] = []
+    """Columns of `data` to use, even if they look like identifiers or give away the target."""
     ties: Literal["expected"] | None = None
     """Two conditions may rightly give the very same results."""
     on_failure: Annotated[Policy, PlainValidator(_policy, json_schema_input_type=Policy)] = "block"

@@ -15,7 +15,7 @@ from evigraph.tasks.folders import repository_files
 from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.manifest import as_task_file, is_manifest
 from evigraph.tasks.packing import Packer, absolute, located
-from evigraph.tasks.reading import read_text
+from evigraph.tasks.reading import MEGABYTE, read_text
 from evigraph.tasks.runtime import input_paths, stated_runtime
 from evigraph.tasks.validation import check_together, validated
 from evigraph_events.blobs import Blobs
@@ -59,7 +59,7 @@ def load_task(
 
     packer = Packer(blobs)
     if document.path:
-        packer.file(document.path)
+        packer.note(document.path)
     root = _working_folder(keys, document)
     design = replace(stated_design(keys, document), descriptions=descriptions)
     design, origin = _source(keys, design, document, root, packer)
@@ -169,16 +169,16 @@ def _bibliography(
 ) -> tuple[Reference, ...] | None:
     if not keys.bibliography:
         return None
-    from evigraph_actors.effects.literature.bibtex import read_bibtex
+    from evigraph_actors.effects.literature.bibtex import parse_bibtex
 
     with document.at("bibliography"):
-        packer.file(path := located(document.folder, keys.bibliography))
-        return read_bibtex(path)
+        packer.note(path := located(document.folder, keys.bibliography))
+        return parse_bibtex(read_text(path, 50 * MEGABYTE), str(path))
 
 
 def _methods(keys: TaskKeys, document: Document, packer: Packer) -> str:
     if not keys.methods:
         return ""
     with document.at("methods"):
-        packer.file(path := located(document.folder, keys.methods))
+        packer.note(path := located(document.folder, keys.methods))
         return read_text(path).strip()

@@ -1,5 +1,6 @@
 """Puts the user's files into the run, and remembers where each came from."""
 
+import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -35,9 +36,13 @@ class Packer:
     originals: dict[Path, str] = field(default_factory=dict)
 
     def file(self, path: Path) -> Blob:
-        blob = self.blobs.put(read_bytes(path, MOST_BYTES))
-        self.originals[absolute(path)] = blob.blob
-        return blob
+        return self.blobs.put(self.note(path))
+
+    def note(self, path: Path) -> bytes:
+        """For a file that the run holds in another form."""
+        data = read_bytes(path, MOST_BYTES)
+        self.originals[absolute(path)] = hashlib.sha256(data).hexdigest()
+        return data
 
     def files(self, paths: Iterable[Path], root: Path) -> dict[str, Blob]:
         """By their names from `root`."""

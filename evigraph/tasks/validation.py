@@ -20,9 +20,8 @@ _EXECUTED = (*_PROGRAMS, "data")
 
 # Each of these keys has a meaning only with some sources.
 _APPLIES_TO = {
-    "target": ("data",),
-    "group": ("data",),
-    "time": ("data",),
+    **dict.fromkeys(("target", "group", "time", "problem"), ("data",)),
+    **dict.fromkeys(("drop_columns", "keep_columns"), ("data",)),
     "columns": ("results",),
     "where": ("results",),
     "methods": ("results", "code", "command"),

@@ -1,0 +1,172 @@
+"""The file formats of tables. Each gives rows numbered as the user's own program shows them."""
+
+import io
+import itertools
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic_core import from_json
+
+from evigraph.tasks.reading import MEGABYTE, read_bytes, read_text
+from evigraph_events.errors import InputError
+
+MOST_BYTES = 512 * MEGABYTE
+MOST_VALUES = 100_000_000
+MOST_COLUMNS = 20_000
+HEAD = 50
+"""The first rows, from which the separator and the header are told."""
+
+
+def check_size(path: Path, rows: int, columns: int) -> None:
+    if columns > MOST_COLUMNS or rows * columns > MOST_VALUES:
+        raise InputError(
+            f"{path} has {rows:,} rows and {columns:,} columns; the limit is {MOST_COLUMNS:,}"
+            f" columns and {MOST_VALUES:,} values"
+        )
+
+
+def read_delimited(path: Path) -> pd.DataFrame:
+    """Every field as text, with the header and any titles still among the rows."""
+    from clevercsv import Detector
+
+    text = read_text(path, MOST_BYTES).replace("\0", "")
+    if not text.strip():
+        raise InputError(f"{path} is empty")
+    head = text[:MEGABYTE].split("\n", HEAD)[:HEAD]
+    sample = "\n".join(head[:3] + [line for line in head[3:] if len(line) < 2000])
+    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    separator = (dialect and dialect.delimiter) or ","
+    width = max(line.count(separator) for line in head) + 1
+    check_size(path, text.count("\n"), width)
+    try:
+        # The added first line fixes the width, which a title above the table would not.
+        grid = pd.read_csv(
+            io.BytesIO(f"{separator * width}\n{text}".encode()),
+            sep=separator,
+            header=None,
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        if long := re.search(r"fields in line (\d+)", str(error)):
+            problem = f"row {int(long[1]) - 1} has more fields than the header; put quotes around"
+            raise InputError(f"{path}: {problem} text that holds {separator!r}") from None
+        begun = re.search(r"starting at row (\d+)", str(error))
+        problem = f"a quote in row {begun[1]} is never closed" if begun else str(error)
+        raise InputError(f"{path}: {problem}") from None
+    return grid.iloc[1:]
+
+
+def read_workbook(path: Path) -> dict[str, pd.DataFrame]:
+    """Each visible sheet, with the header and any titles still among the rows."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    data = io.BytesIO(read_bytes(path, MOST_BYTES))
+    try:
+        if zipfile.is_zipfile(data):
+            size = sum(part.file_size for part in zipfile.ZipFile(data).infolist())
+            if size > 2 * MOST_BYTES:
+                raise InputError(f"{path} unpacks to {size // MEGABYTE:,} MB; save it as Parquet")
+        data.seek(0)
+        book = CalamineWorkbook.from_filelike(data)
+        sheets = {
+            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible
+        }
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is not a workbook that can be read: {error}") from None
+    return {
+        name: pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
+        for name, rows in sheets.items()
+    }
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(io.BytesIO(read_bytes(path, MOST_BYTES)))
+        check_size(path, file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read().flatten()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} is not a Parquet file that can be read: {error}") from None
+    named = [name for name in table.column_names if not name.startswith("__index_level_")]
+    frame: pd.DataFrame = table.select(named).to_pandas(ignore_metadata=True)
+    return frame.set_axis(range(1, len(frame) + 1))
+
+
+def read_json(path: Path) -> pd.DataFrame:
+    """JSON Lines, or one JSON value. Nested names are joined with dots."""
+    text = read_text(path, MOST_BYTES)
+    try:
+        records = dict(enumerate(_records(from_json(text)), 1))
+    except ValueError as error:
+        if path.suffix.lower() == ".json" and "trailing characters" not in str(error):
+            raise InputError(f"{path} is not valid JSON: {error}") from None
+        lines = enumerate(text.split("\n"), 1)
+        records = {number: _line(path, number, line) for number, line in lines if line.strip()}
+    for number, record in records.items():
+        if not isinstance(record, dict):
+            raise InputError(f'{path}: row {number} is not an object such as {{"seed": 0}}')
+    check_size(path, len(records), len(set(itertools.chain.from_iterable(records.values()))))
+    frame = pd.DataFrame(list(records.values()), index=list(records), dtype=object)
+    if any(dict in set(map(type, column.to_numpy())) for _, column in frame.items()):
+        frame = pd.DataFrame(map(_flat, records.values()), index=frame.index, dtype=object)
+    return frame
+
+
+def _line(path: Path, number: int, line: str) -> Any:
+    try:
+        return from_json(line)
+    except ValueError as error:
+        problem = str(error).replace("line 1 ", "")
+        raise InputError(f"{path}:{number}: not valid JSON: {problem}") from None
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for name, value in record.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
+    return flat
+
+
+def _records(value: Any, depth: int = 1) -> list[Any]:
+    """The rows in a JSON value: a list of them, an object around such a list, or one row."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    shapes = {_shape(child) for child in value.values()}
+    if len(value) > 1 and len(shapes) == 1 and None not in shapes:
+        # As in {"raw": {...}, "scaled": {...}}, the keys are the levels of a factor.
+        factor = "key" if depth == 1 else f"key_{depth}"
+        rows = {key: _records(child, depth + 1) for key, child in value.items()}
+        return [{factor: key} | row for key in rows for row in rows[key]]
+    flat = _flat(value)
+    tables = [name for name, child in flat.items() if isinstance(child, list) and _shape(child)]
+    common = {name: child for name, child in flat.items() if not isinstance(child, list)}
+    if len(tables) == 1:
+        return [common | row for row in flat[tables[0]]]
+    columns = {name: child for name, child in flat.items() if name not in common}
+    # Lists beside one seed are its curves or settings, and not a column of replicates.
+    if len({len(column) for column in columns.values()}) == 1 and not any(
+        name.endswith("seed") for name in common
+    ):
+        lines = zip(*columns.values(), strict=True)
+        return [common | dict(zip(columns, line, strict=True)) for line in lines]
+    return [flat]
+
+
+def _shape(value: Any) -> frozenset[str] | None:
+    """The keys of an object, or of the first in a list of objects."""
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        value = value[0]
+    return frozenset(value) if isinstance(value, dict) and value else None

@@ -1,0 +1,49 @@
+"""A task's `results`, as the source of a study."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+from evigraph.tasks.document import Document
+from evigraph.tasks.gathering import result_files
+from evigraph.tasks.keys import TaskKeys
+from evigraph.tasks.packing import Packer, located
+from evigraph.tasks.results import read_results
+from evigraph.tasks.suggestions import did_you_mean
+from evigraph_events.study import Design, Supplied
+from evigraph_events.values import Blob
+
+# How a prediction names a factor: as a filter, or as what a generator runs over.
+_FACTOR = re.compile(r"(\w+)\s*=(?!=)|\bin\s+(\w+)")
+
+
+def load_supplied(
+    keys: TaskKeys, design: Design, document: Document, packer: Packer
+) -> tuple[Design, Supplied]:
+    assert keys.results
+    names = [*design.factors, *design.metrics, "seed", design.unit, *keys.where]
+    for name in keys.columns:
+        if name not in names and (design.factors or not name.isidentifier()):
+            problem = f'"{name}" is no factor or metric of the task{did_you_mean(name, names)}'
+            raise document.error(f"{problem}; write `name: its column`", "columns", name)
+    predictions = [entry.prediction or "" for entry in keys.hypotheses]
+    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", " ".join(predictions))
+    mentioned = dict.fromkeys(map("".join, _FACTOR.findall(unquoted)))
+    with document.at("results"):
+        path = located(document.folder, keys.results)
+        design, results, left_out = read_results(
+            path, design, keys.columns, keys.where, mentioned=mentioned
+        )
+        original = _archive(path, packer) if path.is_dir() else packer.file(path)
+    return design, Supplied(path.name, original, packer.blobs.put(results.encode()), left_out)
+
+
+def _archive(folder: Path, packer: Packer) -> Blob:
+    """The folder's files as one ZIP, with no clock time in it."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for path in result_files(folder):
+            name = zipfile.ZipInfo(path.relative_to(folder).as_posix())
+            archive.writestr(name, packer.note(path), zipfile.ZIP_DEFLATED)
+    return packer.blobs.put(data.getvalue())

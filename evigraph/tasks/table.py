@@ -1,0 +1,161 @@
+"""A task's `data` and `target` as a table that the harness can split and score."""
+
+import io
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+from msgspec.structs import replace
+from pyarrow.parquet import write_table
+
+from evigraph.tasks.document import Document
+from evigraph.tasks.keys import TaskKeys
+from evigraph.tasks.leaks import is_named_as_id, is_prose, unusable
+from evigraph.tasks.packing import Packer, located
+from evigraph.tasks.sheets import matching, only, open_sheet
+from evigraph.tasks.suggestions import listed
+from evigraph.tasks.values import Sheet, as_text
+from evigraph_actors.tables.conditions import check_table, completed, table_design
+from evigraph_events.errors import InputError
+from evigraph_events.study import Column, Design, Table
+
+MOST_CLASSES = 200
+
+
+def load_table(
+    keys: TaskKeys, design: Design, document: Document, packer: Packer
+) -> tuple[Design, Table]:
+    assert keys.data and keys.target
+    with document.at("data"):
+        sheet = open_sheet(located(document.folder, keys.data), [keys.target])
+    packer.note(sheet.path)
+
+    def column(name: str, key: str) -> str:
+        with document.at(key):
+            every = list(sheet.frame.columns)
+            return only(name, matching(name, every), every, sheet.path)
+
+    target = column(keys.target, "target")
+    group = keys.group and column(keys.group, "group")
+    time = keys.time and column(keys.time, "time")
+    dropped = [column(name, "drop_columns") for name in keys.drop_columns]
+    kept = [column(name, "keep_columns") for name in keys.keep_columns]
+    named = [name for name in (target, group, time, *dropped, *kept) if name]
+    if twice := [name for name in named if named.count(name) > 1]:
+        raise document.error(f'the column "{twice[0]}" is given two roles; keep one', "target")
+
+    with document.at("target"):
+        labels, classes = _labels(sheet, target, keys.problem)
+    with document.at("data"):
+        splits = {
+            name: _split_column(sheet, name, labels, name == time) for name in (group, time) if name
+        }
+        candidates = sheet.frame.columns.drop([target, *splits, *dropped])
+        features = pd.DataFrame({name: sheet.typed(name) for name in candidates}, labels.index)
+        left_out = dict.fromkeys(dropped, "is left out by the task")
+        left_out |= unusable(features.drop(columns=kept), labels, classes)
+        features = features.drop(columns=list(left_out), errors="ignore")
+        if features.empty:
+            reasons = listed(f'"{name}" {reason}' for name, reason in left_out.items())
+            advice = f": {reasons}. To use one all the same, list it under `keep_columns`"
+            raise InputError(
+                f"{sheet.path} has no column to predict from{advice if reasons else ''}"
+            )
+        described = tuple(_described(features[name]) for name in features.columns)
+        stored = {one.name: _stored(features[one.name], one) for one in described}
+        table = Table(
+            name=sheet.path.name,
+            data=packer.blobs.put(_parquet(stored | splits | {target: labels})),
+            rows=len(labels),
+            features=described,
+            target=target,
+            problem="classification" if classes else "regression",
+            class_counts=tuple(labels.value_counts().tolist()) if classes else (),
+            left_out=left_out,
+            unlabelled_rows=len(sheet.frame) - len(labels),
+            group=group,
+            time=time,
+        )
+    design, table = _designed(design, table, document)
+    with document.at("data"):
+        check_table(table, design, packer.blobs)
+    return design, table
+
+
+def _designed(stated: Design, table: Table, document: Document) -> tuple[Design, Table]:
+    """With the recipes of the user's conditions. The catalogue knows each metric's direction."""
+    with document.at("metrics"):
+        known = completed(stated, table).metrics
+    for name, metric in stated.metrics.items():
+        if metric.direction != known[name].direction:
+            raise document.error(
+                f'"{name}" is a metric to {known[name].direction}', "metrics", name
+            )
+    if not stated.settings:
+        return stated, table
+    with document.at("conditions"):
+        design, table = table_design(
+            table, stated.seeds, stated.settings, stated.metrics, stated.test_fraction
+        )
+    return replace(design, on_failure=stated.on_failure, ties_expected=stated.ties_expected), table
+
+
+def _labels(sheet: Sheet, name: str, problem: str | None) -> tuple[pd.Series, bool]:
+    """The target where it has a value, and whether it is a class."""
+    values = sheet.numbers(name) if problem == "regression" else sheet.typed(name)
+    values = values[values.abs() < float("inf")] if values.dtype.kind == "f" else values.dropna()
+    distinct = values.nunique()
+    if distinct < 2:
+        raise InputError(f'"{name}" has {"only one value" if distinct else "no values"} to predict')
+    if values.dtype.kind == "M":
+        raise InputError(f'"{name}" holds dates; predict a number of days, or a class')
+    if values.dtype.kind in "if":
+        numbered = values.min() in (0, 1) and values.max() - values.min() + 1 == distinct
+        # A count, such as of visits, has rare high values. Numbered classes are all well filled.
+        filled = numbered and distinct <= 30 and values.value_counts(True).min() > 0.5 / distinct
+        few = distinct == 2 or ((values % 1 == 0).all() and (distinct <= 10 or filled))
+        if problem == "regression" or not (problem or few):
+            return values.astype(float), False
+    if distinct > MOST_CLASSES or distinct > max(len(values) / 2, 10):
+        raise InputError(
+            f'"{name}" has {distinct:,} different values in {len(values):,} rows, such as'
+            f" {listed(values.drop_duplicates().head(3))}: too many for classes (at most"
+            f" {MOST_CLASSES}, each in several rows). To predict a number, say `problem: regression`"
+        )
+    # "Yes" and "yes" are one class, under its most common spelling.
+    text = as_text(values)
+    spellings = {str(word).casefold(): word for word in text.value_counts().index[::-1]}
+    return text.map({word: spellings[word.casefold()] for word in text.unique()}), True
+
+
+def _split_column(sheet: Sheet, name: str, labels: pd.Series, ordered: bool) -> pd.Series:
+    values = sheet.typed(name).loc[labels.index]
+    if values.isna().any():
+        raise sheet.refuse(name, values.isna(), "has no value, and the split needs one in each row")
+    if ordered and values.dtype.kind not in "ifM":
+        raise sheet.refuse(name, values.notna(), "is not a number or a date such as 2024-01-31")
+    return values if ordered else as_text(values)
+
+
+def _described(values: pd.Series) -> Column:
+    name, distinct = str(values.name), values.nunique()
+    kind: Literal["number", "category", "text", "date"] = "category"
+    if values.dtype.kind == "M":
+        kind = "date"
+    elif values.dtype.kind in "if" and not (is_named_as_id(name) and distinct <= 50):
+        kind = "number"
+    elif distinct > 50 and distinct > values.count() / 10 and is_prose(values):
+        kind = "text"
+    return Column(name, kind, int(values.isna().sum()), distinct)
+
+
+def _stored(values: pd.Series, column: Column) -> pd.Series:
+    if column.kind == "number":
+        return values.astype(float)
+    return values if column.kind == "date" else as_text(values).where(values.notna())
+
+
+def _parquet(columns: dict[str, pd.Series]) -> bytes:
+    file = io.BytesIO()
+    write_table(pa.table({name: pa.array(values) for name, values in columns.items()}), file)
+    return file.getvalue()
