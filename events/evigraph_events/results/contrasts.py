@@ -1,6 +1,6 @@
 """The usual ways of comparing two quantities, however the comparison was arranged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from evigraph_events.results.tree import (
@@ -9,6 +9,7 @@ from evigraph_events.results.tree import (
     Compare,
     Number,
     Quantity,
+    Reduction,
     Relation,
 )
 
@@ -32,6 +33,8 @@ class Contrast:
     b: Quantity
     relation: Relation
     margin: float
+    sign: int = 1
+    """-1 where the contrast falls as the comparison's left side rises above its right."""
 
 
 def mirrored(relation: Relation) -> Relation:
@@ -46,12 +49,18 @@ def constant_last(comparison: Compare) -> Compare:
 
 def contrast(comparison: Compare) -> Contrast | None:
     """None where one quantity is set against a constant."""
-    comparison = constant_last(comparison)
+    if isinstance(comparison.left, Number) and not isinstance(comparison.right, Number):
+        turned = contrast(constant_last(comparison))
+        return turned and replace(turned, sign=-turned.sign)
     relation = comparison.relation
     found: Contrast
     match comparison.left, comparison.right:
         case Arithmetic("-", Number(1), Arithmetic("/", a, b)), Number(c):
-            found = Contrast("change", a, b, mirrored(relation), -c)
+            found = Contrast("change", a, b, mirrored(relation), -c, sign=-1)
+        case Arithmetic("-", Reduction("max", items), Reduction("min", same)), Number() if (
+            items == same
+        ):
+            return None
         case Arithmetic("-", a, b), Number(c):
             found = Contrast("difference", a, b, relation, c)
         case Absolute(Arithmetic("-", a, b)), Number(c):
@@ -59,7 +68,7 @@ def contrast(comparison: Compare) -> Contrast | None:
         case Arithmetic("/", Arithmetic("-", a, b), over), Number(c) if over == b:
             found = Contrast("change", a, b, relation, c)
         case Arithmetic("/", Arithmetic("-", b, a), over), Number(c) if over == b:
-            found = Contrast("change", a, b, mirrored(relation), -c)
+            found = Contrast("change", a, b, mirrored(relation), -c, sign=-1)
         case Arithmetic("/", a, b), Number(c):
             found = Contrast("multiple", a, b, relation, c)
         case _, Number():
@@ -71,7 +80,7 @@ def contrast(comparison: Compare) -> Contrast | None:
         case a, Arithmetic("*", Number(c), b) | Arithmetic("*", b, Number(c)):
             found = Contrast("multiple", a, b, relation, c)
         case Arithmetic("*", Number(c), b) | Arithmetic("*", b, Number(c)), a:
-            found = Contrast("multiple", a, b, mirrored(relation), c)
+            found = Contrast("multiple", a, b, mirrored(relation), c, sign=-1)
         case a, b:
             found = Contrast("difference", a, b, relation, 0.0)
     return None if isinstance(found.a, Number) or isinstance(found.b, Number) else found

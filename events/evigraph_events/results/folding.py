@@ -24,6 +24,8 @@ class Fold(Generic[T]):
     template: T
     levels: dict[str, tuple[Level, ...]]
     """For each factor that varies, its level in each case."""
+    marks: dict[str, str]
+    """For each such factor, what stands for that level in the template."""
     pairs: bool
     """Whether a factor varies in two places, as in a generator over pairs of its levels."""
 
@@ -42,15 +44,19 @@ def fold(cases: Sequence[T]) -> Fold[T] | None:
     ]
     varying = Counter(slot for slot in slots if len(set(slot[1])) > 1)
     levels: dict[str, tuple[Level, ...]] = {}
-    marks = {}
+    marks: dict[tuple[str, tuple[Level, ...]], str] = {}
+    taken = {factor for factor, run in slots if THAT in run}  # By an enclosing generator.
     for factor, run in sorted(varying, key=lambda x: (-len(set(x[1])), -varying[x])):
-        marks[factor, run] = f"{OTHER}{len(marks)}" if factor in levels else THAT
+        marks[factor, run] = f"{OTHER}{len(marks)}" if factor in taken else THAT
+        taken.add(factor)
         levels.setdefault(factor, run)
     if not levels:
         return None
     template = _relabelled(cases[0], (marks.get(slot, slot[1][0]) for slot in slots))
     pairs = len(marks) > len(levels) and len(set(zip(*levels.values(), strict=True))) < len(cases)
-    return Fold(template, levels, pairs)
+    return Fold(
+        template, levels, {factor: marks[factor, run] for factor, run in levels.items()}, pairs
+    )
 
 
 def _filters(part: object) -> list[tuple[str, Level]]:

@@ -1,0 +1,117 @@
+"""Code that cannot read its data and goes on with made-up data."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from evigraph_events.effects import CellFinished, Measured
+from evigraph_events.results.programs import Modules, assignments, callee, calls, names
+from evigraph_events.results.syntax import listing
+from evigraph_events.study import Code, Study
+
+_READS = re.compile(r"open|load|loadtxt|genfromtxt|urlopen|urlretrieve|(read|load|fetch)_\w+")
+_PROBES = re.compile(r"exists|isfile|is_file|isdir|is_dir")
+_DRAWS = re.compile(
+    r"rand[n]?|randint|random|normal|standard_normal|uniform|gauss|integers"
+    r"|make_(classification|regression|blobs|moons|circles|friedman\d)"
+    r"|\w*(synth|fake|dummy|mock)\w*"
+)
+_DATA = re.compile(
+    r"\.(csv|tsv|parquet|feather|arrow|jsonl?|np[yz]|h5|hdf5|xlsx?|arff|mat|data?|txt|pkl|pt)"
+    r"(\.gz|\.bz2|\.zip)?$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Fallback:
+    """A place where random values stand in for data that could not be read."""
+
+    place: str
+    paths: tuple[str, ...]
+
+    @property
+    def message(self) -> str:
+        return (
+            f"{self.place}: where {listing(self.paths) or 'its data'} cannot be read, the code "
+            "goes on with synthetic data; let it fail there, and name its files under `inputs`"
+        )
+
+
+def synthetic_fallbacks(modules: Modules) -> Iterator[Fallback]:
+    for file, module in modules.items():
+        functions = [node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)]
+        drawing = {function.name for function in functions if _draws(function.body, set())}
+        for attempt, instead in _alternatives(module):
+            # Drawing and then saving is how a cache of simulated data is filled.
+            saves = any(
+                re.match(r"save|dump|to_csv|to_parquet", callee(x)) for x in calls(*instead)
+            )
+            if _draws(instead, drawing) and not saves:
+                yield Fallback(f"{file}:{instead[0].lineno}", _paths(attempt, module))
+
+
+def _draws(statements: Sequence[ast.stmt], drawing: set[str]) -> bool:
+    return any(
+        _DRAWS.fullmatch(name) or name in drawing for name in map(callee, calls(*statements))
+    )
+
+
+def _alternatives(module: ast.Module) -> Iterator[tuple[list[ast.Call], list[ast.stmt]]]:
+    """Each attempt to read or find something, with what runs if it is not there."""
+    for parent in ast.walk(module):
+        block = getattr(parent, "body", None)
+        if isinstance(parent, ast.Try):
+            if reads := [x for x in calls(*parent.body) if _READS.fullmatch(callee(x))]:
+                yield from ((reads, handler.body) for handler in parent.handlers)
+        for at, node in enumerate(block if isinstance(block, list) else []):
+            if not isinstance(node, ast.If):
+                continue
+            if not (probes := [x for x in calls(node.test) if _PROBES.fullmatch(callee(x))]):
+                continue
+            if isinstance(node.test, ast.UnaryOp):
+                yield probes, node.body
+            elif any(_READS.fullmatch(callee(x)) for x in calls(*node.body)):
+                rest = block[at + 1 :] if block and isinstance(node.body[-1], ast.Return) else []
+                yield probes, node.orelse or rest
+
+
+def _paths(attempt: Sequence[ast.Call], module: ast.Module) -> tuple[str, ...]:
+    used = names(*attempt)
+    values = [value for target, value in assignments(module) if names(target) & used]
+    parts = (part for node in (*attempt, *values) for part in ast.walk(node))
+    texts = (x.value for x in parts if isinstance(x, ast.Constant) and isinstance(x.value, str))
+    return tuple(
+        dict.fromkeys(
+            x for x in texts if _DATA.search(x) and not x.startswith(".", x.rfind("/") + 1)
+        )
+    )
+
+
+def substituted_data(
+    study: Study, finished: Sequence[CellFinished], modules: Modules
+) -> Iterator[str]:
+    """What shows that cells reported metrics without the data that they asked for.
+
+    A user's code may look for a cache or an optional file, so there a failed read counts only
+    together with a fallback to random values.
+    """
+    measured = (record for record in finished if isinstance(record.outcome, Measured))
+    denied = sorted({path for record in measured for path in record.denied})
+    if study.is_model_written:
+        if denied:
+            yield (
+                f"the code could not read {listing(denied, 5)} and reported metrics anyway, so "
+                "they may rest on substitute data; use only data that the task provides"
+            )
+        return
+    files = study.source.files if isinstance(study.source, Code) else {}
+    given = {posixpath.basename(x) for x in (*files, *study.runtime.inputs)}
+    failed = set(map(posixpath.basename, denied))
+    for fallback in synthetic_fallbacks(modules):
+        wanted = set(map(posixpath.basename, fallback.paths))
+        absent = wanted and not wanted & given and not study.runtime.shared_inputs
+        if wanted & failed or (denied and not wanted) or (absent and not study.runtime.network):
+            yield fallback.message

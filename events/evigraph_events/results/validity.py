@@ -1,0 +1,223 @@
+"""Whether what the cells returned is evidence."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from evigraph_events.effects import CellFinished, CellsRequested, Failed
+from evigraph_events.research import FailedCell
+from evigraph_events.results import tree
+from evigraph_events.results.expression import Expression
+from evigraph_events.results.invention import invented_metrics, patterned_metrics
+from evigraph_events.results.leakage import uses_of_test_data
+from evigraph_events.results.names import counted
+from evigraph_events.results.programs import parsed
+from evigraph_events.results.substitution import substituted_data, synthetic_fallbacks
+from evigraph_events.results.syntax import listing, suggestion
+from evigraph_events.results.table import FAILED, Results
+from evigraph_events.results.tree import describe, literal
+from evigraph_events.study import Code, Design, Study, Table
+from evigraph_events.values import Condition, Level
+
+Row = Mapping[str, Level]
+Arm = tuple[tuple[str, Level], ...]
+
+
+def collect(
+    request: CellsRequested, finished: Sequence[CellFinished]
+) -> tuple[Results, tuple[FailedCell, ...]]:
+    """A cell that did not return just the declared metrics, as finite numbers, has failed."""
+    design = request.study.design
+    rows: list[dict[str, Any]] = []
+    failures = []
+    for record in sorted(finished, key=lambda record: record.index):
+        condition, seed = request.cell(record.index)
+        cell = {**condition, "seed": seed}
+        if isinstance(record.outcome, Failed):
+            failures.append(FailedCell(condition, seed, record.outcome.error))
+        elif problem := _misfit(record.outcome.rows, cell, design):
+            failures.append(FailedCell(condition, seed, problem))
+        else:
+            rows += [{**row, **cell} for row in record.outcome.rows]
+    rows += list(_failed_rows(failures, rows, design))
+    return Results.from_rows(design, rows), tuple(failures)
+
+
+def _misfit(rows: Sequence[Row], cell: Row, design: Design) -> str | None:
+    declared = f"the task declares {listing(design.metrics)}"
+    if not any(rows):
+        return f"the cell returned no metrics; {declared}"
+    if design.unit == "seed" and len(rows) > 1:
+        return f"the cell returned {len(rows)} rows; return one, or say what a row is with `unit`"
+    units: set[Level] = set()
+    for row in rows:
+        extra = [x for x in row if x not in (design.unit, *design.metrics, *cell)]
+        if absent := [name for name in design.metrics if name not in row]:
+            return f'the cell returned no "{absent[0]}"{suggestion(absent[0], extra)}; {declared}'
+        if extra:
+            return f"the cell returned {listing(map(literal, extra))}, but {declared} only"
+        if wrong := [name for name in cell if str(row.get(name, cell[name])) != str(cell[name])]:
+            return f"the cell was given {describe(cell)} and returned another {wrong[0]}"
+        for name in design.metrics:
+            if isinstance(value := row[name], str):
+                return f"{name} is the text {literal(value[:40])}; return a number"
+            if value is None or not abs(value) <= 1e308:
+                return f"{name} is not a finite number (NaN, infinite or None)"
+        if design.unit != "seed":
+            if (unit := row.get(design.unit)) is None:
+                return f'a row has no "{design.unit}"; with `unit`, each row names its own'
+            if unit in units:
+                return f"the cell returned two rows for {design.unit} {literal(unit)}; return one"
+            units.add(unit)
+    return None
+
+
+def _failed_rows(
+    failures: Sequence[FailedCell], rows: Sequence[Row], design: Design
+) -> Iterator[Row]:
+    """A scored failure stands for each unit of its condition, or else of the whole study."""
+    units: defaultdict[tuple[Level, ...], dict[Level, None]] = defaultdict(dict)
+    if failures and design.unit != "seed" and isinstance(design.on_failure, dict):
+        for row in rows:
+            units[tuple(row[factor] for factor in design.factors)][row[design.unit]] = None
+    every = dict.fromkeys(itertools.chain(*units.values())) or {None: None}
+    for failure in failures:
+        own = units.get(tuple(failure.condition[factor] for factor in design.factors))
+        for unit in own or every:
+            yield {design.unit: unit, **failure.condition, "seed": failure.seed, FAILED: True}
+
+
+def violations(
+    study: Study,
+    conditions: Sequence[Condition],
+    results: Results,
+    failures: Sequence[FailedCell],
+    finished: Sequence[CellFinished],
+    code: Mapping[str, str],
+) -> tuple[str, ...]:
+    """Why these results are not evidence. Empty when they are."""
+    design, modules = study.design, parsed(code)
+    found = [
+        *_missing(design, conditions, results),
+        *_failed(design, results, failures),
+        *_scattered(design, results, finished),
+        *substituted_data(study, finished, modules),
+    ]
+    if study.is_model_written:
+        found += code_faults(code, design) or patterned_metrics(results, design)
+    elif isinstance(study.source, Code):
+        entry = {name: module for name, module in modules.items() if name == study.source.entry}
+        found += uses_of_test_data(entry, certain=True)
+    return tuple(found)
+
+
+def code_faults(code: Mapping[str, str], design: Design) -> tuple[str, ...]:
+    """What is wrong with model-written code on its face. Code that does not parse fails as a cell."""
+    modules = parsed(code)
+    return (
+        *invented_metrics(modules, design),
+        *(fallback.message for fallback in synthetic_fallbacks(modules)),
+        *uses_of_test_data(modules, certain=False),
+    )
+
+
+def _cell(condition: Row, seed: Level) -> str:
+    return f"({describe({**condition, 'seed': seed})})"
+
+
+def _missing(design: Design, conditions: Sequence[Condition], results: Results) -> Iterator[str]:
+    seen = results.labels["seed"]
+    seeds = design.seeds if set(seen) <= set(design.seeds) else seen  # A pilot has its own.
+    names = (*design.factors, "seed")
+    present = {tuple(results.key(x, names).values()) for x in np.flatnonzero(results.cell_starts)}
+    absent = [
+        _cell(condition, seed)
+        for condition, seed in itertools.product(conditions, seeds)
+        if (*(condition[factor] for factor in design.factors), seed) not in present
+    ]
+    if absent:
+        whole = counted(len(conditions) * len(seeds), "cell")
+        yield f"the grid is partial: no result for {len(absent):,} of {whole}: {listing(absent, 5)}"
+
+
+def _failed(design: Design, results: Results, failures: Sequence[FailedCell]) -> Iterator[str]:
+    cells = int(results.cell_starts.sum())
+    if not failures or (design.on_failure != "block" and len(failures) < cells):
+        return
+    named = listing((_cell(failure.condition, failure.seed) for failure in failures), 5)
+    error = failures[0].error.strip()
+    error = error if len(error) <= 2000 else f"{error[:300]}\n...\n{error[-1600:]}"
+    remedy = (
+        "Fix the cause, or set `on_failure` to `exclude` or to the values that a failure scores"
+    )
+    if len(failures) == cells:
+        remedy = "Fix the cause: whatever `on_failure` says, some cell has to succeed"
+    whole = counted(cells, "cell")
+    yield f"{len(failures):,} of {whole} failed: {named}. {remedy}. The first error was:\n{error}"
+
+
+def _scattered(design: Design, results: Results, finished: Sequence[CellFinished]) -> Iterator[str]:
+    """A machine's speed must not be mistaken for a method's, so a seed's cells share one."""
+    timings = [name for name, metric in design.metrics.items() if metric.timing]
+    if not timings or not finished:
+        return
+    nodes: defaultdict[int, set[str]] = defaultdict(set)
+    for record in finished:
+        if record.node:
+            nodes[record.index % len(results.labels["seed"]) if design.paired else 0].add(
+                record.node
+            )
+    if (most := max(map(len, nodes.values()), default=0)) > 1:
+        yield (
+            f"{listing(timings)} was timed on {most} different nodes, whose speeds may differ; "
+            "run the compared cells again on one node"
+        )
+
+
+def withheld(expression: Expression, results: Results, study: Study) -> str | None:
+    """Why the comparison is not made: two of its arms gave the very same results.
+
+    Arms that differ anywhere, such as on another data set, show that the code heeds the factor.
+    """
+    design = study.design
+    if design.ties_expected:
+        return None
+    # Timings always differ a little, so they count only where they are what is compared.
+    heeded = [x for x, how in design.metrics.items() if not how.timing or x in expression.metrics]
+
+    @cache
+    def fingerprint(arm: Arm) -> bytes:
+        rows = results.rows(arm)
+        if results.failed[rows].all() or not heeded:
+            return repr(arm).encode()
+        others = (codes for name, codes in results.codes.items() if name not in dict(arm))
+        columns = (*others, *(results.metrics[name] for name in heeded))
+        return hashlib.sha256(b"".join(column[rows].tobytes() for column in columns)).digest()
+
+    for comparison in tree.walk(expression.term):
+        if not isinstance(comparison, tree.Compare):
+            continue
+        alike = defaultdict(list)
+        for filters in dict.fromkeys(x.filters for x in tree.statistics(comparison)):
+            alike[tuple(dict(filters)), fingerprint(filters)].append(filters)
+        for one, other in (x for group in alike.values() for x in itertools.combinations(group, 2)):
+            a, b = (tuple(x for x in p if x not in q) for p, q in ((one, other), (other, one)))
+            if fingerprint(a) == fingerprint(b) and not _built_apart(study, a, b):
+                return (
+                    f"{describe(dict(a))} and {describe(dict(b))} are identical in every metric of "
+                    f"every cell, so the code may ignore {listing(dict(a))}, and their comparison "
+                    "is withheld; fix the code, or set `ties: expected` if they can truly tie"
+                )
+    return None
+
+
+def _built_apart(study: Study, a: Arm, b: Arm) -> bool:
+    if not isinstance(study.source, Table):
+        return False
+    recipes = study.source.recipes
+    return recipes.get(str(dict(a).get("condition"))) != recipes.get(str(dict(b).get("condition")))
