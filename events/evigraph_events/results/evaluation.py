@@ -13,7 +13,6 @@ from evigraph_events.results.expression import Expression, ExpressionError
 from evigraph_events.results.pooling import Pool, unlike_rows
 from evigraph_events.results.table import Floats, Results
 from evigraph_events.results.tree import Quantity, Statistic, Truth
-from evigraph_events.results.unrolling import TESTS
 
 T = TypeVar("T")
 
@@ -66,7 +65,9 @@ class Estimates:
     def holds(self, truth: Truth) -> bool:
         match truth:
             case tree.Compare(relation, left, right):
-                return TESTS[relation](self.settle(truth, self.value(left) - self.value(right)), 0)
+                return tree.TESTS[relation](
+                    self.settle(truth, self.value(left) - self.value(right)), 0
+                )
             case tree.Not(operand):
                 return not self.holds(operand)
             case tree.Logic(function, items, guards):

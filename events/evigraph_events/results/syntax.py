@@ -58,10 +58,19 @@ class Syntax:
     def name(self, identifier: str) -> str:
         return self._names.get(identifier, identifier)
 
-    def error(self, node: ast.expr | ast.keyword, problem: str) -> ExpressionError:
+    def spelling(self, node: ast.expr) -> str:
+        """The name that is written here, quoted or not."""
+        if isinstance(node, ast.Name):
+            return self.name(node.id)
+        return str(node.value) if isinstance(node, ast.Constant) else self.shown[self._span(node)]
+
+    def _span(self, node: ast.expr | ast.keyword) -> slice:
         encoded = self._masked.encode()
-        start = len(encoded[: node.col_offset].decode())
-        return self._error_at(start, len(encoded[: node.end_col_offset].decode()), problem)
+        return slice(*(len(encoded[:at].decode()) for at in (node.col_offset, node.end_col_offset)))
+
+    def error(self, node: ast.expr | ast.keyword, problem: str) -> ExpressionError:
+        span = self._span(node)
+        return self._error_at(span.start, span.stop, problem)
 
     def _error_at(self, start: int, end: int, problem: str) -> ExpressionError:
         first, last = max(0, start - 60), min(end, start + 80) + 30
@@ -91,7 +100,9 @@ class Syntax:
                 root = ast.parse(self._masked, mode="eval").body
         except SyntaxError as error:
             start = (error.offset or len(self.shown) + 1) - 1
-            raise self._error_at(start, start, f"the expression cannot be read: {error.msg}")
+            raise self._error_at(
+                start, start, f"the expression cannot be read: {error.msg}"
+            ) from None
         except ValueError as error:
             raise ExpressionError(f"the expression cannot be read: {error}") from None
         except (RecursionError, MemoryError):

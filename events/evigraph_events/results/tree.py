@@ -2,9 +2,10 @@
 
 import json
 import keyword
+import operator
 import unicodedata
-from collections.abc import Iterator, Mapping
-from typing import Literal, assert_never
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, assert_never
 
 import msgspec
 
@@ -16,6 +17,15 @@ FAILURE_RATE = "failure_rate"
 Aggregator = Literal["mean", "median", "std", "min", "max", "agreement"]
 Operator = Literal["+", "-", "*", "/", "**"]
 Relation = Literal["<", "<=", ">", ">=", "==", "!="]
+
+TESTS: dict[Relation, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 
 
 class Node(msgspec.Struct, frozen=True, cache_hash=True):
@@ -141,10 +151,10 @@ def source(term: Term) -> str:
             return repr(value).removesuffix(".0")
         case Statistic():
             return statistic_text(term.aggregator, term.metric, dict(term.filters))
-        case Arithmetic(operator, left, right):
-            binding = _BINDING[operator]
-            first = _operand(left, binding + (operator == "**"))
-            return f"{first} {operator} {_operand(right, binding + 1)}"
+        case Arithmetic(symbol, left, right):
+            binding = _BINDING[symbol]
+            first = _operand(left, binding + (symbol == "**"))
+            return f"{first} {symbol} {_operand(right, binding + 1)}"
         case Absolute(operand):
             return f"abs({source(operand)})"
         case Compare(relation, left, right):

@@ -1,28 +1,27 @@
 """From syntax to a checked term. What is not listed here is not in the language."""
 
 import ast
-import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from evigraph_events.results import tree
-from evigraph_events.results.levels import Levels
 from evigraph_events.results.syntax import Syntax, listing, suggestion
 from evigraph_events.results.tree import FAILURE_RATE, FALSE, TRUE, Quantity, Term, Truth
+from evigraph_events.results.vocabulary import Vocabulary
 from evigraph_events.study import Design
 from evigraph_events.values import Level
 
 MAX_TERMS = 200_000
 
-OPERATORS: dict[type[ast.operator], tree.Operator] = {
+_OPERATORS: dict[type[ast.operator], tree.Operator] = {
     ast.Add: "+",
     ast.Sub: "-",
     ast.Mult: "*",
     ast.Div: "/",
     ast.Pow: "**",
 }
-RELATIONS: dict[type[ast.cmpop], tree.Relation] = {
+_RELATIONS: dict[type[ast.cmpop], tree.Relation] = {
     ast.Lt: "<",
     ast.LtE: "<=",
     ast.Gt: ">",
@@ -30,16 +29,9 @@ RELATIONS: dict[type[ast.cmpop], tree.Relation] = {
     ast.Eq: "==",
     ast.NotEq: "!=",
 }
-TESTS: dict[tree.Relation, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
-AGGREGATORS: dict[str, tree.Aggregator] = {name: name for name in get_args(tree.Aggregator)}
-_FUNCTIONS = (*AGGREGATORS, "abs", "any", "all", "count", FAILURE_RATE)
+_AGGREGATORS: dict[str, tree.Aggregator] = {name: name for name in get_args(tree.Aggregator)}
+_FUNCTIONS = (*_AGGREGATORS, "abs", "any", "all", "count", FAILURE_RATE)
+_SEQUENCES = (ast.GeneratorExp, ast.ListComp, ast.List, ast.Tuple)
 _YAML_WORDS: dict[str, Level] = {"true": True, "false": False, "null": None}
 _INSTEAD = {"sum": "count", "len": "count", "avg": "mean", "average": "mean", "sd": "std"}
 
@@ -59,8 +51,7 @@ class Unroller:
     def __init__(self, syntax: Syntax, design: Design) -> None:
         self.syntax = syntax
         self.design = design
-        self.metrics = tuple(dict.fromkeys((*design.metrics, FAILURE_RATE)))
-        self.levels: dict[str, Levels] = {}
+        self.names = Vocabulary(syntax, design)
         self.terms = 0
 
     def term(self, node: ast.expr, scope: Scope) -> Term:
@@ -71,7 +62,7 @@ class Unroller:
             return TRUE if found.value else FALSE
         if isinstance(found.value, int | float):
             return tree.Number(float(found.value))
-        if found.value in self.metrics:
+        if found.value in self.names.metrics:
             example = tree.statistic_text("mean", found.value, {})
             raise self.syntax.error(node, f"a metric has many values; write {example} or the like")
         raise self.syntax.error(node, f"{tree.literal(found.value)} is not a number")
@@ -113,9 +104,9 @@ class Unroller:
             case ast.UnaryOp(op=ast.USub()):
                 signed = tree.negative(self.quantity(node.operand, scope))
                 return Label(signed.value) if isinstance(signed, tree.Number) else signed
-            case ast.BinOp() if type(node.op) in OPERATORS:
+            case ast.BinOp() if type(node.op) in _OPERATORS:
                 left, right = self.quantity(node.left, scope), self.quantity(node.right, scope)
-                return tree.Arithmetic(OPERATORS[type(node.op)], left, right)
+                return tree.Arithmetic(_OPERATORS[type(node.op)], left, right)
             case ast.BoolOp():
                 items = [self.truth(value, scope) for value in node.values]
                 return _joined("all" if isinstance(node.op, ast.And) else "any", items)
@@ -138,14 +129,14 @@ class Unroller:
             if not isinstance(bound := scope[name], Label):
                 self.spend(node, sum(1 for _ in tree.walk(bound)))
             return bound
-        if name in self.metrics:
+        if name in self.names.metrics:
             return Label(name)
         if name in _YAML_WORDS:
             return Label(_YAML_WORDS[name])
         if any(name in levels for levels in self.design.factors.values()):
             return Label(name)
         levels = (str(level) for levels in self.design.factors.values() for level in levels)
-        near = suggestion(name, [*scope, *self.metrics, *levels])
+        near = suggestion(name, [*scope, *self.names.metrics, *levels])
         raise self.syntax.error(node, f'"{name}" is no metric, level or generator variable{near}')
 
     def compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr, scope: Scope) -> Truth:
@@ -156,7 +147,7 @@ class Unroller:
             if member not in (TRUE, FALSE):
                 raise self.syntax.error(left, '"in" tests a level; compare results with == or <')
             return TRUE if (member == TRUE) == isinstance(op, ast.In) else FALSE
-        relation = RELATIONS.get(type(op), "==" if isinstance(op, ast.Is) else "!=")
+        relation = _RELATIONS.get(type(op), "==" if isinstance(op, ast.Is) else "!=")
         if not (_is_atom(left) and _is_atom(right)):
             return tree.Compare(relation, self.quantity(left, scope), self.quantity(right, scope))
         a, b = self.read(left, scope), self.read(right, scope)
@@ -170,9 +161,11 @@ class Unroller:
             if b.factor and isinstance(left, ast.Constant):
                 x = self.level(b.factor, left, scope)
         try:
-            return TRUE if TESTS[relation](x, y) else FALSE
+            return TRUE if tree.TESTS[relation](x, y) else FALSE
         except TypeError:
-            raise self.syntax.error(left, f"{tree.literal(x)} and {tree.literal(y)} have no order")
+            raise self.syntax.error(
+                left, f"{tree.literal(x)} and {tree.literal(y)} have no order"
+            ) from None
 
     def call(self, node: ast.Call, function: str, scope: Scope) -> Term:
         if function not in _FUNCTIONS:
@@ -181,10 +174,13 @@ class Unroller:
             raise self.syntax.error(node.func, problem)
         if function == FAILURE_RATE and not node.args:
             return tree.Statistic("mean", FAILURE_RATE, self.filters(node, scope))
-        several = len(node.args) > 1 or any(isinstance(x, SEQUENCES) for x in node.args)
-        if function in AGGREGATORS and node.args and not several:
-            metric = self.metric(node.args[0], scope)
-            return tree.Statistic(AGGREGATORS[function], metric, self.filters(node, scope))
+        several = len(node.args) > 1 or any(isinstance(x, _SEQUENCES) for x in node.args)
+        if function in _AGGREGATORS and node.args and not several:
+            name = self.syntax.spelling(node.args[0])
+            if isinstance(node.args[0], ast.Name) and isinstance(bound := scope.get(name), Label):
+                name = str(bound.value)
+            metric = self.names.metric(node.args[0], name)
+            return tree.Statistic(_AGGREGATORS[function], metric, self.filters(node, scope))
         if not node.keywords:
             match function:
                 case "abs" if len(node.args) == 1:
@@ -197,14 +193,14 @@ class Unroller:
             "abs": "one number",
             FAILURE_RATE: "only filters, as in failure_rate(FACTOR=LEVEL)",
         }.get(function, f"a generator, as in {function}(... for x in FACTOR)")
-        if function in AGGREGATORS:
+        if function in _AGGREGATORS:
             usage = f"one metric and its filters, as in {function}(METRIC, FACTOR=LEVEL)"
         raise self.syntax.error(node, f"{function} takes {usage}")
 
     def logic(self, node: ast.Call, function: Literal["any", "all", "count"], scope: Scope) -> Term:
         cases: list[tuple[Truth, Truth]] = []
         for element, inner, guard in self.elements(node, scope):
-            if function == "count" and isinstance(self.peek(element, inner), Label):
+            if function == "count" and _is_atom(element) and self.is_level(element, inner):
                 cases.append((TRUE, guard))  # As in count(d for d in dataset if ...).
             else:
                 cases.append((self.truth(element, inner), guard))
@@ -215,8 +211,8 @@ class Unroller:
             return tree.Logic(function, items, guards)
         return _joined(function, list(items))
 
-    def peek(self, node: ast.expr, scope: Scope) -> Term | Label | None:
-        return self.read(node, scope) if _is_atom(node) else None
+    def is_level(self, node: ast.expr, scope: Scope) -> bool:
+        return isinstance(label := self.read(node, scope), Label) and label.value is not False
 
     def reduction(
         self, node: ast.Call, function: Literal["min", "max", "mean"], scope: Scope
@@ -259,7 +255,7 @@ class Unroller:
         if isinstance(over, ast.List | ast.Tuple | ast.Set):
             yield from (self.bind(target, element, scope) for element in over.elts)
         elif isinstance(target, ast.Name) and _is_atom(over):
-            factor = self.factor(over, self.spelling(over))
+            factor = self.names.factor(over, self.syntax.spelling(over))
             for level in self.design.factors[factor]:
                 yield {self.syntax.name(target.id): Label(level, factor)}
         else:
@@ -278,31 +274,6 @@ class Unroller:
                 return {k: v for pair in pairs for k, v in self.bind(*pair, scope).items()}
         raise self.syntax.error(value, "this does not fit the generator's variables")
 
-    def spelling(self, node: ast.expr) -> str:
-        if isinstance(node, ast.Name):
-            return self.syntax.name(node.id)
-        return str(node.value) if isinstance(node, ast.Constant) else ast.unparse(node)
-
-    def metric(self, node: ast.expr, scope: Scope) -> str:
-        name = self.spelling(node)
-        if isinstance(node, ast.Name) and isinstance(bound := scope.get(name), Label):
-            name = str(bound.value)
-        if name not in self.metrics:
-            known = listing(self.design.metrics or self.metrics)
-            near = suggestion(name, self.metrics)
-            raise self.syntax.error(node, f'no metric "{name}"{near}; the task has {known}')
-        return name
-
-    def factor(self, node: ast.expr | ast.keyword, name: str) -> str:
-        if name in ("seed", self.design.unit) and name not in self.design.factors:
-            raise self.syntax.error(node, f"{name} is no factor: a statistic covers every {name}")
-        if name not in self.design.factors:
-            near, known = suggestion(name, self.design.factors), listing(self.design.factors)
-            raise self.syntax.error(
-                node, f'no factor "{name}"{near}; the task has {known or "none"}'
-            )
-        return name
-
     def filters(self, node: ast.Call, scope: Scope) -> tuple[tuple[str, Level], ...]:
         chosen: dict[str, Level] = {}
         for keyword in node.keywords:
@@ -310,32 +281,22 @@ class Unroller:
                 given = [(self.syntax.name(keyword.arg), keyword.value)]
             elif isinstance(keyword.value, ast.Dict):
                 pairs = zip(keyword.value.keys, keyword.value.values, strict=True)
-                given = [(self.spelling(key or value), value) for key, value in pairs]
+                given = [(self.syntax.spelling(key or value), value) for key, value in pairs]
             else:
                 raise self.syntax.error(keyword, "write a filter as FACTOR=LEVEL")
             for name, value in given:
-                if self.factor(keyword, name) in chosen:
+                if self.names.factor(keyword, name) in chosen:
                     raise self.syntax.error(keyword, f"{name} is given twice; keep one")
                 chosen[name] = self.level(name, value, scope)
         return tuple((name, chosen[name]) for name in self.design.factors if name in chosen)
 
     def level(self, factor: str, node: ast.expr, scope: Scope) -> Level:
-        if isinstance(node, SEQUENCES):
+        if isinstance(node, _SEQUENCES):
             example = f"mean(mean(METRIC, {factor}=x) for x in [...])"
             raise self.syntax.error(node, f"a filter takes one level; for several, write {example}")
         if not isinstance(label := self.read(node, scope), Label):
             raise self.syntax.error(node, f"a level of {factor} is needed here")
-        levels = self.design.factors[factor]
-        if factor not in self.levels:
-            self.levels[factor] = Levels(levels)
-        if (index := self.levels[factor].index(label.value)) is None:
-            near, known = suggestion(str(label.value), map(str, levels)), map(tree.literal, levels)
-            problem = f"{factor} has no level {tree.literal(label.value)}{near}"
-            raise self.syntax.error(node, f"{problem}; it has {listing(known)}")
-        return levels[index]
-
-
-SEQUENCES = (ast.GeneratorExp, ast.ListComp, ast.List, ast.Tuple)
+        return self.names.level(node, factor, label.value)
 
 
 def _is_atom(node: ast.expr) -> bool:

@@ -13,11 +13,11 @@ from evigraph_events.effects import CellFinished, CellsRequested, Failed
 from evigraph_events.research import FailedCell
 from evigraph_events.results import tree
 from evigraph_events.results.expression import Expression
-from evigraph_events.results.invention import invented_metrics, patterned_metrics
-from evigraph_events.results.leakage import uses_of_test_data
+from evigraph_events.results.integrity.invention import invented_metrics, patterned_metrics
+from evigraph_events.results.integrity.leakage import uses_of_test_data
+from evigraph_events.results.integrity.programs import parsed
+from evigraph_events.results.integrity.substitution import substituted_data, synthetic_fallbacks
 from evigraph_events.results.names import counted
-from evigraph_events.results.programs import parsed
-from evigraph_events.results.substitution import substituted_data, synthetic_fallbacks
 from evigraph_events.results.syntax import listing, suggestion
 from evigraph_events.results.table import FAILED, Results
 from evigraph_events.results.tree import describe, literal

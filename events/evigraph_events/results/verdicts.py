@@ -5,10 +5,10 @@ import numpy as np
 from evigraph_events.results import tree
 from evigraph_events.results.evaluation import Estimates, UndefinedError
 from evigraph_events.results.expression import Expression, ExpressionError
-from evigraph_events.results.inference import STRONGEST, Inference, Risks
 from evigraph_events.results.judgement import Judgement
 from evigraph_events.results.names import counted, plural
-from evigraph_events.results.replicates import Replicates
+from evigraph_events.results.noise.inference import STRONGEST, Inference, Risks
+from evigraph_events.results.noise.replicates import Replicates
 from evigraph_events.results.table import Results
 from evigraph_events.study import Design
 

@@ -1,16 +1,25 @@
 """Expressions and verdicts in plain English, with names and direction taken from the expression."""
 
+import math
 from typing import assert_never
 
 from evigraph_events.results import tree
-from evigraph_events.results.contrasts import constant_last, contrast
 from evigraph_events.results.expression import parse
 from evigraph_events.results.judgement import Comparison, Judgement, Tally
 from evigraph_events.results.names import counted, exact, number
-from evigraph_events.results.phrases import Phrases
+from evigraph_events.results.prose.contrasts import contrast
+from evigraph_events.results.prose.folding import fold
+from evigraph_events.results.prose.phrases import Phrases
 from evigraph_events.study import Design
 
 __all__ = ["claim_sentence", "in_words", "number"]
+
+_EFFECTS = {
+    "difference": "difference",
+    "distance": "gap",
+    "change": "relative change",
+    "multiple": "ratio",
+}
 
 
 def in_words(expression_text: str, design: Design) -> str:
@@ -33,7 +42,7 @@ def claim_sentence(prediction_text: str, judgement: Judgement, design: Design) -
         case "mixed":
             return f"{scope}, it is inconclusive whether{_embedded(statement)}{bracketed}."
         case "not_assessable":
-            observed = f" Observed {judgement.scope}, and untested: {evidence}." if evidence else ""
+            observed = f" As a description only, {judgement.scope}: {evidence}." if evidence else ""
             question = f"It cannot be assessed whether{_embedded(statement)}"
             return f"{question}, because {judgement.note}.{observed}"
     assert_never(judgement.verdict)
@@ -44,63 +53,74 @@ def _embedded(statement: str) -> str:
 
 
 def _evidence(prediction: tree.Truth, judgement: Judgement) -> str:
+    negated = judgement.verdict == "unsupported"
     while isinstance(prediction, tree.Not):
-        prediction = prediction.operand
+        prediction, negated = prediction.operand, not negated
+    records = {(x.left, x.operator, x.right): x for x in judgement.comparisons}
+
+    def estimate(part: tree.Truth) -> str | None:
+        if not isinstance(part, tree.Compare):
+            return None
+        record = records.get((tree.source(part.left), part.relation, tree.source(part.right)))
+        return record and _estimate(part, record)
+
+    match prediction:
+        case tree.Logic(_, (one, other), ()) if not fold(prediction.items):
+            if (first := estimate(one)) and (second := estimate(other)):
+                return first if first == second else f"first, {first}; second, {second}"
     if judgement.tally:
-        return _tally(judgement.tally, judgement)
-    if isinstance(prediction, tree.Compare) and judgement.comparisons:
-        # Comparisons inside this one, as in a count, were recorded before it.
-        return _estimate(prediction, judgement.comparisons[-1])
-    return ""
+        # A count keeps its cases as they are written, whereas "not all" is put as "one is not".
+        turned = negated and isinstance(prediction, tree.Logic)
+        return _tally(judgement.tally, turned, tested=judgement.verdict != "not_assessable")
+    return estimate(prediction) or ""
 
 
-def _tally(tally: Tally, judgement: Judgement) -> str:
-    held = f"{tally.held:,} of {counted(tally.cases, 'case')}"
-    if judgement.verdict == "not_assessable":
-        return f"the predicted comparison held in {held}"
-    sure = [(tally.supported, "held"), (tally.unsupported, "failed")]
-    beyond = " and ".join(f"{count:,} {outcome}" for count, outcome in sure if count)
-    beyond = beyond or "none was settled"
-    return f"the predicted comparison held in {held}; {beyond} beyond noise"
+def _tally(tally: Tally, turned: bool, tested: bool) -> str:
+    """How often the case was true, as the sentence states it."""
+    held, sure, contrary = tally.held, tally.supported, tally.unsupported
+    if turned:
+        held, sure, contrary = tally.cases - held, contrary, sure
+    text = f"observed in {held:,} of {counted(tally.cases, 'case')}"
+    if tested and held:
+        text += f", beyond noise in {exact(sure) if sure else 'none'}"
+    return text + (f"; false beyond noise in {contrary:,}" if contrary else "")
 
 
 def _estimate(comparison: tree.Compare, record: Comparison) -> str:
     """The values compared, and the effect that the interval is about."""
-    # The record bounds left minus right. This turns that into the quantity that a reader expects.
-    sign, shift = 1.0, record.right_value
-    if isinstance(comparison.left, tree.Number):
-        sign, shift = -1.0, record.left_value
-    found, name, values = contrast(comparison), "", ""
+    # The record bounds left minus right: `sign` and `shift` turn that into the effect named.
+    name, values, sign, shift = "value", "", 1, record.right_value
     against_constant = tree.Number in (type(comparison.left), type(comparison.right))
-    if found:
-        observed = dict(zip(tree.statistics(comparison), record.observed, strict=False))
-        if isinstance(found.a, tree.Statistic) and isinstance(found.b, tree.Statistic) and observed:
-            values = _pair(observed[found.a], observed[found.b])
-        elif not against_constant:
-            values = _pair(record.left_value, record.right_value)
-        name = {"distance": "gap", "multiple": "ratio"}.get(found.kind, found.kind)
-        if found.kind == "difference":
-            shift = found.margin
-        elif found.kind == "change":
-            turned = found.margin != shift or found.relation != _relation(comparison)
-            sign, shift, name = -sign if turned else sign, found.margin, "relative change"
-        elif not against_constant:
-            shift, name = 0.0, "difference from the threshold"
-            sign = 1.0 if found.a == comparison.left else -1.0
-    text = f"{name or 'value'} {number(sign * record.effect + shift)}"
-    if record.low is not None and record.high is not None and record.low != record.high:
-        low, high = sorted(sign * end + shift for end in (record.low, record.high))
-        if number(low) != number(high) or high - low > 1e-9 * abs(high):
-            level = exact(round(100 * (1 - 2 * record.alpha), 1))
-            text += f", {level}% interval {_pair(low, high, 'to')}"
-    return f"{values}; {text}" if values else text
+    if isinstance(comparison.left, tree.Number):
+        sign, shift = -1, record.left_value
+    if found := contrast(comparison):
+        name, sign, shift = _EFFECTS[found.kind], found.sign, found.margin
+        if found.kind == "multiple" and not against_constant:
+            name, shift = "difference from the threshold", 0.0
+        known: dict[tree.Quantity, float] = {
+            comparison.left: record.left_value,
+            comparison.right: record.right_value,
+        }
+        known.update(zip(tree.statistics(comparison), record.observed, strict=False))
+        if found.a in known and found.b in known:
+            values = f"{_pair(known[found.a], known[found.b], 'against')}; "
+    elif not against_constant:
+        name, shift = "difference", 0.0
+
+    def shown(effect: float) -> float:
+        return 0.0 if math.isclose(sign * effect, -shift, rel_tol=1e-12) else sign * effect + shift
+
+    text = f"{values}{name} {number(shown(record.effect))}"
+    if record.low is None or record.high is None:
+        return text
+    low, high = sorted(map(shown, (record.low, record.high)))
+    if math.isclose(low, high):
+        return f"{text}, with no variation"
+    level = exact(min(round(100 * (1 - 2 * record.alpha), 1), 99.9))
+    return f"{text}, {level}% interval {_pair(low, high, 'to')}"
 
 
-def _relation(comparison: tree.Compare) -> tree.Relation:
-    return constant_last(comparison).relation
-
-
-def _pair(a: float, b: float, word: str = "against") -> str:
+def _pair(a: float, b: float, word: str) -> str:
     """With enough digits to tell the two apart."""
     digits = next((n for n in range(3, 8) if number(a, n) != number(b, n)), 3)
     return f"{number(a, digits)} {word} {number(b, digits)}"

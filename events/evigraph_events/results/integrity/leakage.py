@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from evigraph_events.results.programs import Modules, assignments, callee, calls, names
+from evigraph_events.results.integrity.programs import Modules, assignments, callee, calls, names
 
 _TEST = re.compile(r"(^|_)(test|te)(_|$)|^[XxYy](te|test)$")
 _HELD_IN = re.compile(r"(^|_)(val|valid|validation|dev|cv|fold|inner|train|tr)(_|$)")

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from typing import assert_never
 
 from evigraph_events.results import tree
-from evigraph_events.results.algebra import Algebra
 from evigraph_events.results.evaluation import Estimates, UndefinedError
-from evigraph_events.results.intervals import Intervals
 from evigraph_events.results.judgement import Comparison, Tally, Verdict
-from evigraph_events.results.replicates import Replicates
+from evigraph_events.results.noise.algebra import Algebra
+from evigraph_events.results.noise.intervals import Intervals
+from evigraph_events.results.noise.replicates import Replicates
 from evigraph_events.results.tree import FALSE, TRUE, Compare, Truth
-from evigraph_events.results.unrolling import TESTS
 from evigraph_events.study import Design
 
 STRONGEST = 1e9
@@ -44,6 +43,12 @@ class Decision:
         return replace(self, verdict=verdict, holds=not self.holds, strength=-self.strength)
 
 
+def _tally(decisions: Sequence[Decision]) -> Tally:
+    verdicts = [decision.verdict for decision in decisions]
+    held = sum(decision.holds for decision in decisions)
+    return Tally(len(decisions), held, verdicts.count("supported"), verdicts.count("unsupported"))
+
+
 class Inference:
     def __init__(self, estimates: Estimates, design: Design) -> None:
         self.estimates = estimates
@@ -66,10 +71,10 @@ class Inference:
                     return Decision("not_assessable", True, 0.0, note)
                 pairs = zip(guards, items, strict=True)
                 cases = [tree.Logic("any", (tree.Not(guard), item)) for guard, item in pairs]
-                return self._at_least(len(cases), cases, risks)
+                return self._at_least(len(cases), cases, risks, guards)
             case tree.Logic("any", items, guards) if guards:
                 cases = [tree.Logic("all", pair) for pair in zip(guards, items, strict=True)]
-                return self._at_least(1, cases, risks)
+                return self._at_least(1, cases, risks, guards)
             case tree.Logic(function, items):
                 return self._at_least(len(items) if function == "all" else 1, items, risks)
             case Compare():
@@ -79,7 +84,9 @@ class Inference:
                     return Decision("not_assessable", False, -STRONGEST, str(error))
         assert_never(truth)
 
-    def _at_least(self, wanted: int, cases: Sequence[Truth], risks: Risks) -> Decision:
+    def _at_least(
+        self, wanted: int, cases: Sequence[Truth], risks: Risks, guards: tuple[Truth, ...] = ()
+    ) -> Decision:
         """The partial conjunction test of Benjamini and Heller (2008), in both directions.
 
         If fewer than `wanted` are true, at least `spare + 1` are false, and one of any such set
@@ -92,13 +99,13 @@ class Inference:
         decisions = [self.decide(case, each) for case in cases]
         verdicts = [decision.verdict for decision in decisions]
         held = sum(decision.holds for decision in decisions)
-        tally = Tally(len(cases), held, verdicts.count("supported"), verdicts.count("unsupported"))
         ranked = [STRONGEST, *sorted((x.strength for x in decisions), reverse=True), -STRONGEST]
         verdict: Verdict = "mixed" if "mixed" in verdicts else "not_assessable"
-        if tally.supported >= wanted:
+        if verdicts.count("supported") >= wanted:
             verdict = "supported"
-        elif len(cases) - tally.unsupported < wanted:
+        elif len(cases) - verdicts.count("unsupported") < wanted:
             verdict = "unsupported"
+        tally = _tally(self.estimates.passing(tuple(decisions), guards))
         notes = (x.note for x in decisions if x.note and verdict == "not_assessable")
         return Decision(verdict, held >= wanted, ranked[wanted], next(notes, ""), tally)
 
@@ -113,7 +120,7 @@ class Inference:
         if comparison.relation == "!=":
             return ~self.decide(Compare("==", comparison.left, comparison.right), ~risks)
         effects = (form.constant + weight * k for k in range(len(cases) + 1))
-        test, settle = TESTS[comparison.relation], self.estimates.settle
+        test, settle = tree.TESTS[comparison.relation], self.estimates.settle
         fits = [k for k, effect in enumerate(effects) if test(settle(comparison, effect), 0)]
         if not fits or fits[-1] == len(cases):
             return self._at_least(fits[0] if fits else len(cases) + 1, cases, risks)
@@ -140,7 +147,7 @@ class Inference:
         if equality:
             sure = low > 0 or high < 0 or low == high
         else:
-            sure = TESTS[relation](low, 0) == TESTS[relation](high, 0)
+            sure = tree.TESTS[relation](low, 0) == tree.TESTS[relation](high, 0)
         verdict: Verdict = "not_assessable" if bounds.lack else "mixed"
         if sure:
             verdict = "supported" if holds else "unsupported"

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from scipy import special
 
-from evigraph_events.results.binomial import share_at_least
-from evigraph_events.results.bounds import Bounds, hull
-from evigraph_events.results.means import one_replicate
-from evigraph_events.results.replicates import Replicates
+from evigraph_events.results.names import plural
+from evigraph_events.results.noise.binomial import share_at_least
+from evigraph_events.results.noise.bounds import Bounds, hull
+from evigraph_events.results.noise.means import one_replicate
+from evigraph_events.results.noise.replicates import Replicates
 from evigraph_events.results.table import Floats
 from evigraph_events.results.tree import Statistic
 
@@ -19,7 +20,7 @@ def shape_bounds(statistic: Statistic, replicates: Replicates, alpha: float) -> 
     if replicates.fewest(statistic) < 2:
         return one_replicate(unit)
     if name in ("min", "max"):
-        return Bounds.lacking(f"the {name} over {unit}s has no valid bound, as more could move it")
+        return Bounds.lacking(f"the most extreme of several {plural(unit)} has no valid bound")
     if group.sizes.max() > 1:
         return Bounds.lacking(f"{name} has no valid bound where a {unit} has several rows")
     if name == "median":
@@ -40,7 +41,7 @@ def _median(values: Floats, replicates: Replicates, unit: str, alpha: float) -> 
     rank = int(np.searchsorted(special.bdtr(np.arange(n // 2), n, 0.5), alpha, side="right"))
     if not rank:
         needed = math.ceil(-math.log2(alpha))
-        return Bounds.lacking(f"a bound on this median needs at least {needed} {unit}s")
+        return Bounds.lacking(f"a bound on this median needs at least {needed} {plural(unit)}")
     middle, widening = float(np.median(ordered)), math.sqrt(replicates.overlap(n))
     bounds = Bounds.by("order statistics", ordered[rank - 1] - middle, ordered[-rank] - middle)
     return bounds.scaled(widening, middle)
@@ -52,7 +53,7 @@ def _std(values: Floats, unit: str, alpha: float) -> Bounds:
     A small sample understates its kurtosis, so it is taken to be at least that of a skewed one.
     """
     if (n := len(values)) < 5:
-        return Bounds.lacking(f"a bound on std needs at least 5 {unit}s")
+        return Bounds.lacking(f"a bound on std needs at least 5 {plural(unit)}")
     deviation = float(np.std(values, ddof=1))
     kurtosis = max(float(np.mean(((values - np.median(values)) / np.std(values)) ** 4)), 6.0)
     error = math.sqrt((kurtosis - (n - 3) / n) / (n - 1)) / 2

@@ -6,12 +6,12 @@ from functools import cache
 from typing import Literal
 
 from evigraph_events.results import tree
-from evigraph_events.results.algebra import Algebra, is_smooth
-from evigraph_events.results.bounds import Bounds, hull, product, reciprocal, total
 from evigraph_events.results.judgement import Verdict
-from evigraph_events.results.means import AtLevel, mean_bounds
-from evigraph_events.results.replicates import Replicates
-from evigraph_events.results.shapes import shape_bounds
+from evigraph_events.results.noise.algebra import Algebra, is_smooth
+from evigraph_events.results.noise.bounds import Bounds, hull, product, reciprocal, total
+from evigraph_events.results.noise.means import AtLevel, mean_bounds
+from evigraph_events.results.noise.replicates import Replicates
+from evigraph_events.results.noise.shapes import shape_bounds
 from evigraph_events.results.tree import Quantity, Truth
 
 MAX_BRANCHES = 2_500
@@ -35,9 +35,9 @@ class Intervals:
     def _bounds(self, quantity: Quantity, alpha: float) -> Bounds:
         form = self.algebra.linear(quantity)
         rough = {term: weight for term, weight in form.terms.items() if not is_smooth(term)}
-        if rough and self.branches(quantity) <= MAX_BRANCHES:
-            if choice := self._choice(quantity, alpha):
-                return self._extreme(choice, alpha)
+        few = bool(rough) and self.branches(quantity) <= MAX_BRANCHES
+        if few and (choice := self._choice(quantity, alpha)):
+            return self._extreme(choice, alpha)
         parts = [Bounds(form.constant, form.constant)]
         # Adding bounds allows for any dependence: the error of a sum is at most the sum of the
         # errors. Counts are too coarse for that to hold, so they share out the error rate.

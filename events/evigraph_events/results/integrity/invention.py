@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evigraph_events.results.integrity.programs import Modules, callee, calls, names
 from evigraph_events.results.names import exact
-from evigraph_events.results.programs import Modules, callee, calls, names
 from evigraph_events.results.table import Floats, Results
 from evigraph_events.study import Design
 

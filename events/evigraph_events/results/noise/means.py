@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from evigraph_events.results import binomial
-from evigraph_events.results.algebra import Algebra, Slopes, Terms, divisors, weighted_sum
-from evigraph_events.results.bounds import UNSURE_DIVISOR, Bounds, hull
-from evigraph_events.results.replicates import Replicates
+from evigraph_events.results.noise import binomial
+from evigraph_events.results.noise.algebra import Algebra, Slopes, Terms, divisors, weighted_sum
+from evigraph_events.results.noise.bounds import UNSURE_DIVISOR, Bounds, hull
+from evigraph_events.results.noise.replicates import Replicates
 from evigraph_events.results.table import Floats, Integers
 from evigraph_events.results.tree import Statistic
 
@@ -34,7 +34,10 @@ def mean_bounds(terms: Terms, algebra: Algebra, replicates: Replicates) -> AtLev
         return exact
     weighings = [False, True] if _weighted_unlike(read, replicates) else [False]
     each = [_student(centre, slopes, divisor_slopes, read, replicates, x) for x in weighings]
-    return lambda alpha: hull([bounds(alpha) for bounds in each])
+    least, most = -math.inf, math.inf
+    if linear and all(replicates.is_binary(statistic.metric) for statistic in slopes):
+        least, most = (sum(pick(slope, 0) for slope in slopes.values()) for pick in (min, max))
+    return lambda alpha: hull([bounds(alpha) for bounds in each]).within(least, most)
 
 
 def one_replicate(unit: str) -> Bounds:
@@ -61,7 +64,7 @@ def _student(
     replicates: Replicates,
     balanced: bool,
 ) -> AtLevel:
-    """The t bound by the delta method. With a divisor it is Fieller's, which allows for its noise."""
+    """The t bound by the delta method. With a divisor it is Fieller's, for the noise in that."""
     design = replicates.design
     influences = {x: replicates.influence(x, balanced) for x in read}
     if balanced:
@@ -86,10 +89,10 @@ def _student(
 
     def bounds(alpha: float) -> Bounds:
         t2 = float(special.stdtrit(freedom, alpha)) ** 2
-        variance = own + (step * float(special.ndtri(alpha))) ** 2
+        unseen = step * float(special.ndtri(alpha)) ** 2
         if (room := 1 - t2 * divisor) <= 0:
             return UNSURE_DIVISOR
-        half = math.sqrt((t2 * shared) ** 2 + room * t2 * variance) / room + step
+        half = math.sqrt((t2 * shared) ** 2 + room * (t2 * own + unseen**2)) / room + step
         middle = centre - t2 * shared / room
         return Bounds.by(method, middle - half, middle + half)
 

@@ -36,6 +36,9 @@ class Bounds:
         """1 or -1 where that is sure, and otherwise 0."""
         return (self.low > 0) - (self.high < 0)
 
+    def within(self, least: float, most: float) -> Self:
+        return replace(self, low=max(self.low, least), high=min(self.high, most))
+
     def scaled(self, factor: float, shift: float = 0.0) -> Self:
         low, high = sorted((self.low * factor + shift, self.high * factor + shift))
         return replace(self, low=low, high=high)

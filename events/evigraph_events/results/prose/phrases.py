@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from evigraph_events.results import tree
-from evigraph_events.results.contrasts import NEGATED, Contrast, constant_last, contrast, mirrored
-from evigraph_events.results.folding import THAT, Fold, T, fold, is_other
 from evigraph_events.results.names import (
     exact,
     factor_name,
@@ -15,6 +13,14 @@ from evigraph_events.results.names import (
     plural,
     series,
 )
+from evigraph_events.results.prose.contrasts import (
+    NEGATED,
+    Contrast,
+    constant_last,
+    contrast,
+    mirrored,
+)
+from evigraph_events.results.prose.folding import THAT, Fold, T, fold, is_other
 from evigraph_events.results.tree import Quantity, Relation, Statistic, Truth
 from evigraph_events.study import Design
 from evigraph_events.values import Level
@@ -22,7 +28,6 @@ from evigraph_events.values import Level
 Filters = Sequence[tuple[str, Level]]
 
 _PLACE = re.compile(r"data|task|benchmark|corpus|suite|environment|^env$|problem|domain", re.I)
-_SUBJECT = re.compile(r"condition|method|model|algorithm|variant|system|arm", re.I)
 _AMOUNT: dict[Relation, str] = {
     ">": "more than",
     ">=": "at least",
@@ -44,10 +49,12 @@ _OPERATION = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "**": 
 
 
 class Phrases:
-    def __init__(self, design: Design, understood: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, design: Design, understood: frozenset[tuple[str, Level]] = frozenset()
+    ) -> None:
         self.design = design
         self.understood = understood
-        """Factors that the sentence has already fixed, as in "on each data set"."""
+        """Levels that the sentence has already fixed, as in "on each data set"."""
 
     def noun(self, quantity: Quantity) -> str:
         match quantity:
@@ -63,6 +70,8 @@ class Phrases:
                 "-", tree.Reduction("max", items, ()), tree.Reduction("min", same, ())
             ) if items == same:
                 return self._among("gap between the highest and the lowest", items)
+            case tree.Arithmetic("*", tree.Number(-1), operand):
+                return f"minus {self._operand(operand)}"
             case tree.Arithmetic(symbol, a, b):
                 return f"{self._operand(a)} {_OPERATION[symbol]} {self._operand(b)}"
             case tree.Reduction(function, items, guards):
@@ -80,7 +89,8 @@ class Phrases:
             case tree.Not(operand):
                 return self.clause(operand, not negated)
             case tree.Logic(function, ()):
-                return f"the levels alone make it {'true' if (function == 'all') != negated else 'false'}"
+                settled = (function == "all") != negated
+                return f"the levels alone make it {'true' if settled else 'false'}"
             case tree.Logic(function, items, guards):
                 return self._logic(function == "all", items, guards, negated)
             case tree.Compare(relation, left, right):
@@ -122,12 +132,8 @@ class Phrases:
                     return f"{amount} of these hold: {self._listed(cases)}"
                 clause = self._within(folded).clause(folded.template)
                 return f"{self._lead(amount, folded)}, {clause}"
-            case tree.Arithmetic(
-                "-", tree.Reduction("max", items), tree.Reduction("min", same)
-            ), tree.Number() if items == same:
-                pass
-            case _ if found := contrast(comparison):
-                return self._contrast(found)
+        if found := contrast(comparison):
+            return self._contrast(found)
         return f"{self.noun(comparison.left)} is {amount} {self.noun(comparison.right)}"
 
     def _contrast(self, found: Contrast) -> str:
@@ -139,10 +145,12 @@ class Phrases:
                 and (alone := [x for x in own if x not in other])
                 and (apart := [x for x in other if x not in own])
             ):
-                shared = self._where([x for x in own if x in other], subject=False)
                 first = self._where(alone, keep=True)
                 second = self._where(apart, keep=True)
-                a = f"the {self._measure(Statistic(how, metric, ()))}{first}{shared}"
+                own_subject = first.startswith(" of ")
+                shared = self._where([x for x in own if x in other], subject=not own_subject)
+                where = first + shared if own_subject else shared + first
+                a = f"the {self._measure(Statistic(how, metric, ()))}{where}"
                 b = f"that{second}"
         if found.kind == "distance":
             return f"{a} differs from {b} by {_AMOUNT[relation]} {exact(margin)}"
@@ -164,10 +172,10 @@ class Phrases:
         if not (folded := fold(items)):
             return f"the {which} of {series([self._operand(item) for item in items])}"
         inner = self._within(folded).noun(folded.template)
-        inner = inner.removeprefix("the ") if inner.startswith("the ") else f"value of {inner}"
-        return (
-            f"the {which} {inner} {'over' if which == 'average' else 'among'} {self._range(folded)}"
-        )
+        over = f"{'over' if which == 'average' else 'among'} {self._range(folded)}"
+        if isinstance(folded.template, Statistic):
+            return f"the {which} {inner.removeprefix('the ')} {over}"
+        return f"the {which}, {over}, of {inner}"
 
     def _proviso(self, guards: Sequence[Truth]) -> str:
         if folded := fold(guards):
@@ -188,8 +196,8 @@ class Phrases:
 
     def _within(self, folded: Fold[T]) -> "Phrases":
         """Inside a generator, its level goes without saying if every statistic is at it."""
-        read = [dict(x.filters) for x in tree.statistics(folded.template)]
-        alike = {factor for factor in folded.levels if all(x.get(factor) == THAT for x in read)}
+        read = tree.statistics(folded.template)
+        alike = {mark for mark in folded.marks.items() if all(mark in x.filters for x in read)}
         return Phrases(self.design, self.understood | alike)
 
     def _lead(self, amount: str, folded: Fold[T]) -> str:
@@ -200,7 +208,10 @@ class Phrases:
         (factor, levels), *further = folded.levels.items()
         name, many = factor_name(factor), len(levels)
         if further:
-            return f"the {many:,} combinations of {series(list(map(factor_name, folded.levels)))}"
+            kinds = [
+                f"{'other ' * is_other(mark)}{factor_name(x)}" for x, mark in folded.marks.items()
+            ]
+            return f"the {many:,} combinations of {series(kinds)}"
         text = all(isinstance(level, str) for level in levels)
         kind = plural(name) if text else f"values of {name}"
         if folded.pairs:
@@ -221,7 +232,7 @@ class Phrases:
         subjects, settings, places = [], [], []
         for factor, level in filters:
             name = self._level(factor, level)
-            if level == THAT and factor in self.understood and not keep:
+            if (factor, level) in self.understood and not keep:
                 continue
             if not isinstance(level, str):
                 settings.append(name)
@@ -230,7 +241,7 @@ class Phrases:
             elif subject and not subjects:
                 subjects.append(name)
             else:
-                plain = _SUBJECT.search(factor) or level == THAT or is_other(level)
+                plain = level == THAT or is_other(level) or name != level
                 settings.append(name if plain else f"{factor_name(factor)} {name}")
         groups = {"of": subjects, "with": settings, "on": places}
         return "".join(f" {word} {series(names)}" for word, names in groups.items() if names)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evigraph_events.effects import CellFinished, Measured
-from evigraph_events.results.programs import Modules, assignments, callee, calls, names
+from evigraph_events.results.integrity.programs import Modules, assignments, callee, calls, names
 from evigraph_events.results.syntax import listing
 from evigraph_events.study import Code, Study
 

@@ -1,0 +1,40 @@
+"""The names that a design gives to expressions. An unknown one is met with the nearest."""
+
+import ast
+from functools import cache
+
+from evigraph_events.results.levels import Levels
+from evigraph_events.results.syntax import Syntax, listing, suggestion
+from evigraph_events.results.tree import FAILURE_RATE, literal
+from evigraph_events.study import Design
+from evigraph_events.values import Level
+
+
+class Vocabulary:
+    def __init__(self, syntax: Syntax, design: Design) -> None:
+        self.syntax = syntax
+        self.design = design
+        self.metrics = tuple(dict.fromkeys((*design.metrics, FAILURE_RATE)))
+        self._levels = cache(lambda factor: Levels(design.factors[factor]))
+
+    def metric(self, node: ast.expr, name: str) -> str:
+        if name not in self.metrics:
+            near, known = suggestion(name, self.metrics), listing(self.design.metrics) or "none"
+            raise self.syntax.error(node, f'no metric "{name}"{near}; the task has {known}')
+        return name
+
+    def factor(self, node: ast.expr | ast.keyword, name: str) -> str:
+        if name in self.design.factors:
+            return name
+        if name in ("seed", self.design.unit):
+            raise self.syntax.error(node, f"{name} is no factor: a statistic covers every {name}")
+        near, known = suggestion(name, self.design.factors), listing(self.design.factors) or "none"
+        raise self.syntax.error(node, f'no factor "{name}"{near}; the task has {known}')
+
+    def level(self, node: ast.expr, factor: str, value: Level) -> Level:
+        levels = self.design.factors[factor]
+        if (index := self._levels(factor).index(value)) is None:
+            near, known = suggestion(str(value), map(str, levels)), listing(map(literal, levels))
+            problem = f"{factor} has no level {literal(value)}{near}; it has {known}"
+            raise self.syntax.error(node, problem)
+        return levels[index]
