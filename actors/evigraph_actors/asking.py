@@ -7,6 +7,7 @@ from typing import TypeVar
 import jinja2
 import msgspec
 import pydantic
+from pydantic_core import ErrorDetails
 
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_events.effects import ModelAnswered, ModelCallRequested, Prompt
@@ -52,7 +53,7 @@ def ask(
     if not turn.has_model:
         raise BlockedError(f"the {turn.role} needs a model for this task; give one with --model")
     system = system or render("roles/system.jinja")
-    user, faults = prompt, list[str]()
+    user, faults, note = prompt, list[str](), ""
     for attempt in turn.attempts:
         sent = msgspec.json.encode(Prompt(system, user, reply.model_json_schema()))
         call = ModelCallRequested(
@@ -63,18 +64,24 @@ def ask(
             max_tokens,
         )
         (answer,) = turn.outcomes(call, ModelAnswered)
-        text = turn.blobs.text(answer.reply)
-        try:
-            value = reply.model_validate_json(text)
-        except pydantic.ValidationError as error:
-            faults = [f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in error.errors()]
-        else:
-            if not (faults := list(check(value))):
-                return value
+        text, note = turn.blobs.text(answer.reply), answer.note
         if answer.truncated:
             faults, max_tokens = ["the reply was cut off at the token limit"], max_tokens * 2
+        else:
+            try:
+                value = reply.model_validate_json(text)
+            except pydantic.ValidationError as error:
+                faults = [_describe(fault) for fault in error.errors()]
+            else:
+                if not (faults := list(check(value))):
+                    return value
         user = render("roles/again.jinja", prompt=prompt, reply=text, faults=faults)
     raise BlockedError(
         f"the model gave the {turn.role} no usable reply in {len(turn.attempts)} attempts: "
         + "; ".join(faults[:5])
+        + (f" ({note})" if note else "")
     )
+
+
+def _describe(fault: ErrorDetails) -> str:
+    return f"{'.'.join(map(str, fault['loc'])) or 'reply'}: {fault['msg']}"

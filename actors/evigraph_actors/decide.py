@@ -81,7 +81,7 @@ def _start_repair(research: Research, graph: Graph, budget: Budget) -> Step:
         for trace in research.repairs[research.reopened_at :]
         if trace.issue.node == group.root and trace.weak_roots_after >= trace.weak_roots_before
     ]
-    spent = sum(trace.outcome != "dropped" for trace in research.repairs) >= budget.repairs
+    spent = research.repairs_tried >= budget.repairs
     if group.repairable and not spent and len(fruitless) < FRUITLESS_REPAIRS:
         return c.PlanRequested(group)
     if not group.blocking:
@@ -101,6 +101,10 @@ def _go_on_repairing(repair: Repair, base: Inspection) -> Step:
     if repair.blocked:
         return c.GraphRolledBack(rollback_target(base, repair.checkpoints), repair.blocked)
     if len(repair.checkpoints) < done:
+        (node, parents), action = repair.writes[-1], repair.actions[done - 1]
+        if (node.id, type(node).__name__, parents) != (action.node, action.kind, action.parents):
+            reason = f"the repair of {action.node} wrote outside its plan"
+            return c.GraphRolledBack(rollback_target(base, repair.checkpoints), reason)
         return c.InspectionRequested()
     if done < len(repair.actions):
         return c.RepairRequested(repair.actions[done])

@@ -1,7 +1,7 @@
 """Large values, stored once under their SHA-256."""
 
-import hashlib
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +12,12 @@ from evigraph_events.errors import DamageError
 from evigraph_events.values import Blob
 
 T = TypeVar("T")
+_POINTER = re.compile(rb'\{"blob":"([0-9a-f]{64})"\}')
+
+
+def blobs_named(lines: bytes) -> list[Blob]:
+    """The blobs that log lines point to. Text cannot pose as one, since JSON escapes its quotes."""
+    return [Blob(digest.decode()) for digest in dict.fromkeys(_POINTER.findall(lines))]
 
 
 def sync_folder(folder: Path) -> None:
@@ -34,7 +40,7 @@ class Blobs:
         self.held: dict[Blob, bytes] = {}
 
     def put(self, data: bytes) -> Blob:
-        blob = Blob(hashlib.sha256(data).hexdigest())
+        blob = Blob.of(data)
         if self.folder is None or self.read_only:
             self.held[blob] = data
         elif not (path := self.folder / blob.blob).exists():
@@ -54,7 +60,7 @@ class Blobs:
         if path is None or path.is_symlink() or not path.is_file():
             raise DamageError(f"blobs/{blob.blob} is missing, or is not a plain file")
         data = path.read_bytes()
-        if hashlib.sha256(data).hexdigest() != blob.blob:
+        if Blob.of(data) != blob:
             raise DamageError(f"blobs/{blob.blob} has changed since it was recorded")
         return data
 

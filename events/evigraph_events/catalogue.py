@@ -1,6 +1,8 @@
 """Every kind of event. Requests end in `Requested`; what happened is in the past tense."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+import msgspec
 
 from evigraph_events.effects import Effect, Outcome
 from evigraph_events.graph.graph import Graph
@@ -44,7 +46,7 @@ class RunPaused(Tagged, frozen=True):
 class FilesDerived(Tagged, frozen=True):
     """The results table and the paper as they were handed over, whichever version reads them."""
 
-    files: dict[str, Blob]
+    files: dict[Annotated[str, msgspec.Meta(pattern=r"^(\w[\w-]*/)?\w[\w.-]*$")], Blob]
 
 
 Input = RunStarted | RunResumed | FeedbackGiven | RunPaused | FilesDerived
@@ -93,9 +95,9 @@ class Action(Value, frozen=True):
     """Make one node of a repair group again, under these parents."""
 
     node: str
-    kind: Literal["Hypothesis", "Experiment", "Finding", "Claim"]
+    kind: str
+    """The name of its node type."""
     parents: tuple[str, ...]
-    hypothesis: str
 
 
 class RepairRequested(Tagged, frozen=True):
@@ -271,6 +273,8 @@ class RunEnded(Tagged, frozen=True):
     reason: str
 
 
-Decision = RepairAccepted | GraphRolledBack | GraphDiscarded | HypothesisDropped | PaperReleased | RunEnded
+Decision = (
+    RepairAccepted | GraphRolledBack | GraphDiscarded | HypothesisDropped | PaperReleased | RunEnded
+)
 
 Body = Input | Request | Answer | Decision | Effect | Outcome

@@ -29,7 +29,7 @@ class ModelCallRequested(Tagged, frozen=True):
 class ModelAnswered(Tagged, frozen=True):
     effect: str
     model: str
-    """`external` when the reply came from outside."""
+    """`external` when the reply came from outside; its token counts are then estimates."""
     reply: Blob
     """The reply's text, without reasoning."""
     prompt_tokens: int

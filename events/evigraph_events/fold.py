@@ -152,7 +152,7 @@ def _file_triage(research: Research, triage: c.FeedbackTriaged) -> None:
     if triage.redesign:
         research.superseded += research.screenings
         research.analysis, research.screenings, research.executions = None, [], {}
-        research.graph = None
+        research.graph, research.objections = None, {}
     if triage.redesign or triage.objections:
         research.inspection = None
     if triage.redesign or triage.objections or triage.wording:
@@ -201,7 +201,9 @@ def _settle(
         research.inspection = repair.checkpoints[step - 1].inspection
     replaced = old if isinstance(old, Hypothesis) and research.graph.by_id[old.id] != old else None
     after = len(research.weak_roots)
-    research.repairs.append(RepairTrace(repair.group.issue, outcome, before, after, reason, replaced))
+    research.repairs.append(
+        RepairTrace(repair.group.issue, outcome, before, after, reason, replaced)
+    )
     research.repair = None
 
 

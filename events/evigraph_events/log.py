@@ -53,9 +53,27 @@ class Position(msgspec.Struct):
     seq: int = 0
     hash: str = ""
 
+    def advance(self, size: int, last: Event) -> None:
+        self.offset, self.seq, self.hash = self.offset + size, last.seq, last.hash
+
 
 def _link(previous: str, rest: bytes) -> str:
     return hashlib.sha256(previous.encode() + rest).hexdigest()
+
+
+def seal(
+    position: Position, cause: str, bodies: Sequence[Body], now: float
+) -> tuple[bytes, list[Event]]:
+    """A batch's lines, to follow `position`, and its events."""
+    previous, lines = position.hash, []
+    for count, body in enumerate(bodies, 1):
+        unsealed = _Unsealed(position.seq + count, now, cause, len(bodies) - count, body)
+        rest = _encode(unsealed)[1:] + b"\n"
+        previous = _link(previous, rest)
+        lines.append(_SEAL % previous.encode() + rest)
+    # Decoded before they are written: the writer folds just what a reader will, and no line that
+    # cannot be read back reaches the disk.
+    return b"".join(lines), [_decode(line) for line in lines]
 
 
 def _open(path: Path, flags: int) -> BinaryIO:
@@ -68,7 +86,7 @@ def read_batches(path: Path, position: Position) -> Iterator[list[Event]]:
     """The whole batches after `position`, which moves with them. A torn last batch is not one."""
     with _open(path, os.O_RDONLY) as file:
         file.seek(position.offset)
-        offset, seq, previous = position.offset, position.seq, position.hash
+        size, seq, previous = 0, position.seq, position.hash
         batch: list[Event] = []
         for line in file:
             if not line.endswith(b"\n"):
@@ -85,12 +103,12 @@ def read_batches(path: Path, position: Position) -> Iterator[list[Event]]:
                 raise DamageError(f"{path}: event {seq} is damaged: {error}") from None
             if event.seq != seq:
                 raise DamageError(f"{path}: event {seq} is damaged: it is numbered {event.seq}")
-            offset += len(line)
+            size += len(line)
             batch.append(event)
             if not event.left:
-                position.offset, position.seq, position.hash = offset, seq, previous
+                position.advance(size, event)
                 yield batch
-                batch = []
+                size, batch = 0, []
 
 
 def _check_format(path: Path, line: bytes) -> None:
@@ -133,21 +151,12 @@ class LogWriter:
 
     def append(self, position: Position, cause: str, bodies: Sequence[Body]) -> list[Event]:
         """Write one batch at `position`, the log's end, and return once it is on disk."""
-        seq, previous, now = position.seq, position.hash, round(time.time(), 3)
-        lines = []
-        for left, body in zip(reversed(range(len(bodies))), bodies, strict=True):
-            seq += 1
-            rest = _encode(_Unsealed(seq, now, cause, left, body))[1:] + b"\n"
-            previous = _link(previous, rest)
-            lines.append(_SEAL % previous.encode() + rest)
-        # Decoded before they are written: the writer folds just what a reader will, and no line
-        # that cannot be read back reaches the disk.
-        events = [_decode(line) for line in lines]
-        data, written = b"".join(lines), 0
+        data, events = seal(position, cause, bodies, round(time.time(), 3))
+        written = 0
         while written < len(data):
             written += os.write(self._file.fileno(), data[written:])
         _sync(self._file.fileno())
-        position.offset, position.seq, position.hash = position.offset + written, seq, previous
+        position.advance(len(data), events[-1])
         return events
 
     def close(self) -> None:

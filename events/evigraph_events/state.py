@@ -100,6 +100,10 @@ class Research(msgspec.Struct, omit_defaults=True):
         return self.inspection.weak_roots if self.inspection else ()
 
     @property
+    def repairs_tried(self) -> int:
+        return sum(trace.outcome != "dropped" for trace in self.repairs)
+
+    @property
     def evidence(self) -> list[Execution]:
         """The executions that the graph rests on; before there is a graph, all of them."""
         used = {experiment.execution for experiment in (self.graph or Graph()).of(Experiment)}
@@ -162,7 +166,9 @@ class State(msgspec.Struct):
 
     @property
     def state_hash(self) -> str:
-        return content_hash(_without_host(msgspec.to_builtins(self.research, order="deterministic")))
+        return content_hash(
+            _without_host(msgspec.to_builtins(self.research, order="deterministic"))
+        )
 
 
 def _without_host(value: object) -> object:

@@ -1,13 +1,17 @@
 """A study: the grid of cells, what runs in each, and what a cell is granted."""
 
 import itertools
+import math
 from typing import Literal
 
 from evigraph_events.values import Blob, Condition, Level, Tagged, Value
 
+DEFAULT_SEEDS = tuple(range(5))
+
 
 class Metric(Value, frozen=True):
-    direction: Literal["maximize", "minimize"]
+    direction: Literal["maximize", "minimize", "report"]
+    """`report`: neither way is better, or it is not known which."""
     timing: bool = False
     description: str = ""
 
@@ -28,6 +32,11 @@ class Design(Value, frozen=True):
     """Given when seeds re-split one data set, so that replicates share rows."""
     ties_expected: bool = False
     on_failure: Literal["block", "exclude"] | dict[str, float] = "block"
+
+    @property
+    def size(self) -> int:
+        """How many cells the whole grid has."""
+        return math.prod(map(len, self.factors.values())) * len(self.seeds)
 
     def conditions(self) -> tuple[Condition, ...]:
         grid = itertools.product(*self.factors.values())
@@ -119,6 +128,10 @@ class Study(Value, frozen=True):
     design: Design
     source: Source
     runtime: Runtime = Runtime()
+
+    @property
+    def is_model_written(self) -> bool:
+        return isinstance(self.source, Code) and self.source.author == "model"
 
     @property
     def assurance(self) -> Literal["scored", "reported", "supplied"]:

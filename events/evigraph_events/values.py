@@ -25,6 +25,10 @@ class Blob(Value, frozen=True):
 
     blob: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
 
+    @classmethod
+    def of(cls, data: bytes) -> "Blob":
+        return cls(hashlib.sha256(data).hexdigest())
+
 
 def content_hash(value: object) -> str:
     return hashlib.sha256(msgspec.json.encode(value, order="deterministic")).hexdigest()

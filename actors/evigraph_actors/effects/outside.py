@@ -1,8 +1,11 @@
 """Effects that a person or a coding agent answers: `--model external`, and approvals."""
 
+from typing import cast
+
 import msgspec
 
 from evigraph_actors.effects.budget import affordable
+from evigraph_actors.effects.models.replies import find_answer
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import (
     ApprovalAnswered,
@@ -65,13 +68,16 @@ def outcome_of(question: Question, reply: str, blobs: Blobs) -> Outcome:
     refusal = f"the reply to {question.id} was not recorded"
     if len(reply) > MAX_REPLY_BYTES:
         raise InputError(f"{refusal}: it is longer than {MAX_REPLY_BYTES:,} bytes")
+    reply = find_answer(reply, cast(dict[str, object], question.schema["properties"])).text
     try:
         value = msgspec.json.decode(reply)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{refusal}: {error}; send one JSON object and nothing else") from None
     errors = jsonschema.Draft202012Validator(question.schema).iter_errors(value)
     if faults := [f"{error.json_path}: {error.message[:200]}" for error in errors]:
-        raise InputError(f"{refusal}, as it does not fit the schema:\n  " + "\n  ".join(faults[:10]))
+        raise InputError(
+            f"{refusal}, as it does not fit the schema:\n  " + "\n  ".join(faults[:10])
+        )
     if question.role == "approval":
         return ApprovalAnswered(question.id, value["approved"], value.get("comment", ""))
     asked = len(question.prompt.encode()) + len(msgspec.json.encode(question.schema))
@@ -83,5 +89,4 @@ def outcome_of(question: Question, reply: str, blobs: Blobs) -> Outcome:
         completion_tokens=len(reply.encode()) // _BYTES_PER_TOKEN,
         usd=None,
         seconds=0.0,
-        note="answered from outside; token counts are estimates",
     )

@@ -1,5 +1,7 @@
 """The six node types and the five relations."""
 
+import re
+from collections.abc import Container
 from typing import Literal, get_args
 
 from evigraph_events.results.judgement import Judgement, Verdict
@@ -90,3 +92,12 @@ def depth(node: Node) -> int:
 
 def edge_into(node: Node, source: str) -> Edge:
     return Edge(source, RELATIONS[depth(node) - 1], node.id)
+
+
+def fresh_id(kind: type[Node], hypothesis: str, taken: Container[str]) -> str:
+    """E2 for hypothesis H2, E-depth for `depth`. A user's own ids, such as C1, are left to them."""
+    suffix = hypothesis[1:] if re.fullmatch(r"H\d+", hypothesis) else f"-{hypothesis}"
+    node_id = kind.__name__[0] + suffix
+    while node_id in taken:
+        node_id += "'"
+    return node_id

@@ -1,0 +1,65 @@
+"""The Experiment, Finding and Claim that follow from a hypothesis and an execution."""
+
+from evigraph_actors.making.trials import key
+from evigraph_events.blobs import Blobs
+from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis
+from evigraph_events.research import Execution
+from evigraph_events.results.expression import parse_prediction
+from evigraph_events.results.table import Results
+from evigraph_events.results.validity import withheld
+from evigraph_events.results.verdicts import judge
+from evigraph_events.results.wording import claim_sentence
+from evigraph_events.values import Level
+
+
+class Evidence:
+    """An execution, with its results read once."""
+
+    def __init__(self, execution: Execution, blobs: Blobs) -> None:
+        self.execution, self.design = execution, execution.study.design
+        self.results = Results.decode(blobs.get(execution.results))
+        self._ran: set[tuple[Level, ...]] = set(map(key, execution.conditions))
+
+    def covers(self, prediction: str) -> bool:
+        needed = parse_prediction(prediction, self.design).conditions
+        return self._ran.issuperset(map(key, needed))
+
+    def fault(self, prediction: str) -> str | None:
+        """Why this is not evidence for the prediction, if it is not."""
+        if self.execution.violations:
+            return "; ".join(self.execution.violations)
+        if not self.covers(prediction):
+            return f"execution {self.execution.id} lacks conditions that the prediction reads"
+        expression = parse_prediction(prediction, self.design)
+        return withheld(expression, self.results, self.execution.study)
+
+    def experiment(self, node_id: str, hypothesis: Hypothesis) -> Experiment:
+        expression = parse_prediction(hypothesis.prediction, self.design)
+        protocol = (
+            f"{len(expression.conditions)} conditions by {len(self.execution.seeds)} seeds, "
+            f"metrics {self.execution.study.assurance}"
+        )
+        return Experiment(
+            node_id,
+            protocol,
+            tuple(expression.conditions),
+            tuple(expression.metrics),
+            self.execution.id,
+            hypothesis.id,
+        )
+
+    def finding(self, node_id: str, hypothesis: Hypothesis) -> Finding:
+        expression = parse_prediction(hypothesis.prediction, self.design)
+        judgement = judge(expression, self.results, self.design)
+        return Finding(node_id, hypothesis.prediction, self.execution.id, judgement, hypothesis.id)
+
+    def claim(self, node_id: str, finding: Finding) -> Claim:
+        judgement = finding.judgement
+        return Claim(
+            node_id,
+            finding.prediction,
+            judgement.verdict,
+            judgement.scope,
+            claim_sentence(finding.prediction, judgement, self.design),
+            hypothesis=finding.hypothesis,
+        )

@@ -1,0 +1,130 @@
+"""A model fills in what the task leaves open of the design. What the user gave stays."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+from pydantic import Field
+
+from evigraph_actors.asking import Reply, render
+from evigraph_actors.handoff import verified
+from evigraph_actors.making.briefing import briefing, entry_text
+from evigraph_actors.making.proposals import citation_faults
+from evigraph_actors.turn import BlockedError, Turn
+from evigraph_events.study import Design, Metric
+from evigraph_events.task import Task
+
+MOST_CELLS = 3000
+_NAME = r"^[A-Za-z][A-Za-z0-9_]*$"
+
+
+class LevelPlan(Reply):
+    value: str | int | float | bool
+    description: str
+
+
+class FactorPlan(Reply):
+    name: str = Field(pattern=_NAME)
+    levels: list[LevelPlan] = Field(min_length=1)
+
+
+class MetricPlan(Reply):
+    name: str = Field(pattern=_NAME)
+    direction: Literal["maximize", "minimize", "report"]
+    timing: bool = Field(description="It measures wall-clock time.")
+    description: str = Field(description="What one cell measures, and in what unit.")
+
+
+class StudyPlan(Reply):
+    obstacle: str | None = Field(
+        description="Why no experiment that code can run here answers the goal; else null."
+    )
+    factors: list[FactorPlan] = Field(description="New factors, and new levels of given ones.")
+    metrics: list[MetricPlan] = Field(description="New metrics.")
+    seeds: int = Field(ge=2, le=200)
+    test_fraction: float | None = Field(
+        gt=0, lt=1, description="The share held out, where seeds re-split fixed data; else null."
+    )
+
+
+def is_open(task: Task) -> bool:
+    """Whether the design has a part for a model to fill or extend."""
+    return not task.design.metrics or not task.design.factors or _can_grow(task)
+
+
+def _can_grow(task: Task) -> bool:
+    """New levels need new code, and would change what the user's own predictions pool over."""
+    stated = task.hypotheses + task.candidates
+    return task.source is None and not any(hypothesis.prediction for hypothesis in stated)
+
+
+def plan_design(turn: Turn) -> Design:
+    task = turn.research.task
+    given = render(
+        "making/design.jinja",
+        briefing=briefing(turn, task.design),
+        task=task,
+        code=entry_text(turn, task.source),
+        can_grow=_can_grow(task),
+    )
+    plan = verified(
+        turn,
+        "design",
+        StudyPlan,
+        given=given,
+        instruction=render("making/design_instruction.jinja", most_cells=MOST_CELLS),
+        criteria="With what is given already, it must be able to answer the goal as it was asked.",
+        check=lambda plan: [] if plan.obstacle else list(_faults(plan, task)),
+        contract=None
+        if task.design.factors and task.design.metrics
+        else "predictions are written over the factors and metrics, and then the code of a cell.",
+    )
+    if plan.obstacle:
+        raise BlockedError(
+            "EviGraph answers goals by running experiments, and this one has none that it can "
+            f"run: {plan.obstacle}"
+        )
+    return _merged(plan, task.design)
+
+
+def _merged(plan: StudyPlan, given: Design) -> Design:
+    factors, descriptions = dict(given.factors), dict(given.descriptions)
+    for factor in plan.factors:
+        levels = (*factors.get(factor.name, ()), *(level.value for level in factor.levels))
+        factors[factor.name] = tuple(dict.fromkeys(levels))
+        for level in factor.levels:
+            if level.description and isinstance(level.value, str):
+                descriptions.setdefault(level.value, level.description)
+    metrics = dict(given.metrics)
+    for metric in plan.metrics:
+        metrics.setdefault(metric.name, Metric(metric.direction, metric.timing, metric.description))
+    return msgspec.structs.replace(
+        given,
+        factors=factors,
+        metrics=metrics,
+        descriptions=descriptions,
+        seeds=given.seeds or tuple(range(plan.seeds)),
+        test_fraction=given.test_fraction or plan.test_fraction,
+    )
+
+
+def _faults(plan: StudyPlan, task: Task) -> Iterator[str]:
+    given, design = task.design, _merged(plan, task.design)
+    if not design.factors or not design.metrics:
+        yield "a study needs at least one factor and one metric"
+    for metric in plan.metrics:
+        if (fixed := design.metrics[metric.name].direction) != metric.direction:
+            yield f"the direction of {metric.name} is fixed as {fixed}; it cannot also be otherwise"
+    if clash := sorted({"seed", "out", *design.metrics} & {f.name for f in plan.factors}):
+        yield f"{', '.join(clash)} cannot name a factor, since the name is taken"
+    if not _can_grow(task):
+        if given.factors and design.factors != given.factors:
+            yield "the factors are fixed by the task, so `factors` must be empty"
+        if given.metrics and design.metrics != given.metrics:
+            yield "the metrics are fixed by the task, so `metrics` must be empty"
+    if design.size > max(MOST_CELLS, given.size):
+        yield f"the grid has {design.size} cells, and the limit is {MOST_CELLS}"
+    yield from citation_faults(
+        *(level.description for factor in plan.factors for level in factor.levels),
+        *(metric.description for metric in plan.metrics),
+    )

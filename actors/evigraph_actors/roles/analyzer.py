@@ -1,0 +1,65 @@
+"""The analyzer turns the goal into a Problem, a design and the literature."""
+
+import msgspec
+from pydantic import Field
+
+from evigraph_actors.asking import Reply, ask, render
+from evigraph_actors.making.designs import is_open, plan_design
+from evigraph_actors.making.gaps import anchor_id
+from evigraph_actors.turn import BlockedError, Turn
+from evigraph_events.catalogue import Answer, TaskAnalyzed
+from evigraph_events.effects import SearchFinished, SearchRequested
+from evigraph_events.graph.nodes import Hypothesis, Problem
+from evigraph_events.research import Literature
+from evigraph_events.study import DEFAULT_SEEDS, Design, Table
+
+
+class Queries(Reply):
+    queries: list[str] = Field(min_length=1, max_length=4)
+
+
+def analyze(turn: Turn) -> list[Answer]:
+    task = turn.research.task
+    design, source = task.design, task.source
+    asked: tuple[Hypothesis, ...] = ()
+    if isinstance(source, Table):
+        from evigraph_actors.tables.framing import frame
+
+        framing = frame(turn)
+        design, source, asked = framing.design, framing.table, tuple(framing.asked)
+    elif turn.is_capable and is_open(task):
+        design = plan_design(turn)
+    elif source is None and not turn.is_capable:
+        raise BlockedError(
+            "this goal needs a stronger model, since the experiment has yet to be written: give one "
+            "with --model, or give a table (--data, --target), `code`, a `command` or `results`"
+        )
+    if not design.metrics:
+        raise BlockedError("the task names no `metrics`; name them, or give a stronger --model")
+    design = msgspec.structs.replace(design, seeds=design.seeds or DEFAULT_SEEDS)
+    problem = Problem(anchor_id("P", turn.research), task.goal, _scope(design))
+    return [TaskAnalyzed(problem, design, source, _literature(turn), asked)]
+
+
+def _scope(design: Design) -> str:
+    varied = f" across {', '.join(design.factors)}" if design.factors else ""
+    return ", ".join(design.metrics) + varied
+
+
+def _literature(turn: Turn) -> Literature:
+    task = turn.research.task
+    if task.bibliography is not None:
+        return Literature(task.bibliography)
+    # Without a model that can read what is found, the goal is not sent to any service.
+    if turn.settings.offline or not turn.is_capable:
+        return Literature()
+    reply = ask(
+        turn,
+        "queries",
+        render("roles/analyzer_queries.jinja", goal=task.goal),
+        Queries,
+        check=lambda reply: [] if all(reply.queries) else ["a query is empty"],
+    )
+    search = SearchRequested(turn.effect_id("search"), tuple(dict.fromkeys(reply.queries)))
+    (found,) = turn.outcomes(search, SearchFinished)
+    return Literature(found.references, found.searched, found.lost)

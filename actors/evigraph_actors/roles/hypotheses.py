@@ -1,0 +1,141 @@
+"""The hypothesis generator registers the Gap and every prediction, before any cell runs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+import msgspec
+from pydantic import Field
+
+from evigraph_actors.asking import Reply, render
+from evigraph_actors.handoff import verified
+from evigraph_actors.making.briefing import briefing
+from evigraph_actors.making.gaps import GapProposal, gap_of_task, grounding_faults
+from evigraph_actors.making.proposals import (
+    Proposal,
+    citation_faults,
+    prediction_faults,
+    proposal_faults,
+)
+from evigraph_actors.turn import BlockedError, Turn
+from evigraph_events.catalogue import Answer, HypothesesRegistered
+from evigraph_events.graph.nodes import Hypothesis
+from evigraph_events.state import Research
+from evigraph_events.study import Design, Supplied, Table
+from evigraph_events.task import Stated
+
+
+class Reading(Reply):
+    id: str
+    prediction: str
+    interpretation: str = Field(
+        description="How the statement is read where it cannot be taken literally; else empty."
+    )
+
+
+class Registration(Reply):
+    gap: GapProposal
+    readings: list[Reading] = Field(description="Predictions for the user's hypotheses.")
+    asked: list[Proposal] = Field(max_length=4, description="What the goal itself asks.")
+    candidates: list[Proposal] = Field(max_length=4, description="Further ideas, to be piloted.")
+
+
+def propose(turn: Turn) -> list[Answer]:
+    research, task = turn.research, turn.research.task
+    assert research.analysis
+    design, source = research.analysis.design, research.analysis.source
+    stated, made = task.hypotheses + task.candidates, list(research.analysis.asked)
+    unread = [hypothesis for hypothesis in stated if hypothesis.prediction is None]
+    invent = not stated and not made
+    gap, readings = gap_of_task(research), {}
+
+    if turn.is_capable and (unread or invent or research.analysis.literature.references):
+        reply = _register(turn, design, unread, invent)
+        gap, readings = reply.gap.as_gap(research), {r.id: r for r in reply.readings}
+        made += _numbered(reply)
+    elif unread:
+        raise BlockedError(
+            f"{unread[0].id} has no `prediction`, and writing one needs a stronger model: "
+            "add it to the task, or give a model with --model"
+        )
+    elif invent:
+        from evigraph_actors.making.contrasts import contrasts
+
+        made = contrasts(turn, design)
+    if isinstance(source, Table) and not stated and turn.has_model:
+        from evigraph_actors.tables.exploring import explore
+
+        further = explore(turn, design, source)
+        design, source, made = further.design, further.table, [*made, *further.asked]
+
+    users = [_of_user(h, h in task.hypotheses, readings.get(h.id)) for h in stated]
+    hypotheses = tuple(
+        msgspec.structs.replace(h, exploratory=_follows_results(h, research)) for h in users + made
+    )
+    return [HypothesesRegistered(gap, hypotheses, design, source)]
+
+
+def _register(turn: Turn, design: Design, unread: Sequence[Stated], invent: bool) -> Registration:
+    research = turn.research
+    assert research.analysis
+
+    def faults(reply: Registration) -> Iterator[str]:
+        yield from grounding_faults(reply.gap.as_gap(research), research)
+        if sorted(r.id for r in reply.readings) != (wanted := sorted(h.id for h in unread)):
+            yield f"`readings` must have exactly these ids: {wanted}"
+        for reading in reply.readings:
+            yield from prediction_faults(reading.prediction, design)
+            yield from citation_faults(reading.interpretation)
+        proposals = reply.asked + reply.candidates
+        if invent and not reply.asked:
+            yield "`asked` must hold the comparison that the goal asks for"
+        if proposals and not invent:
+            yield "the hypotheses are fixed, so `asked` and `candidates` must be empty"
+        if len({proposal.prediction for proposal in proposals}) < len(proposals):
+            yield "two hypotheses have the same prediction"
+        for proposal in proposals:
+            yield from proposal_faults(proposal, design)
+
+    return verified(
+        turn,
+        "register",
+        Registration,
+        given=render(
+            "roles/hypotheses.jinja",
+            briefing=briefing(turn, design),
+            references=research.analysis.literature.references,
+            unread=unread,
+            invent=invent,
+            failure=research.screening.insufficient if research.screenings else None,
+        ),
+        instruction="Give the gap and the predictions.",
+        criteria="Each prediction must say what its statement says, in direction, margin and scope.",
+        check=lambda reply: list(faults(reply)),
+    )
+
+
+def _numbered(reply: Registration) -> Iterator[Hypothesis]:
+    for number, proposal in zip(count(1), reply.asked + reply.candidates):
+        asked = number <= len(reply.asked)
+        yield Hypothesis(
+            f"H{number}",
+            origin="goal" if asked else "model",
+            required=asked,
+            **proposal.model_dump(),
+        )
+
+
+def _of_user(stated: Stated, required: bool, reading: Reading | None) -> Hypothesis:
+    prediction, interpretation = (
+        (reading.prediction, reading.interpretation) if reading else (stated.prediction or "", "")
+    )
+    return Hypothesis(
+        stated.id, stated.statement, prediction, "user", required, interpretation=interpretation
+    )
+
+
+def _follows_results(hypothesis: Hypothesis, research: Research) -> bool:
+    if isinstance(research.task.source, Supplied):
+        return True
+    earlier = [h for screening in research.superseded for h in screening.registered.hypotheses]
+    registered = {h.prediction for h in earlier if not h.exploratory}
+    return bool(earlier) and hypothesis.prediction not in registered

@@ -1,0 +1,101 @@
+"""The planner orders the repair of a group, and works out what feedback touches."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from evigraph_actors.asking import Reply, ask, render
+from evigraph_actors.making.briefing import briefing
+from evigraph_actors.making.designs import is_open
+from evigraph_actors.turn import Turn
+from evigraph_events.catalogue import (
+    Action,
+    Answer,
+    FeedbackTriaged,
+    PlanRequested,
+    RepairPlanned,
+    TriageRequested,
+)
+from evigraph_events.graph.graph import Graph
+from evigraph_events.graph.inspection import RepairGroup
+from evigraph_events.graph.nodes import (
+    NODE_TYPES,
+    Experiment,
+    Gap,
+    Hypothesis,
+    Node,
+    depth,
+    fresh_id,
+)
+from evigraph_events.graph.roots import owner
+from evigraph_events.study import Table
+from evigraph_events.values import content_hash
+
+
+def plan(turn: Turn) -> list[Answer]:
+    """The order follows from the graph, so no model is asked."""
+    request, graph = turn.open.request, turn.research.graph
+    assert isinstance(request, PlanRequested) and graph
+    return [RepairPlanned(request.group, tuple(_actions(graph, request.group)))]
+
+
+def _actions(graph: Graph, group: RepairGroup) -> Iterator[Action]:
+    """Each node after its parents, a chain at a time, with the nodes that a chain lacks."""
+    waiting = {node.id for node in graph.subordinates(group.root)}
+    taken = graph.by_id.keys() - group.subordinates | waiting
+    stack = [graph.by_id[group.root]]
+    while stack:
+        node = stack.pop()
+        waiting.discard(node.id)
+        parents = graph.parents(node.id) or graph.of(Gap)[:1]
+        yield Action(node.id, type(node).__name__, tuple(p.id for p in parents))
+        children, above = graph.children(node.id), node.id
+        stack += [
+            c for c in reversed(children) if waiting.isdisjoint(p.id for p in graph.parents(c.id))
+        ]
+        for kind in () if children else NODE_TYPES[depth(node) + 1 :]:
+            new = fresh_id(kind, owner(node), taken)
+            taken.add(new)
+            yield Action(new, kind.__name__, (above,))
+            above = new
+
+
+class Change(Reply):
+    node: str
+    change: str = Field(min_length=5)
+
+
+class Triage(Reply):
+    wording: str = Field(description="What is asked of the paper's text; else empty.")
+    changes: list[Change] = Field(description="Nodes that must be made again.")
+    redesign: bool = Field(description="It asks for other conditions, metrics or seeds.")
+    declined: str = Field(description="What is asked that cannot be done, and why; else empty.")
+
+
+def triage(turn: Turn) -> list[Answer]:
+    request, research = turn.open.request, turn.research
+    assert isinstance(request, TriageRequested)
+    graph, task = research.staged(), research.task
+    ours: dict[str, Node] = {h.id: h for h in graph.of(Hypothesis) if h.origin != "user"}
+    for experiment in graph.of(Experiment):
+        if research.executions[experiment.execution].study.is_model_written:
+            ours[experiment.id] = experiment
+    can_redesign = is_open(task) or (isinstance(task.source, Table) and not task.design.factors)
+    prompt = render(
+        "roles/planner.jinja",
+        briefing=briefing(turn, research.analysis.design if research.analysis else task.design),
+        feedback=request.feedback,
+        nodes=ours,
+        can_redesign=can_redesign,
+    )
+
+    def check(reply: Triage) -> Iterator[str]:
+        yield from (f"{c.node} cannot be changed" for c in reply.changes if c.node not in ours)
+        if reply.redesign and not can_redesign:
+            yield "the design is fixed by the task"
+        if not (reply.wording or reply.changes or reply.redesign or reply.declined):
+            yield "say what the feedback touches, or why it is declined"
+
+    reply = ask(turn, "triage", prompt, Triage, check=lambda reply: list(check(reply)))
+    objections = {content_hash(ours[c.node]): f"the user asks: {c.change}" for c in reply.changes}
+    return [FeedbackTriaged(objections, reply.wording, reply.redesign, reply.declined)]

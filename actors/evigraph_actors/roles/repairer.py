@@ -1,0 +1,110 @@
+"""The repair agents each make one node again: the hypothesis, experiment and analysis agents."""
+
+import msgspec
+
+from evigraph_actors.asking import render
+from evigraph_actors.handoff import verified
+from evigraph_actors.making.briefing import briefing
+from evigraph_actors.making.chains import Evidence
+from evigraph_actors.making.programs import implement
+from evigraph_actors.making.proposals import Proposal, proposal_faults
+from evigraph_actors.making.trials import conditions_of, execute, union
+from evigraph_actors.turn import BlockedError, Turn
+from evigraph_events.catalogue import Action, Answer, NodeRepaired, RepairRequested, StudyExecuted
+from evigraph_events.graph.graph import Graph
+from evigraph_events.graph.inspection import Issue
+from evigraph_events.graph.nodes import Experiment, Finding, Hypothesis, Node
+from evigraph_events.study import Study
+
+
+def repair(turn: Turn) -> list[Answer]:
+    """Code gives the new node its id and its parents, so no reply can write elsewhere."""
+    request, research = turn.open.request, turn.research
+    assert isinstance(request, RepairRequested) and research.repair
+    action, graph, issue = request.action, research.staged(), research.repair.group.issue
+    parent, hypothesis = graph.by_id[action.parents[0]], _hypothesis_of(graph, action)
+    executed: list[Answer] = []
+    node: Node
+    if isinstance(parent, Finding):
+        node = _evidence(turn, parent.execution).claim(action.node, parent)
+    elif isinstance(parent, Experiment):
+        node = _evidence(turn, parent.execution).finding(action.node, hypothesis)
+    elif isinstance(parent, Hypothesis):
+        objection = issue if issue.node == action.node and issue.found_by == "model" else None
+        evidence = _experiment_agent(turn, graph, hypothesis, objection)
+        if evidence.execution.id not in research.executions:
+            executed = [StudyExecuted(evidence.execution)]
+        node = evidence.experiment(action.node, hypothesis)
+    else:
+        node = _hypothesis_agent(turn, hypothesis, parent, issue)
+    return [*executed, NodeRepaired(node, action.parents)]
+
+
+def _hypothesis_of(graph: Graph, action: Action) -> Hypothesis:
+    parent = action.parents[0]
+    line = [graph.by_id.get(action.node), graph.by_id[parent], *graph.above(parent, Hypothesis)]
+    return next(node for node in line if isinstance(node, Hypothesis))
+
+
+def _evidence(turn: Turn, execution: str) -> Evidence:
+    return Evidence(turn.research.executions[execution], turn.blobs)
+
+
+def _hypothesis_agent(turn: Turn, old: Hypothesis, gap: Node, issue: Issue) -> Hypothesis:
+    registered = turn.research.screening.registered
+    if issue.kind == "MISSING_DEPENDENCY":
+        return old
+    for original in registered.hypotheses:
+        if original.id == old.id and issue.found_by == "code":
+            return original
+    others = [h.prediction for h in turn.research.staged().of(Hypothesis) if h.id != old.id]
+    proposal = verified(
+        turn,
+        "hypothesis",
+        Proposal,
+        given=render(
+            "roles/repairer.jinja",
+            briefing=briefing(turn, registered.design),
+            gap=gap,
+            old=old,
+            reason=issue.reason,
+            others=others,
+        ),
+        instruction="Give the new hypothesis.",
+        criteria="It must address the gap, meet the objection, and predict what it states.",
+        check=lambda proposal: list(proposal_faults(proposal, registered.design)),
+    )
+    exploratory = old.exploratory or proposal.prediction != old.prediction
+    return msgspec.structs.replace(old, exploratory=exploratory, **proposal.model_dump())
+
+
+def _experiment_agent(
+    turn: Turn, graph: Graph, hypothesis: Hypothesis, objection: Issue | None
+) -> Evidence:
+    """Valid evidence for the hypothesis: recorded already, or from more cells, or from new code."""
+    names, prediction = list(turn.research.executions), hypothesis.prediction
+    latest = _evidence(turn, names[-1])
+    if objection:
+        objected = graph.by_id[objection.node]
+        assert isinstance(objected, Experiment)
+        names = names[names.index(objected.execution) + 1 :]
+    for name in reversed(names):
+        if not (evidence := _evidence(turn, name)).fault(prediction):
+            return evidence
+
+    study, design = latest.execution.study, latest.design
+    conditions = union(design, latest.execution.conditions, conditions_of(prediction, design))
+
+    def attempt(step: str, study: Study) -> tuple[Evidence, list[str]]:
+        evidence = Evidence(execute(turn, step, study, conditions), turn.blobs)
+        return evidence, [*filter(None, [evidence.fault(prediction)])]
+
+    if not objection and not latest.execution.violations and not latest.covers(prediction):
+        latest, _ = attempt("cells", study)
+    fault = objection.reason if objection else latest.fault(prediction)
+    if fault and study.is_model_written:
+        latest = implement(turn, design, graph.of(Hypothesis), attempt, study.source, [fault])
+        fault = latest.fault(prediction)
+    if fault:
+        raise BlockedError(fault)
+    return latest

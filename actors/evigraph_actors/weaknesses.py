@@ -1,0 +1,118 @@
+"""The checks of the five relations that code can make. A model can add to them, never clear one."""
+
+from functools import cache
+
+from evigraph_actors.making.chains import Evidence
+from evigraph_actors.making.gaps import grounding_faults
+from evigraph_actors.making.proposals import prediction_faults
+from evigraph_events.blobs import Blobs
+from evigraph_events.graph.graph import Graph
+from evigraph_events.graph.inspection import Issue, IssueType
+from evigraph_events.graph.nodes import (
+    Claim,
+    Experiment,
+    Finding,
+    Gap,
+    Hypothesis,
+    Node,
+    Problem,
+    depth,
+)
+from evigraph_events.graph.roots import missing_dependency
+from evigraph_events.state import Research
+
+Fault = tuple[IssueType, str] | None
+
+
+class Checks:
+    """Holds each node against its parents and the run's records."""
+
+    def __init__(self, graph: Graph, research: Research, blobs: Blobs) -> None:
+        self.graph, self.research = graph, research
+        self.registered = {h.id: h for h in research.screening.registered.hypotheses}
+        self.evidence = cache(lambda name: Evidence(research.executions[name], blobs))
+
+    def issues(self) -> dict[str, Issue]:
+        """The first issue of each node. What lies under a weak node is not looked at."""
+        found: dict[str, Issue] = {}
+        unsound: set[str] = set()
+        for node in sorted(self.graph.nodes, key=depth):
+            parents = self.graph.parents(node.id)
+            if any(parent.id in unsound for parent in parents):
+                unsound.add(node.id)
+                continue
+            fault = self._fault(node) if parents or isinstance(node, Problem) else None
+            if issue := Issue(node.id, *fault) if fault else missing_dependency(self.graph, node):
+                found[node.id] = issue
+                unsound.add(node.id)
+        return found
+
+    def _fault(self, node: Node) -> Fault:
+        match node:
+            case Problem():
+                assert self.research.analysis
+                if node != self.research.analysis.problem:
+                    return "CONSTRUCTION_ERROR", "it is not the problem that the task sets"
+                return None
+            case Gap():
+                return self._identifies(node)
+            case Hypothesis():
+                return self._motivates(node)
+            case Experiment():
+                return self._tested_by(node)
+            case Finding():
+                return self._produces(node)
+            case Claim():
+                return self._supports(node)
+
+    def _identifies(self, gap: Gap) -> Fault:
+        for fault in grounding_faults(gap, self.research):
+            return "CONSTRUCTION_ERROR", fault
+        for hypothesis in self.registered.values():
+            if hypothesis.required and hypothesis.id not in self.graph.by_id:
+                return "MISSING_DEPENDENCY", f"the task requires {hypothesis.id}, which is absent"
+        return None
+
+    def _motivates(self, hypothesis: Hypothesis) -> Fault:
+        design = self.research.screening.registered.design
+        for fault in prediction_faults(hypothesis.prediction, design):
+            return "GAP_MISALIGNMENT", f"it has no prediction that can be tested: {fault}"
+        registered = self.registered.get(hypothesis.id)
+        if registered and registered.origin == "user" and hypothesis != registered:
+            return "GAP_MISALIGNMENT", "it is not the hypothesis that the user gave"
+        if not hypothesis.exploratory and hypothesis.prediction != (
+            registered and registered.prediction
+        ):
+            return "GAP_MISALIGNMENT", "its prediction was not registered, nor marked exploratory"
+        return None
+
+    def _tested_by(self, experiment: Experiment) -> Fault:
+        if experiment.execution not in self.research.executions:
+            return "EXECUTION_FAILURE", f"the log has no execution {experiment.execution}"
+        evidence = self.evidence(experiment.execution)
+        for hypothesis in self.graph.above(experiment.id, Hypothesis):
+            if evidence.experiment(experiment.id, hypothesis) != experiment:
+                reason = f"its conditions or metrics are not those that {hypothesis.id} predicts on"
+                return "HYPOTHESIS_EXPERIMENT_MISALIGNMENT", reason
+            if fault := evidence.fault(hypothesis.prediction):
+                if evidence.execution.violations:
+                    return "EXECUTION_FAILURE", fault
+                return "HYPOTHESIS_EXPERIMENT_MISALIGNMENT", fault
+        return None
+
+    def _produces(self, finding: Finding) -> Fault:
+        for experiment in self.graph.above(finding.id, Experiment):
+            evidence = self.evidence(experiment.execution)
+            for hypothesis in self.graph.above(experiment.id, Hypothesis):
+                if evidence.finding(finding.id, hypothesis) != finding:
+                    reason = f"it is not what the cells of {experiment.execution} give"
+                    return "DATA_INCONSISTENCY", reason
+        return None
+
+    def _supports(self, claim: Claim) -> Fault:
+        if not claim.retained:
+            return "NO_RETAINED_CLAIM", "it is not retained, so its verdict would go unreported"
+        for finding in self.graph.above(claim.id, Finding):
+            if self.evidence(finding.execution).claim(claim.id, finding) != claim:
+                return "UNSUPPORTED_CLAIM", f"it says other than what {finding.id} shows"
+        return None

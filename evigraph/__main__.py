@@ -1,0 +1,3 @@
+from evigraph.cli import main
+
+main()

@@ -1,0 +1,76 @@
+"""The command line: a thin layer on the Python API. Commands import what they need when called."""
+
+import logging
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from evigraph import __version__
+from evigraph.cli import audit, checking, reading, running, setup, waiting
+from evigraph.cli.output import Exit
+from evigraph_events.errors import EviGraphError, InputError
+
+app = typer.Typer(
+    help="""Research a goal, and get a paper only if every number traces to a real execution.
+
+    \b
+    evigraph run "Does scaling help kNN?" --data wine.csv --target quality
+    evigraph run task.yaml
+    evigraph audit paper.tex --results results.csv
+
+    RUN is a run's folder; where it is left out, the latest run started here.
+    Exit codes: 0 ready or passed, 2 bad input, 3 incomplete or found something,
+    4 waiting for an answer, 130 interrupted.
+    """,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+for command in (
+    running.run,
+    running.resume,
+    reading.status,
+    reading.log,
+    reading.graph,
+    reading.sql,
+    checking.replay,
+    checking.verify,
+    checking.reproduce,
+    running.fork,
+    waiting.pending,
+    waiting.answer,
+    audit.audit,
+    setup.init,
+    setup.schema,
+    setup.doctor,
+    setup.mcp,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"evigraph {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.getLogger("evigraph").addHandler(logging.StreamHandler())
+
+
+def main() -> None:
+    try:
+        app()
+    except EviGraphError as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FOUND)

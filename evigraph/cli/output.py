@@ -1,0 +1,100 @@
+"""What commands print, and how they exit."""
+
+import re
+import shlex
+import shutil
+import sys
+import textwrap
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from evigraph.runs.summary import Summary
+
+
+class Exit(IntEnum):
+    PASSED = 0
+    BAD_INPUT = 2
+    FOUND = 3
+    WAITING = 4
+    INTERRUPTED = 130
+
+
+_COLOURS = {
+    "ready": "green",
+    "supported": "green",
+    "incomplete": "red",
+    "unsupported": "magenta",
+}
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: object) -> str:
+    """Text from users, cells and models must not steer the terminal."""
+    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", str(text))
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    typer.echo(
+        msgspec.json.format(msgspec.json.encode(value, decimal_format="number", enc_hook=str))
+    )
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    """Wrapped to the terminal; left whole in a pipe."""
+    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
+    return "\n".join(
+        textwrap.fill(
+            line, width, initial_indent=indent, subsequent_indent=indent, break_long_words=False
+        )
+        for line in plain(text).splitlines()
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _word(word: str) -> str:
+    return typer.style(word, fg=_COLOURS.get(word, "yellow"), bold=True)
+
+
+def print_summary(summary: "Summary") -> None:
+    typer.echo(paragraph(summary.goal) + "\n")
+    for h in summary.hypotheses:
+        mark = " (exploratory)" if h.exploratory else ""
+        typer.echo(f"{plain(h.id)}  {_word(h.verdict or 'no verdict')}{mark}")
+        typer.echo(paragraph(h.statement, "    "))
+        if h.claim:
+            typer.echo(typer.style(paragraph(h.claim, "    "), dim=True))
+    if summary.hypotheses:
+        typer.echo()
+    typer.echo(f"{_word(summary.status)}{': ' if summary.reason else ''}{plain(summary.reason)}")
+    typer.echo(_spending(summary))
+    run = shlex.quote(summary.run)
+    for name in ("paper.md", "paper.pdf", "results.csv"):
+        if name in summary.files:
+            typer.echo(f"  {summary.run}/{name}")
+    if summary.status == "waiting":
+        typer.echo(f"Next: evigraph pending {run}, then answer each, then evigraph resume {run}")
+    elif summary.status == "interrupted":
+        typer.echo(f"Next: evigraph resume {run}")
+    elif not summary.files:
+        typer.echo(f"  {summary.run}")
+
+
+def _spending(summary: "Summary") -> str:
+    parts = [f"{counted(summary.cells_executed, 'cell')} executed"]
+    if summary.cells_cached:
+        parts.append(f"{summary.cells_cached:,} from the cache")
+    if summary.model_calls:
+        parts += [
+            counted(summary.model_calls, "model call"),
+            counted(summary.prompt_tokens + summary.completion_tokens, "token"),
+            "cost unknown" if summary.usd is None else f"${summary.usd:.4g}",
+        ]
+    return ", ".join([*parts, counted(summary.events, "event")])

@@ -1,0 +1,1 @@
+"""The verbs that start, move on, read and check a run folder."""

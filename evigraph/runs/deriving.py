@@ -1,0 +1,97 @@
+"""The files that follow from the log: the results table and the paper."""
+
+import csv
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+from evigraph_events.blobs import Blobs
+from evigraph_events.catalogue import FilesDerived
+from evigraph_events.errors import DamageError
+from evigraph_events.journal import Journal
+from evigraph_events.state import State
+from evigraph_events.values import Blob, Level
+
+RESULTS = "results.csv"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def result_columns(state: State, blobs: Blobs) -> dict[str, list[Level]]:
+    """The full-scale cells. Where the claims rest on several executions, a column says which."""
+    from evigraph_events.results.table import Results
+
+    executions = state.research.evidence
+    tables = [Results.decode(blobs.get(execution.results)).columns() for execution in executions]
+    if len(tables) == 1:
+        return tables[0]
+    columns: dict[str, list[Level]] = {name: [] for table in tables for name in table}
+    for execution, table in zip(executions, tables, strict=True):
+        rows = len(next(iter(table.values())))
+        table["execution"] = [execution.id] * rows
+        for name in {**columns, "execution": None}:
+            columns.setdefault(name, []).extend(table.get(name, [None] * rows))
+    return columns
+
+
+def _as_text(values: Iterable[Level]) -> list[Level]:
+    """A spreadsheet must not take a level for a formula."""
+    return [f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else v for v in values]
+
+
+def results_csv(state: State, blobs: Blobs) -> str:
+    columns, text = result_columns(state, blobs), io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_as_text(columns))
+    writer.writerows(zip(*map(_as_text, columns.values()), strict=True))
+    return text.getvalue()
+
+
+def derived_files(state: State, blobs: Blobs) -> dict[str, bytes]:
+    files = {RESULTS: results_csv(state, blobs).encode()}
+    if state.status == "ready":
+        from evigraph_actors.manuscript.paper import paper_files
+
+        files |= paper_files(state, blobs)
+    return files
+
+
+def derive(journal: Journal) -> None:
+    """Record the derived files if the log lacks them, and write out those that the folder lacks."""
+    state, blobs = journal.state, journal.blobs
+    if state.files is None and state.research.executions:
+        files = derived_files(state, blobs)
+        journal.append(FilesDerived({name: blobs.put(data) for name, data in files.items()}))
+        write_out(journal.folder, state.files or {}, blobs)
+    else:
+        missing = {
+            n: b for n, b in (state.files or {}).items() if not (journal.folder / n).exists()
+        }
+        write_out(journal.folder, missing, blobs)
+
+
+def write_out(folder: Path, files: dict[str, Blob], blobs: Blobs) -> None:
+    withdraw(folder, files)
+    for name, blob in files.items():
+        path = inside(folder, name)
+        path.parent.mkdir(exist_ok=True)
+        partial = inside(folder, f"{name}.partial")
+        partial.write_bytes(blobs.get(blob))
+        partial.replace(path)
+
+
+def withdraw(folder: Path, names: Iterable[str]) -> None:
+    """Remove derived files. One that the user has edited is not in the log, so it is set aside."""
+    for name in names:
+        if (path := inside(folder, name)).is_file():
+            digest = Blob.of(path.read_bytes()).blob
+            if (folder / "blobs" / digest).exists():
+                path.unlink()
+            else:
+                path.replace(path.with_name(f"edited-{digest[:8]}-{path.name}"))
+
+
+def inside(folder: Path, name: str) -> Path:
+    path = folder / name
+    if path.resolve() != folder.resolve() / name:
+        raise DamageError(f"{name} is a link; a run's files are plain files in its folder")
+    return path

@@ -1,0 +1,74 @@
+"""Move an open run on until it ends or pauses, and leave its folder in order."""
+
+import errno
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from evigraph.runs.deriving import derive
+from evigraph.runs.reading import Run
+from evigraph_actors.effects.executor import Executor
+from evigraph_actors.engine import drive
+from evigraph_actors.hosts import open_host
+from evigraph_events.catalogue import Body, RunPaused
+from evigraph_events.errors import UnavailableError
+from evigraph_events.journal import Journal
+from evigraph_events.log import Event
+from evigraph_events.state import State
+
+Listener = Callable[[State, Sequence[Event]], None]
+"""Called with each batch once it is on disk."""
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"go on with evigraph.resume({str(folder)!r})")
+        self.folder = folder
+
+
+def go_on(journal: Journal, listener: Listener | None) -> Run:
+    """Takes over `journal`, and closes it."""
+    with closing(journal):
+        try:
+            if journal.state.status == "running":
+                _drive(journal, listener)
+            derive(journal)
+        except KeyboardInterrupt:
+            _pause(journal, RunPaused("interrupted", "it was interrupted"))
+            raise Interrupted(journal.folder) from None
+        except UnavailableError as error:
+            _pause(journal, RunPaused("incomplete", str(error)))
+        except OSError as error:
+            if error.errno not in _FULL:
+                raise
+            reason = f"the disk is full ({error.strerror}); free some space, then resume"
+            if not _pause(journal, RunPaused("incomplete", reason)):
+                raise UnavailableError(f"{journal.folder}: {reason}") from None
+    return Run(journal.folder)
+
+
+def _drive(journal: Journal, listener: Listener | None) -> None:
+    state, blobs = journal.state, journal.blobs
+
+    def append(*batch: Body) -> None:
+        events = journal.append(*batch)
+        if listener:
+            listener(state, events)
+
+    with (
+        open_host(state.settings.ray) as host,
+        closing(Executor(host, blobs, state.settings, journal.folder / "work")) as executor,
+    ):
+        drive(state, blobs, append, host.play, executor.perform)
+
+
+def _pause(journal: Journal, pause: RunPaused) -> bool:
+    """Whether the pause could be recorded."""
+    with suppress(OSError):
+        journal.recover()
+        if journal.state.status == "running":
+            journal.append(pause)
+            return True
+    return False

@@ -1,0 +1,85 @@
+"""Make a run's folder, and remember which runs this user started, and where."""
+
+import os
+import re
+import time
+from itertools import count
+from pathlib import Path
+
+from evigraph.runs.reading import Folder, events_of
+from evigraph_actors.effects.home import home
+from evigraph_events.blobs import sync_folder
+from evigraph_events.errors import InputError
+from evigraph_events.log import LOG
+from evigraph_events.state import State
+
+RUNS = Path("runs")
+
+
+def default_folder(goal: str) -> Path:
+    words = "-".join(re.findall(r"[a-z0-9]+", goal.lower())[:5])[:40] or "run"
+    stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{words}"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(RUNS / name for name in names if not (RUNS / name).exists())
+
+
+def check_unused(folder: Path) -> None:
+    if (folder / LOG).exists():
+        raise InputError(
+            f"{folder} holds a run already, and a run is never overwritten; "
+            f"go on with `evigraph resume {folder}`, or give another --out"
+        )
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder; give another --out")
+
+
+def create(folder: Path) -> None:
+    """An empty log and blobs folder. Of two processes that try at once, one is refused."""
+    check_unused(folder)
+    try:
+        (folder / "blobs").mkdir(parents=True)
+        (folder / LOG).touch(exist_ok=False)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot make the run folder {folder}: {error.strerror}") from None
+    sync_folder(folder)
+    sync_folder(folder.absolute().parent)
+
+
+def _marker(folder: Folder) -> Path:
+    return home() / "started" / next(events_of(folder)).hash
+
+
+def remember(folder: Path) -> None:
+    marker = _marker(folder)
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    marker.write_bytes(bytes(Path.cwd()) + b"\0" + bytes(folder))
+
+
+def latest() -> Path:
+    """The run last written among those under ./runs and those started from this folder."""
+    started = (marker.read_bytes().split(b"\0") for marker in home().glob("started/*"))
+    here = [Path(os.fsdecode(folder)) for cwd, folder in started if cwd == bytes(Path.cwd())]
+    logs = [folder / LOG for folder in [*RUNS.glob("*"), *here] if (folder / LOG).is_file()]
+    if not logs:
+        raise InputError("no run was found here; name its folder, or start one with `evigraph run`")
+    return max(logs, key=lambda log: log.stat().st_mtime_ns).parent
+
+
+def check_trusted(folder: Folder, state: State, trust: bool) -> None:
+    """Somebody else's run must not grant its own code this user's keys, files or network."""
+    runtime, settings = state.research.task.runtime, state.settings
+    asks = {
+        "the network": runtime.network,
+        f"the variables {', '.join(runtime.env)}": runtime.env,
+        f"the files {', '.join(i.path for i in runtime.shared_inputs.values())}": runtime.shared_inputs,
+        f"the interpreter {runtime.python}": runtime.python,
+        f"the packages {', '.join(runtime.requirements)}": runtime.requirements,
+        f"the cluster at {settings.ray}": settings.ray not in ("local", "off"),
+        "no sandbox": settings.unsandboxed,
+    }
+    granted = [what for what, asked in asks.items() if asked]
+    if granted and not trust and not _marker(folder).exists():
+        raise InputError(
+            f"{Path(folder)} was not started here, and its code would get {'; '.join(granted)}. "
+            "If you trust it, add --trust"
+        )
