@@ -29,10 +29,9 @@ def check_run(entry: Path, design: Design, pilot: Collection[str]) -> None:
             " metrics, or use `command` to run it as a script"
         )
     run = bindings[-1]
-    if isinstance(run, ast.AsyncFunctionDef):
-        raise InputError(f"{entry}:{run.lineno}: `run` cannot be async; use asyncio.run inside it")
     # Where `run` is imported, assigned or decorated, only executing the file would tell.
-    if not isinstance(run, ast.FunctionDef) or run.decorator_list or run not in tree.body:
+    function = ast.FunctionDef | ast.AsyncFunctionDef
+    if not isinstance(run, function) or run.decorator_list or run not in tree.body:
         return
     if run.args.posonlyargs:
         raise InputError(f"{entry}:{run.lineno}: `run` gets its arguments by name; remove the /")

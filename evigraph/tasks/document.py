@@ -1,6 +1,7 @@
 """A YAML file as plain values that remember their lines."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -40,7 +41,8 @@ class Document:
         """A message at the line of `key`, or of the nearest key above it that the file has."""
         while key and key not in self.lines:
             key = key[:-1]
-        return InputError(f"{self.path}:{self.lines[key]}: {message}" if key else message)
+        place = f"{self.path}:{self.lines[key]}" if key else self.path
+        return InputError(f"{place}: {message}" if place else message)
 
     @contextmanager
     def at(self, *key: str | int) -> Iterator[None]:
@@ -52,7 +54,8 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
-    text = read_text(path)
+    # Text that was pasted from a page has no-break spaces, which look like plain ones.
+    text = unicodedata.normalize("NFC", read_text(path)).replace("\xa0", " ")
     yaml = YAML(typ="safe", pure=True)
     walk = _Walk(yaml, Document(path))
     try:
@@ -79,8 +82,8 @@ def _syntax_error(path: Path, text: str, error: MarkedYAMLError) -> InputError:
         advice = "YAML allows no tabs here; use spaces"
     elif "single document" in str(error.context):
         advice = "a task file holds one task; remove this `---`"
-    elif line.lstrip() != line.lstrip(" ") and line.strip():
-        advice = "this line is indented with no-break spaces; use plain spaces"
+    elif line.startswith("```"):
+        advice = "remove the lines of ```, which are not YAML"
     else:
         begun = f" in what begins on line {start + 1}" if start != at else ""
         advice = (

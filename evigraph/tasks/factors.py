@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evigraph.tasks.gathering import short_name
-from evigraph.tasks.values import Sheet, as_text
+from evigraph.tasks.values import Sheet, as_text, gist
 from evigraph_events.results.levels import Levels
 from evigraph_events.values import Level
 
@@ -46,11 +46,9 @@ class Coded(NamedTuple):
 
     def places(self, wanted: tuple[Level, ...]) -> Codes:
         """For each row, which of `wanted` it has, or -1."""
-        exact, loose = Levels(wanted), Levels([str(level).casefold() for level in wanted])
+        exact, loose = Levels(wanted), Levels([gist(str(level)) for level in wanted])
         found = [
-            place
-            if (place := exact.index(level)) is not None
-            else loose.index(str(level).casefold())
+            place if (place := exact.index(level)) is not None else loose.index(gist(str(level)))
             for level in self.levels
         ]
         return np.array([-1 if place is None else place for place in found], np.int64)[self.codes]
@@ -112,8 +110,8 @@ def infer_factors(
         elif replicates.max() == 0:
             fits = after > before and not (measured and raw.max() + 1 > len(raw) / 2)
         else:
-            split = combined(finer, replicates).max() + 1
-            fits = split > cells and split / after >= max(0.6 * cells / before, 1.01)
+            gained = combined(finer, replicates).max() + 1 - cells
+            fits = gained > 0 and gained / (after - before) >= max(0.3 * cells / before, 1.5)
         if fits:
             chosen, conditions = chosen | {name}, finer
     return [name for name in sheet.frame.columns if name in chosen]

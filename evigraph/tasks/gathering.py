@@ -49,7 +49,10 @@ def gather(path: Path, needs: Collection[str]) -> tuple[Sheet, int]:
         if not any(map(Columns(file, list(frame.columns), {}).find, needs)):
             unrelated += len(frame)
             continue
-        frame.columns = pd.Index([spellings.setdefault(n.casefold(), n) for n in frame.columns])
+        # One file's `Accuracy` is another's `metrics.accuracy`.
+        shorts = Counter(map(short_name, frame.columns))
+        alike = [name for name in frame.columns if shorts[short_name(name)] == 1]
+        frame = frame.rename(columns={n: spellings.setdefault(short_name(n), n) for n in alike})
         name = file.relative_to(path)
         given = _in_path(name)
         frames[name.as_posix()] = frame.assign(

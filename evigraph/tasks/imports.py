@@ -22,8 +22,8 @@ def parse_python(path: Path) -> ast.Module:
 
 
 def with_imports(scripts: Sequence[Path], root: Path) -> list[Path]:
-    """The scripts and all that they import from their own folders or from `root`."""
-    search = list(dict.fromkeys([*(script.parent for script in scripts), root]))
+    """The scripts and all that they import from their own folders, `root` or its `src`."""
+    search = list(dict.fromkeys([*(script.parent for script in scripts), root, root / "src"]))
     found = dict.fromkeys(scripts)
     queue = list(scripts)
     for path in queue:

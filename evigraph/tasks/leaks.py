@@ -100,7 +100,7 @@ def _are_natural_clusters(column: pd.Series, target: pd.Series) -> bool:
         return False
     groups = column.groupby(target).agg(["mean", "std"]).sort_values("mean")
     distance = (groups["mean"].diff() / groups["std"].rolling(2).sum()).max()
-    return bool((groups["std"] > 0).all() and 2 < distance < 4)
+    return bool((groups["std"] > 0).all() and 2 < distance < 4.5)
 
 
 def _gives_away_number(column: pd.Series, target: pd.Series) -> bool:

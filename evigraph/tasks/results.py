@@ -15,7 +15,7 @@ from evigraph.tasks.factors import Coded, Codes, combined, infer_factors, is_boo
 from evigraph.tasks.gathering import PATH_COLUMNS, Columns, gather, short_name
 from evigraph.tasks.measures import LONG_VALUES, Measures, find_measures, seeds_as_rows
 from evigraph.tasks.suggestions import listed
-from evigraph.tasks.values import Sheet, as_text
+from evigraph.tasks.values import Sheet, as_text, gist
 from evigraph_events.errors import InputError
 from evigraph_events.results.table import FAILED, Results
 from evigraph_events.study import Design, Metric
@@ -47,7 +47,7 @@ def read_results(
     needs = [renamed.get(name, name) for name in stated.metrics]
     sheet, unrelated = gather(Path(path), [*needs, *LONG_VALUES, "seed_0"] if needs else ())
     reading = _Reading(seeds_as_rows(sheet, list(stated.metrics)), stated, renamed, design is None)
-    reading.left_out["in a file with none of the metrics"] = unrelated
+    reading.left_out["its file has none of the metrics"] = unrelated
     for name, wanted in (where or {}).items():
         one = isinstance(wanted, str) or not isinstance(wanted, Sequence)
         reading.keep_only(name, (wanted,) if one else tuple(wanted))  # type: ignore[arg-type]
@@ -158,7 +158,9 @@ class _Reading:
         whole = [re.fullmatch(r"(-?\d{1,18})(\.0)?", str(level)) for level in levels]
         if None in whole:
             wrong = pd.Series(codes == whole.index(None), self.sheet.frame.index)
-            raise self.sheet.refuse(column, wrong, "is not a seed; delete rows of means and totals")
+            raise self.sheet.refuse(
+                column, wrong, "is not a seed; delete rows of units, means and totals"
+            )
         seeds, places = np.unique([int(one[1]) for one in whole if one], return_inverse=True)
         return Coded(seeds.tolist(), places[codes])
 
@@ -216,8 +218,8 @@ class _Reading:
     def check_spellings(self, column: str, coded: Coded) -> None:
         spellings: dict[str, Level] = {}
         for level in coded.levels:
-            first = spellings.setdefault(str(level).casefold(), level)
-            if first != level and len(str(level)) > 1:
+            first = spellings.setdefault(gist(str(level)), level)
+            if first != level:
                 raise self.refuse(
                     f'column "{column}" has both "{first}" and "{level}"; spell one level one way,'
                     " or list the levels under `factors`"

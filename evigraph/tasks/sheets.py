@@ -122,7 +122,7 @@ def _header_position(head: pd.DataFrame) -> int:
     wordy = [not any(re.fullmatch(_NUMBER, value) for value in row) for row in rows]
     fullest = counts.index(width := max(counts))
     wide = [place for place in range(fullest) if counts[place] > width / 2]
-    over_index = [place for place in wide if counts[place] == width - 1 and not rows[place][0]]
+    over_index = [p for p in range(fullest) if counts[p] == width - 1 and not rows[p][0]]
     if over_index or wordy[fullest]:
         return (*over_index, fullest)[0]
     return next((place for place in reversed(wide) if wordy[place]), fullest)

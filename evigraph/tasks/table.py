@@ -1,7 +1,6 @@
 """A task's `data` and `target` as a table that the harness can split and score."""
 
 import io
-from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -14,10 +13,11 @@ from evigraph.tasks.leaks import is_named_as_id, is_prose, unusable
 from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.sheets import matching, only, open_sheet
 from evigraph.tasks.suggestions import listed
-from evigraph.tasks.values import Sheet, as_text
+from evigraph.tasks.values import Sheet, as_text, gist
 from evigraph_actors.tables.conditions import check_table, completed, table_design
 from evigraph_events.errors import InputError
 from evigraph_events.study import Column, Design, Table
+from evigraph_sandbox.tables.recipes import Kind
 
 MOST_CLASSES = 200
 
@@ -61,8 +61,12 @@ def load_table(
             raise InputError(
                 f"{sheet.path} has no column to predict from{advice if reasons else ''}"
             )
-        described = tuple(_described(features[name]) for name in features.columns)
-        stored = {one.name: _stored(features[one.name], one) for one in described}
+        kinds = {name: _kind(features[name]) for name in features.columns}
+        stored = {name: _stored(features[name], kind) for name, kind in kinds.items()}
+        described = tuple(
+            Column(name, kinds[name], int(values.isna().sum()), values.nunique())
+            for name, values in stored.items()
+        )
         table = Table(
             name=sheet.path.name,
             data=packer.blobs.put(_parquet(stored | splits | {target: labels})),
@@ -120,12 +124,17 @@ def _labels(sheet: Sheet, name: str, problem: str | None) -> tuple[pd.Series, bo
         raise InputError(
             f'"{name}" has {distinct:,} different values in {len(values):,} rows, such as'
             f" {listed(values.drop_duplicates().head(3))}: too many for classes (at most"
-            f" {MOST_CLASSES}, each in several rows). To predict a number, say `problem: regression`"
+            f" {MOST_CLASSES}, each in several rows). For a number, say `problem: regression`"
         )
-    # "Yes" and "yes" are one class, under its most common spelling.
-    text = as_text(values)
-    spellings = {str(word).casefold(): word for word in text.value_counts().index[::-1]}
-    return text.map({word: spellings[word.casefold()] for word in text.unique()}), True
+    return _categories(values), True
+
+
+def _categories(values: pd.Series) -> pd.Series:
+    """As text, with "Yes" and "yes" one category under its most common spelling."""
+    text = as_text(values).where(values.notna())
+    gists = {str(word): gist(str(word)) for word in text.value_counts().index[::-1]}
+    usual = {key: word for word, key in gists.items()}
+    return text.map({word: usual[key] for word, key in gists.items()}).astype("str")
 
 
 def _split_column(sheet: Sheet, name: str, labels: pd.Series, ordered: bool) -> pd.Series:
@@ -134,25 +143,23 @@ def _split_column(sheet: Sheet, name: str, labels: pd.Series, ordered: bool) -> 
         raise sheet.refuse(name, values.isna(), "has no value, and the split needs one in each row")
     if ordered and values.dtype.kind not in "ifM":
         raise sheet.refuse(name, values.notna(), "is not a number or a date such as 2024-01-31")
-    return values if ordered else as_text(values)
+    return values if ordered else _categories(values)
 
 
-def _described(values: pd.Series) -> Column:
-    name, distinct = str(values.name), values.nunique()
-    kind: Literal["number", "category", "text", "date"] = "category"
+def _kind(values: pd.Series) -> Kind:
+    distinct = values.nunique()
     if values.dtype.kind == "M":
-        kind = "date"
-    elif values.dtype.kind in "if" and not (is_named_as_id(name) and distinct <= 50):
-        kind = "number"
-    elif distinct > 50 and distinct > values.count() / 10 and is_prose(values):
-        kind = "text"
-    return Column(name, kind, int(values.isna().sum()), distinct)
+        return "date"
+    if values.dtype.kind in "if" and not (is_named_as_id(str(values.name)) and distinct <= 50):
+        return "number"
+    varied = distinct > max(30, values.count() / 10)
+    return "text" if varied and is_prose(values) else "category"
 
 
-def _stored(values: pd.Series, column: Column) -> pd.Series:
-    if column.kind == "number":
+def _stored(values: pd.Series, kind: Kind) -> pd.Series:
+    if kind == "number":
         return values.astype(float)
-    return values if column.kind == "date" else as_text(values).where(values.notna())
+    return _categories(values) if kind == "category" else values
 
 
 def _parquet(columns: dict[str, pd.Series]) -> bytes:

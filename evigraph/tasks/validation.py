@@ -65,8 +65,7 @@ def _explained(fault: ErrorDetails, model: type[BaseModel], document: Document) 
         return document.error(f'unknown key "{names[-1]}"{advice}', *key)
     name = ".".join(names)
     if fault["type"] == "missing":
-        missing = f"`{name}` is missing"
-        return document.error(missing if key[1:] else f"{document.path}: {missing}", *key)
+        return document.error(f"`{name}` is missing", *key)
     problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
     if fault["type"] == "literal_error":
         problem += f', not "{str(fault["input"])[:40]}"'

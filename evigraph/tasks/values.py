@@ -1,6 +1,7 @@
 """Reads a table's columns as numbers, dates or text, however people spell them."""
 
 import re
+import unicodedata
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +39,12 @@ def as_text(column: pd.Series) -> pd.Series:
         column = whole.astype("str")
     text = column.fillna("").str.strip()
     return text if text.str.isascii().all() else text.str.normalize("NFC")
+
+
+def gist(text: str) -> str:
+    """What two spellings of one word share. A single letter keeps its case."""
+    plain = unicodedata.normalize("NFKC", text).removesuffix(".")
+    return " ".join(plain.casefold().split()) if len(plain) > 1 else plain
 
 
 def _spelled(value: object) -> str:
