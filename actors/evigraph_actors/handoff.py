@@ -2,7 +2,7 @@
 
 Code checks an artifact first, inside `ask`. A verifier then sees the step's input and the
 artifact, but none of the producer's context. Where code does not know what the next step needs,
-a requirement reviewer says so from the input and the next step's contract, never seeing the artifact.
+a requirement reviewer says so from the input and that step's contract, blind to the artifact.
 """
 
 from collections.abc import Callable, Sequence

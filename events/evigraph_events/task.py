@@ -77,6 +77,6 @@ class Settings(Value, frozen=True):
         return self.role_models.get(role, self.model)
 
     def is_capable(self, role: str) -> bool:
-        """Whether a role's model may write code and judge. A local one only chooses and explains."""
+        """Whether a role's model may write code and judge. A local one only chooses."""
         model = self.model_for(role)
         return model != "none" and not model.startswith("local/")

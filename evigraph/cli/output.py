@@ -39,9 +39,8 @@ def plain(text: object) -> str:
 def print_json(value: object) -> None:
     import msgspec
 
-    typer.echo(
-        msgspec.json.format(msgspec.json.encode(value, decimal_format="number", enc_hook=str))
-    )
+    encoder = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
+    typer.echo(msgspec.json.format(encoder.encode(value)))
 
 
 def paragraph(text: str, indent: str = "") -> str:

@@ -68,10 +68,11 @@ def latest() -> Path:
 def check_trusted(folder: Folder, state: State, trust: bool) -> None:
     """Somebody else's run must not grant its own code this user's keys, files or network."""
     runtime, settings = state.research.task.runtime, state.settings
+    paths = [shared.path for shared in runtime.shared_inputs.values()]
     asks = {
         "the network": runtime.network,
         f"the variables {', '.join(runtime.env)}": runtime.env,
-        f"the files {', '.join(i.path for i in runtime.shared_inputs.values())}": runtime.shared_inputs,
+        f"the files {', '.join(paths)}": paths,
         f"the interpreter {runtime.python}": runtime.python,
         f"the packages {', '.join(runtime.requirements)}": runtime.requirements,
         f"the cluster at {settings.ray}": settings.ray not in ("local", "off"),

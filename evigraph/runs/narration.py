@@ -61,7 +61,8 @@ def narrate(body: c.Body) -> str:
         case c.RepairAccepted():
             return "Repair accepted"
         case c.GraphRolledBack(step, reason):
-            return f"Rolled back to {f'checkpoint {step}' if step else 'the base'}: {_first_line(reason)}"
+            target = f"checkpoint {step}" if step else "the base"
+            return f"Rolled back to {target}: {_first_line(reason)}"
         case c.HypothesisDropped(hypothesis, issue):
             return f"Dropped {hypothesis}: {_first_line(issue.reason)}"
         case c.GraphDiscarded(reason) | c.EvidenceFoundInsufficient(reason):

@@ -84,7 +84,8 @@ def sql(runs: Folder | Sequence[Folder], query: str) -> list[dict[str, object]]:
                 raise InputError("a run is read-only, so the query must be one SELECT")
             for name in used:
                 _load(database, name, opened, is_many)
-            return list(database.execute(query).to_arrow_table().to_pylist())
+            table: pyarrow.Table = database.sql(query).to_arrow_table()
+            return list(table.to_pylist())
         except duckdb.Error as error:
             raise InputError(f"{error}\nThe tables are {', '.join(names)}.") from None
 

@@ -46,7 +46,12 @@ def replay(folder: Folder) -> Replay:
     else:
         difference = _file_difference(run)
     summary = summarise(replayed.state, run.status, run.reason, run.folder)
-    return Replay(*msgspec.structs.astuple(summary), not difference, difference, notes)
+    return Replay(
+        **msgspec.structs.asdict(summary),
+        faithful=not difference,
+        difference=difference,
+        notes=notes,
+    )
 
 
 def _file_difference(run: Run) -> Difference | None:

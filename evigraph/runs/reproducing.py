@@ -51,7 +51,8 @@ def reproduce(folder: Folder, *, ray: str = "local", trust: bool = False) -> Rep
             f"the results of {run.folder} were supplied, so it has no cells to execute"
         )
     check_trusted(folder, run.state, trust)
-    cells, values, verdicts, environment, errors = 0, [], [], [], []
+    cells, errors = 0, list[str]()
+    values, verdicts, environment = list[Change](), list[Change](), list[Change]()
     with open_host(ray) as host:
         for execution in executions:
             request = CellsRequested(

@@ -68,7 +68,9 @@ class Simulation:
         drive(self.state, self.blobs, self.append, play, lambda _: self.perform(cell, model, order))
         return self
 
-    def perform(self, cell: Cell, model: Model | None, order: Order = list) -> Iterator[list[Body]]:
+    def perform(
+        self, cell: Cell, model: Model | None, order: Order = list
+    ) -> Iterator[Sequence[Body]]:
         """The outcome of each pending effect that the budget allows."""
         assert self.state.open
         effects, refusal = affordable(

@@ -77,7 +77,7 @@ def noisy_cell(task_seed: int, failing: float, metrics: Sequence[str]) -> Cell:
 
 
 def faulty_play(draw: st.DrawFn) -> cast.Play:
-    """The real roles, but the builder plants faults and the repairer blocks, strays and degrades."""
+    """The real roles, but the builder plants faults and repairs block, stray and degrade."""
 
     def play(turn: Turn) -> Sequence[Body]:
         *others, last = cast.play(turn)

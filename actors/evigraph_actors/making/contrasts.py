@@ -4,7 +4,7 @@ The model picks a factor, its baseline and a metric. Code then holds every other
 that baseline, so the study is the user's grid and no other.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import create_model
 
@@ -32,12 +32,11 @@ def contrasts(turn: Turn, design: Design) -> list[Hypothesis]:
             "this task needs a stronger model (--model), or `hypotheses` of its own: the embedded "
             f"model can only compare 2 to {MOST_LEVELS} levels of a factor on a directed metric"
         )
-    choice = create_model(
-        "Contrast",
-        __base__=Reply,
-        baseline=(Literal[tuple(baselines)], ...),
-        metric=(Literal[tuple(metrics)], ...),
-    )
+    fields: dict[str, Any] = {
+        "baseline": Literal[tuple(baselines)],
+        "metric": Literal[tuple(metrics)],
+    }
+    choice = create_model("Contrast", __base__=Reply, **fields)
     prompt = render("making/contrasts.jinja", briefing=briefing(turn, design), baselines=baselines)
     picked = ask(turn, "contrast", prompt, choice, max_tokens=100).model_dump()
     (factor, baseline), metric = baselines[picked["baseline"]], picked["metric"]

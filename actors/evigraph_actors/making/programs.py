@@ -29,7 +29,7 @@ def implement(
     previous: Source | None = None,
     faults: Sequence[str] = (),
 ) -> T:
-    """Write the code and `attempt` it, mending it from the faults, until none or the cap is left."""
+    """Write the code and `attempt` it, mending it from the faults within the retry cap."""
     task = turn.research.task
     given = render(
         "making/program.jinja",
@@ -48,7 +48,7 @@ def implement(
             instruction=render("making/mend.jinja", code=entry_text(turn, previous), faults=faults),
             criteria=render("making/program_criteria.jinja"),
             check=lambda program: code_faults({ENTRY: program.code}, design),
-            contract="code calls `run` for every cell and judges the predictions on what it returns.",
+            contract="code calls `run` for every cell and judges the predictions on its results.",
             max_tokens=12_000,
         )
         previous = Code(ENTRY, {ENTRY: turn.blobs.put(f"{program.code}\n".encode())}, "model")

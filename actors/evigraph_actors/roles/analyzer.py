@@ -31,8 +31,8 @@ def analyze(turn: Turn) -> list[Answer]:
         design = plan_design(turn)
     elif source is None and not turn.is_capable:
         raise BlockedError(
-            "this goal needs a stronger model, since the experiment has yet to be written: give one "
-            "with --model, or give a table (--data, --target), `code`, a `command` or `results`"
+            "this goal needs a stronger model, since the experiment has yet to be written: give "
+            "one with --model, or give a table (--data, --target), `code`, a `command` or `results`"
         )
     if not design.metrics:
         raise BlockedError("the task names no `metrics`; name them, or give a stronger --model")

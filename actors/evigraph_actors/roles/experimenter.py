@@ -32,7 +32,8 @@ def pilot(turn: Turn) -> list[Answer]:
             return trial, trial.violations
 
         earlier = [s.pilots.study.source for s in research.superseded if s.pilots]
-        trial = implement(turn, design, registered.hypotheses, attempt, *earlier[-1:])
+        previous = earlier[-1] if earlier else None
+        trial = implement(turn, design, registered.hypotheses, attempt, previous)
     return [PilotsRan(trial.request.study, seeds, (*_judged(turn, trial),), trial.violations)]
 
 
