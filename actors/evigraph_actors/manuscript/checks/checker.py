@@ -1,0 +1,120 @@
+"""Check a whole document against results."""
+
+import re
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+
+from evigraph_actors.manuscript.checks import naming
+from evigraph_actors.manuscript.checks.attribution import Attribution, Context
+from evigraph_actors.manuscript.checks.document import Document, Passage, Table
+from evigraph_actors.manuscript.checks.evidence import Evidence
+from evigraph_actors.manuscript.checks.inference import infer_names
+from evigraph_actors.manuscript.checks.lexicon import Lexicon
+from evigraph_actors.manuscript.checks.prose import Prose
+from evigraph_actors.manuscript.checks.report import Audit
+from evigraph_actors.manuscript.checks.sentence import Sentence
+from evigraph_actors.manuscript.checks.tables import Tables
+from evigraph_actors.manuscript.checks.tokens import tokenize
+from evigraph_actors.manuscript.checks.values import Values
+
+LONGEST_SENTENCE = 400
+"""In tokens. The time that a sentence takes grows faster than its length."""
+
+_REFERENCES = re.compile(r"\W*[\d.]*\s*(?:references|bibliography|acknowledge?ments?)\W*$", re.I)
+_RELATED = re.compile(r"related work|prior work|background|literature|introduction", re.I)
+_PLACEHOLDER = re.compile(
+    r"\b(?:TODO|TBD|FIXME|PLEASE FILL IN|[Ll]orem ipsum)\b|\[citation needed\]"
+)
+
+
+def check_document(
+    document: Document,
+    evidence: Evidence,
+    keys: Collection[str] | None = None,
+    aliases: Mapping[str, str] | None = None,
+) -> Audit:
+    """`keys` are those that may be cited. With None, citations are not checked."""
+    audit = Audit()
+    lexicon = _learn_names(document, evidence, aliases or {}, audit)
+    values, usage = Values(lexicon), naming.usage_of(document)
+    placed = _in_context(document, lexicon)
+    # Tables go first: they show the precision from which the prose may have worked.
+    for block, context, _ in placed:
+        if isinstance(block, Table):
+            Tables(document, values, usage, audit).check(block, context)
+    lead_in = Context()
+    for block, context, background in placed:
+        if isinstance(block, Table) or block.kind == "heading":
+            continue
+        context = (lead_in if block.kind == "item" and lead_in.latest else context).copy()
+        for start, end in block.text.sentences():
+            place = document.place(audit, *block.text.span(start, end))
+            if _PLACEHOLDER.search(block.text.plain, start, end):
+                place.wrong("placeholder", "a placeholder was left in the text", "the real text")
+            tokens = tokenize(block.text.plain, lexicon, start, end)
+            if len(tokens) > LONGEST_SENTENCE:
+                place.unknown(place.quote[:40], "the sentence is too long to be read")
+                continue
+            sentence = Sentence(block.text.plain, tokens, lexicon)
+            Prose(Attribution(sentence, context), values, usage, place, background).check()
+            context.absorb(sentence)
+        if block.kind != "item":
+            lead_in = context if block.text.plain.rstrip().endswith(":") else Context()
+    _check_citations(document, keys, audit)
+    order = {file: offset for offset, file in document.files}
+    for outcomes in (audit.findings, audit.matched, audit.unverifiable):
+        outcomes.sort(key=lambda outcome: (order[outcome.file], outcome.line))
+    return audit
+
+
+def _learn_names(
+    document: Document, evidence: Evidence, aliases: Mapping[str, str], audit: Audit
+) -> Lexicon:
+    lexicon = Lexicon(evidence)
+    naming.apply_aliases(lexicon, aliases)
+    audit.inferred += naming.learn_definitions(document, lexicon)
+    naming.count_names(document, lexicon)
+    learned = list(naming.learn_expansions(document, lexicon))
+    learned += infer_names(document, lexicon)
+    if learned:
+        learned += infer_names(document, lexicon)
+        learned += naming.learn_definitions(document, lexicon)
+        naming.count_names(document, lexicon)
+    audit.inferred += learned
+    naming.apply_aliases(lexicon, aliases)
+    naming.learn_directions(document, lexicon)
+    return lexicon
+
+
+def _in_context(
+    document: Document, lexicon: Lexicon
+) -> list[tuple[Passage | Table, Context, bool]]:
+    """Each block before the references, what its headings name, and whether it is background."""
+    placed: list[tuple[Passage | Table, Context, bool]] = []
+    headings: list[Passage] = []
+    context = Context()
+    for block in document.blocks:
+        if isinstance(block, Passage) and block.kind == "heading":
+            headings = [*(outer for outer in headings if outer.depth < block.depth), block]
+            context = Context()
+            # The title names things without being about each paragraph.
+            for heading in (each for each in headings if each is not document.blocks[0]):
+                text = heading.text.plain
+                context.absorb(Sentence(text, tokenize(text, lexicon), lexicon))
+        titles = [heading.text.plain for heading in headings]
+        if not any(map(_REFERENCES.match, titles)):
+            placed.append((block, context, any(map(_RELATED.search, titles))))
+    return placed
+
+
+def _check_citations(document: Document, keys: Collection[str] | None, audit: Audit) -> None:
+    if keys is None:
+        if document.citations:
+            audit.notes.append("Citations were not checked: give the bibliography with --bib.")
+        return
+    for key, offset in document.citations:
+        place = document.place(audit, offset, offset + len(key))
+        if key not in keys:
+            near = get_close_matches(key, keys, 1, 0.8)
+            expected = near[0] if near else "a key in the bibliography"
+            place.wrong("citation", f'the bibliography has no entry "{key}"', expected)

@@ -1,0 +1,71 @@
+"""Where the files' names say nothing, infer which label is which from the values in tables."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from evigraph_actors.manuscript.checks.attribution import Choice, is_vague, readings
+from evigraph_actors.manuscript.checks.document import Document, Table
+from evigraph_actors.manuscript.checks.layout import Entry, entries
+from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
+from evigraph_actors.manuscript.checks.report import Inferred
+from evigraph_actors.manuscript.checks.scales import Figure
+from evigraph_actors.manuscript.checks.values import Value, Values
+
+_ENOUGH_DIGITS = 4
+"""Matching digits that make a match more than chance: one value such as 79.20, or two shorter."""
+
+
+def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
+    votes: dict[str, Counter[tuple[str, str]]] = {}
+    shown: dict[tuple[str, str, str], list[str]] = {}
+    totals: Counter[str] = Counter()
+    values = Values(lexicon)
+    for table in (block for block in document.blocks if isinstance(block, Table)):
+        for entry in entries(table, lexicon):
+            unknown = [label.text for label in entry.labels if label.is_unknown]
+            if not unknown or entry.kinds() - {"pooled"}:
+                continue
+            totals.update(unknown)
+            for slot, value in _only_fits(entry, values):
+                for label in unknown:
+                    votes.setdefault(label, Counter())[slot, value] += entry.quantity().digits
+                    shown.setdefault((label, slot, value), []).append(entry.quantity().text)
+    for label, counted in votes.items():
+        # A label means what stays the same wherever it stands.
+        agreed = [
+            (digits, slot, value)
+            for (slot, value), digits in counted.items()
+            if digits >= _ENOUGH_DIGITS
+            and digits > 2 * sum(n for (s, v), n in counted.items() if s == slot and v != value)
+        ]
+        if not agreed or (len(agreed) > 1 and totals[label] == 1):
+            continue
+        _, slot, value = max(agreed)
+        numbers = shown[label, slot, value]
+        if len(numbers) * 2 <= totals[label] and lexicon.used[slot, value]:
+            continue
+        lexicon.teach(label, Name(slot, (value,)))
+        if (short := label.split("(")[0].strip()) and not lexicon.find(short):
+            lexicon.teach(short, Name(slot, (value,)))
+        verb = "matches" if len(numbers) == 1 else "match"
+        yield Inferred(label, value, f"{', '.join(numbers[:3])} {verb} it and no other")
+
+
+def _only_fits(entry: Entry, values: Values) -> Iterator[tuple[str, str]]:
+    """For each slot that the labels leave open, its value if just one fits the number."""
+    lexicon, stated = values.lexicon, entry.slots()
+    scope, open_ = {}, []
+    for slot in (METRIC, *lexicon.evidence.factors):
+        if known := stated.get(slot) or (slot not in stated and entry.caption.slots.get(slot)):
+            scope[slot] = Choice(known)
+        else:
+            scope[slot] = Choice((*lexicon.values(slot), *([None] if slot else [])))
+            open_.append(slot)
+    if is_vague(scope):
+        return
+    value = Value(Figure(entry.quantity()), scope)
+    fitting = [case for (case,) in readings(scope) if values.scale(value, case)]
+    for slot in open_:
+        found = {level for case in fitting if (level := case[slot]) is not None}
+        if len(found) == 1 and len(lexicon.values(slot)) > (1 if slot else 0):
+            yield slot, found.pop()

@@ -1,0 +1,148 @@
+"""What is commonly known of metrics: their other names, their better direction and their units."""
+
+import re
+from dataclasses import dataclass
+
+from evigraph_actors.manuscript.checks.words import spellings, split_name, stem
+
+
+@dataclass(frozen=True)
+class Known:
+    names: tuple[str, ...]
+    direction: int
+    family: str
+    """A word that any metric of its kind may be called by: `error`, `loss`, `time`, `score`."""
+
+
+def _known(direction: int, family: str, entries: str) -> list[Known]:
+    groups = (entry.split(",") for entry in entries.split(";"))
+    return [Known(tuple(name.strip() for name in names), direction, family) for names in groups]
+
+
+KNOWN = (
+    *_known(
+        1,
+        "score",
+        """accuracy, top 1 accuracy, top 1; balanced accuracy; top 5 accuracy, top 5;
+        f1, f1 score, f score, f measure, macro f1, micro f1; precision; recall, sensitivity;
+        specificity; auc, auroc, roc auc, auc roc, area under the roc curve, area under the curve;
+        auprc, pr auc, average precision; mean average precision, mAP; bleu, sacrebleu; chrf;
+        rouge, rouge l; meteor; bertscore; exact match, EM; mcc, matthews correlation; kappa;
+        r2, r squared, coefficient of determination; iou, miou, intersection over union; dice;
+        psnr; ssim; ndcg; mrr, mean reciprocal rank; hit rate; success rate; win rate; pass rate;
+        reward, episode reward, episodic return, episode return, mean return, average return;
+        silhouette; ari, adjusted rand index; nmi, normalized mutual information; c index;
+        spearman correlation; pearson correlation; sharpe ratio; log likelihood""",
+    ),
+    *_known(1, "speed", "throughput, qps, queries per second, tokens per second, fps"),
+    *_known(
+        -1,
+        "error",
+        """error rate, classification error, misclassification rate, top 1 error;
+        mse, mean squared error, mean square error; mae, mean absolute error;
+        rmse, root mean squared error, root mean square error;
+        mape, mean absolute percentage error; smape; mase; wer, word error rate;
+        cer, character error rate; ece, expected calibration error, calibration error;
+        false positive rate, fpr; false negative rate, fnr; failure rate; miss rate""",
+    ),
+    *_known(
+        -1,
+        "loss",
+        """log loss, nll, negative log likelihood, cross entropy; brier, brier score;
+        perplexity, ppl; kl divergence, kl, kullback leibler divergence; fid; lpips; crps; regret;
+        bpc, bits per character; hausdorff distance; wasserstein distance""",
+    ),
+    *_known(
+        -1,
+        "time",
+        """latency, response time; runtime, run time, running time, wall time, wall clock time,
+        execution time; training time, fit time; inference time, prediction time; makespan""",
+    ),
+    *_known(-1, "memory", "memory, peak memory, memory usage, memory footprint, rss"),
+    *_known(-1, "cost", "energy, energy consumption; power consumption"),
+)
+FAMILIES = ("score", "speed", "error", "loss", "time", "memory", "cost")
+
+ADJECTIVES = {
+    "accurate accurately": ("accuracy", "error"),
+    "calibrated calibration": ("ece", "brier", "log loss"),
+    "faster fastest slower slowest quicker quickest speedup slowdown": ("time", "speed"),
+    "cheaper cheapest costlier expensive": ("cost", "time"),
+}
+"""Words that imply a metric: the first of these that the results hold."""
+
+QUALIFIERS = frozenset(
+    stem(word)
+    for word in """test validation evaluation dev holdout mean average final best total peak score
+    metric metrics value n num""".split()
+)
+"""Words of a column's name that prose leaves out."""
+
+_SECONDS = {
+    "ns nanosecond nanoseconds": 1e-9,
+    "us µs μs microsecond microseconds": 1e-6,
+    "ms millisecond milliseconds": 1e-3,
+    "s sec secs second seconds": 1.0,
+    "min mins minute minutes": 60.0,
+    "h hr hrs hour hours": 3600.0,
+}
+_BYTES = {"bytes": 0, "kb kib kilobytes": 1, "mb mib megabytes": 2, "gb gib gigabytes": 3}
+UNITS: dict[str, tuple[str, float]] = {
+    **{word: ("time", size) for words, size in _SECONDS.items() for word in words.split()},
+    **{w: ("memory", 1000.0**power) for words, power in _BYTES.items() for w in words.split()},
+}
+"""The family that each unit measures, and its size."""
+
+_OTHER_UNITS = frozenset(["pct", "percent", "db", "usd", "kwh", "wh", "j", "mm", "cm", "km", "kg"])
+_LOWER = re.compile(
+    r"\b(?:loss|err(?:ors?)?|time|cost|latency|divergence|distance|delay|duration|memory|mem"
+    r"|violations?|failures?|overhead|energy|mortality|rmsd|misses|usd|price)\b"
+)
+_HIGHER = re.compile(r"\b(?:acc|accuracy|score|return|reward|success|yield|speedup|per)\b")
+_BY_SPELLING = {
+    key: known for known in KNOWN for name in known.names for key in spellings(split_name(name))
+}
+
+
+def unit_of(metric: str) -> str | None:
+    """The unit that a column's name ends in."""
+    words = split_name(metric)
+    return words[-1] if words and words[-1] in UNITS and "per" not in words else None
+
+
+def bare_words(metric: str) -> list[str]:
+    """The name without its unit."""
+    words = split_name(metric)
+    united = len(words) > 1 and (unit_of(metric) or words[-1] in _OTHER_UNITS)
+    return words[:-1] if united else words
+
+
+def known_as(metric: str) -> Known | None:
+    """The entry for the longest run of words in the name that has one."""
+    words = bare_words(metric)
+    for length in range(len(words), 0, -1):
+        for start in range(len(words) - length + 1):
+            for key in sorted(spellings(words[start : start + length])):
+                if key in _BY_SPELLING:
+                    return _BY_SPELLING[key]
+    return None
+
+
+def family_of(metric: str) -> str | None:
+    if unit := unit_of(metric):
+        return UNITS[unit][0]
+    if known := known_as(metric):
+        return known.family
+    stems = [stem(word) for word in split_name(metric)]
+    if "per" in stems and (stems[-1] in UNITS or stems[-1] == "second"):
+        return "speed"
+    return next((family for family in FAMILIES if stem(family) in stems), None)
+
+
+def direction_of(metric: str) -> int | None:
+    spaced, known = " ".join(split_name(metric)), known_as(metric)
+    if _LOWER.search(spaced) or (unit_of(metric) and not known):
+        return -1
+    if known:
+        return known.direction
+    return 1 if _HIGHER.search(spaced) else None

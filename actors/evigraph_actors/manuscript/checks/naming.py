@@ -1,0 +1,194 @@
+"""Learn the paper's own names for things: its aliases, abbreviations and spelled-out forms."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from evigraph_actors.manuscript.checks import metrics
+from evigraph_actors.manuscript.checks.document import Document
+from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
+from evigraph_actors.manuscript.checks.report import Inferred
+from evigraph_actors.manuscript.checks.tokens import tokenize
+from evigraph_actors.manuscript.checks.words import FUNCTION_WORDS, abbreviates, split_name, stem
+from evigraph_events.errors import InputError
+
+_DEFINITION = re.compile(
+    r"((?:[\w+-]+ ){0,7}[\w+-]+)(?: ⟦⟧)? \((?:hereafter |denoted |or )?([^\W\d][\w +/@.-]{0,40})[),;]"
+)
+_CALLED = re.compile(
+    r"(?:we (?:call|propose|introduce|present)|our (?:\w+ ){0,2}(?:method|model|approach|system),)"
+    r" (?:it )?([\w+-]+)",
+    re.I,
+)
+_PHRASE = re.compile(r"[^\W_]+(?:[ -][^\W_]+)*")
+_DIRECTION = re.compile(
+    r"\b(higher|larger|lower|smaller)(?: \w+)? (?:is|are|being) better|[↑↓]", re.I
+)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Habits of the paper as a whole."""
+
+    text: str
+    statistics: tuple[str, ...]
+    """What a plain value is of the replicates."""
+
+    def is_familiar(self, name: str) -> bool:
+        """Whether the paper uses this name more than once, so that it may stand for something."""
+        first = self.text.find(name.lower())
+        return first != self.text.rfind(name.lower())
+
+
+def usage_of(document: Document) -> Usage:
+    text = " \n ".join(document.texts()).lower()
+    medians = re.search(
+        r"report\w* (?:the )?median|are medians|medians? (?:\w+ )?(?:over|of|across)", text
+    )
+    return Usage(text, ("mean", "median") if medians else ("mean",))
+
+
+def apply_aliases(lexicon: Lexicon, aliases: Mapping[str, str]) -> None:
+    """Each maps the paper's name to the results' name. The other order is understood too."""
+    held = {
+        value.lower(): Name(slot, (value,))
+        for slot in (METRIC, *lexicon.evidence.factors)
+        for value in lexicon.values(slot)
+    }
+    for phrase, meaning in aliases.items():
+        if meaning.lower() not in held and phrase.lower() in held:
+            phrase, meaning = meaning, phrase
+        if meaning.lower() not in held:
+            names = ", ".join(name.values[0] for name in list(held.values())[:30])
+            raise InputError(
+                f'alias "{phrase}": the results have no "{meaning}"; they have {names}'
+            )
+        lexicon.teach(phrase, held[meaning.lower()])
+
+
+def count_names(document: Document, lexicon: Lexicon) -> None:
+    lexicon.used.clear()
+    placed: Counter[str] = Counter()
+    mentions: Counter[str] = Counter()
+    used: Counter[tuple[str, str]] = Counter()
+    for text in document.texts():
+        tokens = tokenize(text, lexicon)
+        for index, token in enumerate(tokens):
+            name = token.name
+            if name and not name.partial and token.key in ("L", "M") and len(name.values) == 1:
+                used[name.slot, name.values[0]] += 1
+                mentions[name.slot] += 1
+                placed[name.slot] += "on" in (t.key for t in tokens[max(index - 2, 0) : index])
+    lexicon.used.update(used)
+    # Whatever a factor is called, its levels are data sets if results are "on" them.
+    if len(lexicon.evidence.factors) > 1:
+        lexicon.settings |= {s for s, n in placed.items() if s and n * 4 > mentions[s] and n > 1}
+
+
+def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
+    """ "Random forest (RF)" and "Baseline (Run 0)" tie two names, of which one may be known."""
+    for text in document.texts():
+        for found in _DEFINITION.finditer(text) if "(" in text else ():
+            words, inner = found[1].split(), found[2].strip()
+            short, outer = "".join(split_name(inner)), _last_name(found[1], lexicon)
+            spelled = _spelled_out(short, words) or _spelled_out(short.removesuffix("s"), words)
+            if (name := lexicon.find(inner)) and name.values and not name.partial:
+                phrase = spelled or _title(words)
+                known = lexicon.find(phrase) if phrase else None
+                if phrase and not (known and known.values and not known.partial):
+                    if spelled or not (outer and outer.slot != name.slot):
+                        yield _learn(
+                            lexicon, phrase, name, f'the paper writes "{phrase} ({inner})"'
+                        )
+            elif outer and " " not in inner and (spelled or sum(map(str.isupper, inner)) > 1):
+                if outer.values or not name:
+                    lexicon.teach(inner, Name(outer.slot, outer.values))
+        for called in _CALLED.finditer(text):
+            if (name := lexicon.find(called[1])) and name.key == "L":
+                lexicon.proposed.setdefault(name.slot, name.values[0])
+
+
+def _learn(lexicon: Lexicon, phrase: str, name: Name, reason: str) -> Inferred:
+    lexicon.teach(phrase, Name(name.slot, name.values))
+    return Inferred(phrase, " or ".join(name.values) or name.slot, reason)
+
+
+def _last_name(text: str, lexicon: Lexicon) -> Name | None:
+    tokens = tokenize(text, lexicon)
+    if len(tokens) > 1 and tokens[-1].name is None and tokens[-1].key not in FUNCTION_WORDS:
+        tokens.pop()
+    return tokens[-1].name if tokens and tokens[-1].key in ("L", "M", "F") else None
+
+
+def _spelled_out(short: str, words: list[str]) -> str | None:
+    for start in reversed(range(len(words))):
+        if words[start].lower() not in FUNCTION_WORDS and short:
+            if abbreviates(short, split_name(" ".join(words[start:]))):
+                return " ".join(words[start:])
+    return None
+
+
+def _title(words: list[str]) -> str | None:
+    """The capitalised name that the words end in."""
+    start = len(words)
+    while start and (words[start - 1][0].isupper() or words[start - 1] in ("with", "of", "+")):
+        start -= 1
+    while start < len(words) and words[start].lower() in FUNCTION_WORDS:
+        start += 1
+    return " ".join(words[start:]) or None
+
+
+def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
+    """ "Gradient boosting" for `grad_boost` or `gb`, and "RF" for `random_forest`."""
+    text = "\n".join(document.texts())
+    runs = [re.split("[ -]", phrase) for phrase in _PHRASE.findall(text)]
+    starts: dict[str, list[list[str]]] = {}
+    for words in runs:
+        for index, word in enumerate(words):
+            if word.lower() not in FUNCTION_WORDS:
+                starts.setdefault(word[0].lower(), []).append(words[index : index + 5])
+    capitals = {word for words in runs for word in words if word.isupper() and len(word) > 1}
+    names = [Name(s, (v,)) for s in (*lexicon.evidence.factors, METRIC) for v in lexicon.values(s)]
+    for name in (*names[:200], *(Name(factor, ()) for factor in lexicon.numeric)):
+        label = name.values[0] if name.values else name.slot
+        words = metrics.bare_words(label) if name.slot == METRIC else split_name(label)
+        short = "".join(words)
+        if len(words) > 1:
+            for capital in sorted(capitals):
+                if abbreviates(capital.lower(), words) and not lexicon.find(capital):
+                    yield _learn(lexicon, capital, name, "it abbreviates that name")
+        is_used = lexicon.used[name.slot, label]
+        if len(short) < 2 or (is_used and not 2 < len(short) < 7):
+            continue
+        phrases = Counter(
+            " ".join(following[:length]).lower()
+            for following in starts.get(short[0], ())
+            for length in range(1, len(following) + 1)
+            if following[length - 1].lower() not in FUNCTION_WORDS
+            and (length > 1 or (len(short) > 2 and not is_used))
+            and abbreviates(short, [word.lower() for word in following[:length]])
+        )
+        for phrase, count in phrases.most_common(1):
+            is_initials = len(short) <= phrase.count(" ") + 2
+            known = lexicon.find(phrase)
+            if (count > 1 or not is_initials) and (
+                known is None or known.partial or not known.values
+            ):
+                if stem(phrase) != stem(short):
+                    yield _learn(lexicon, phrase, name, "that name abbreviates it")
+
+
+def learn_directions(document: Document, lexicon: Lexicon) -> None:
+    """From the design, then the metric's name, then the paper's own "lower is better"."""
+    directions = lexicon.evidence.directions
+    for metric in lexicon.evidence.metrics:
+        if direction := metrics.direction_of(metric):
+            directions.setdefault(metric, direction)
+    for text in document.texts():
+        for found in _DIRECTION.finditer(text):
+            tokens = tokenize(text, lexicon, max(found.start() - 80, 0), found.start())
+            named = [token.name for token in tokens if token.key == "M" and token.name]
+            is_higher = (found[1] or found[0]).lower() in ("higher", "larger", "↑")
+            for metric in named[-1].values if named else ():
+                directions.setdefault(metric, 1 if is_higher else -1)

@@ -1,0 +1,80 @@
+"""Spreads, intervals and p-values, in each of the ways that an author may have computed them."""
+
+import math
+from functools import cache
+from statistics import NormalDist, fmean
+
+from evigraph_actors.manuscript.checks.evidence import Sample
+
+
+def two_sided_p(t: float, freedom: int) -> float:
+    """Student's t in closed form: importing scipy would take half of an audit's time."""
+    if freedom > 1000:
+        return 2 * NormalDist().cdf(-abs(t))
+    angle, odd = math.atan(abs(t) / math.sqrt(freedom)), freedom % 2
+    term, total = math.cos(angle) if odd else 1.0, 0.0
+    for power in range(odd, freedom - 1, 2):
+        total += term
+        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
+    inside = math.sin(angle) * total
+    return max(0.0, 1 - (2 / math.pi * (angle + inside) if odd else inside))
+
+
+@cache
+def critical_t(freedom: int) -> float:
+    """The half-width of a 95% interval, in standard errors."""
+    low, high = 1.9, 13.0
+    for _ in range(30):
+        middle = (low + high) / 2
+        low, high = (middle, high) if two_sided_p(middle, freedom) > 0.05 else (low, middle)
+    return low
+
+
+def deviation(values: list[float]) -> float:
+    mean = fmean(values)
+    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
+
+
+def half_widths(values: list[float]) -> list[float]:
+    """Of a 95% interval of the mean: by Student's t, and by the normal."""
+    if len(values) < 2:
+        return []
+    error = deviation(values) / math.sqrt(len(values))
+    return [critical_t(len(values) - 1) * error, 1.96 * error]
+
+
+def spreads(sample: Sample) -> dict[str, list[float]]:
+    """What may stand after a ±, by its kind."""
+    kinds: dict[str, list[float]] = {"deviation": [], "error": [], "interval": []}
+    for values in (sample.values, sample.cell_means, list(sample.by_replicate().values())):
+        if (n := len(values)) > 1:
+            both = [deviation(values), deviation(values) * math.sqrt((n - 1) / n)]
+            kinds["deviation"] += both
+            kinds["error"] += [each / math.sqrt(n) for each in both]
+            kinds["interval"] += half_widths(values)
+    return kinds
+
+
+def paired_gaps(left: Sample, right: Sample) -> list[float]:
+    ours, theirs = left.by_replicate(), right.by_replicate()
+    return [value - theirs[replicate] for replicate, value in ours.items() if replicate in theirs]
+
+
+def p_values(left: Sample, right: Sample) -> list[float]:
+    """Of the paired and Welch's t-test. Empty where there are no replicates to test."""
+    found = []
+    if len(gaps := paired_gaps(left, right)) > 1:
+        found.append(_p(fmean(gaps), deviation(gaps) ** 2 / len(gaps), len(gaps) - 1))
+    ours, theirs = list(left.by_replicate().values()), list(right.by_replicate().values())
+    if len(ours) > 1 and len(theirs) > 1:
+        a, b = deviation(ours) ** 2 / len(ours), deviation(theirs) ** 2 / len(theirs)
+        weight = a**2 / (len(ours) - 1) + b**2 / (len(theirs) - 1)
+        freedom = round((a + b) ** 2 / weight) if weight else 1
+        found.append(_p(fmean(ours) - fmean(theirs), a + b, freedom))
+    return found
+
+
+def _p(effect: float, variance: float, freedom: int) -> float:
+    if variance < 1e-24:
+        return float(abs(effect) < 1e-12)
+    return two_sided_p(effect / math.sqrt(variance), freedom)

@@ -1,0 +1,86 @@
+"""The English of reported results, as patterns over the keys of tokens joined by spaces."""
+
+import re
+from enum import Enum
+
+from evigraph_actors.manuscript.checks.words import FUNCTION_WORDS, NUMBER_WORD
+
+
+def either(words: str) -> str:
+    """One of these. `~` stands for the endings of a verb or noun, and `+` for a space."""
+    endings = words.replace("~", "(?:e|e?s|e?d|ing)?")
+    return f"(?:{'|'.join(word.replace('+', ' ') for word in endings.split())})"
+
+
+class Sense(Enum):
+    BETTER = "better"
+    WORSE = "worse"
+    HIGHER = "higher"
+    LOWER = "lower"
+
+    def sign(self, direction: int | None) -> int | None:
+        """Of subject minus comparator, for a metric whose better direction is given."""
+        if self in (Sense.HIGHER, Sense.LOWER):
+            return 1 if self is Sense.HIGHER else -1
+        return direction and (direction if self is Sense.BETTER else -direction)
+
+
+CONTENT = rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}) )[a-z][a-z_]*"
+COUNT = f"(?:N|{NUMBER_WORD})"
+ARTICLE = "(?:(?:the|a|an|our|its|their) )?"
+ABOUT = either(
+    r"""about approximately approx roughly around nearly almost circa some \x7e ≈ ∼ close+to
+    just+over just+under"""
+)
+AT_LEAST = either("at+least more+than over above exceed~ in+excess+of greater+than > ≥ upwards+of")
+AT_MOST = either("at+most less+than under below within no+more+than < ≤")
+HEDGE = f"(?:(?:{ABOUT}|{AT_LEAST}|{AT_MOST}|only|just|a mere|a further|up to|as \\w+ as) )*"
+
+ACHIEVES = either(
+    """achiev~ reach~ attain~ obtain~ scor~ yield~ record~ post~ get~ got deliver~ manag~ averag~
+    peak~ hit~ sustain~ register~ earn~"""
+)
+REPORTS = either(
+    f"""{ACHIEVES} is are was were has have had give~ gave show~ take~ took need~ requir~ incur~
+    produc~ drop~ dropped fall~ fell ris~ rose climb~ tie~ stay~ remain~ finish~ com~ came land~
+    lead~ follow~ sit~ stand~ end~ consum~ spend~ spent cost~ converg~ solv~ complet~ grow~ grew
+    jump~ settl~ plateau~ retain~ maintain~ keep~ serv~ perform~ does did rang~ vari~"""
+)
+_WINS = "outperform~ beat~ beaten surpass~ outscor~ outpac~ overtak~ overtook dominat~ edg~+out"
+_LOSES = "underperform~ trail~ lag~ lagged"
+BEATS = either(f"{_WINS} {_LOSES} exceed~ tops undercut~")
+
+_SENSES = {
+    Sense.BETTER: f"""{_WINS} better superior stronger improv~ improvement~ ahead advantage~ wins?
+        won edg~ leads? gain~ faster quicker cheaper speedup~ help~ enhanc~ tops benefit~""",
+    Sense.WORSE: f"""{_LOSES} worse inferior weaker poorer behind degrad~ degradation~ hurt~ lose~
+        losing lost slower slowdown~ short deficit~ worsen~ harm~ costlier disadvantage~""",
+    Sense.HIGHER: """higher larger greater bigger more longer above exceed~ increas~ rais~ ris~ rose
+        boost~ grow~ grew climb~ lift~ jump~ doubl~ inflat~""",
+    Sense.LOWER: """lower~ smaller less fewer shorter below reduc~ reduction~ decreas~ cut~ cutting
+        drop~ dropped fall~ fell declin~ shrink~ sav~ savings halv~ undercut~ shorten~""",
+}
+_PATTERNS = {
+    sense: re.compile(either(words.replace("+out", ""))) for sense, words in _SENSES.items()
+}
+DIRECTED = either(" ".join(_SENSES.values()))
+VERB = f"(?:{REPORTS}|{BEATS}|{either('improv~ reduc~ increas~ lowers rais~ cuts wins loses')})"
+GAP = either(
+    """gap~ margin~ differenc~ improvement~ gain~ reduction~ increas~ decreas~ drop~ lead advantage~
+    speedup~ speed+-+up~ slowdown~ saving~ boost~ deficit~ delta δ chang~ rise degradation~ edge
+    overhead penalty effect"""
+)
+SPREAD = either(
+    """standard_deviations? standard_errors? sd std s+.+d+. sem se spread varian~ variation
+    variability stable stability"""
+)
+REPLICATE = either("seed~ run~ split~ fold~ trial~ replicat~ repetition~ repeat~ restart~")
+POOLED = either(
+    "on_average averaged averaging overall pooled aggregate~ in+total in+general"
+    " (?:mean|average)+(?:M+)?(?:over|across)"
+)
+NEGATION = either("not no never neither nor cannot fail~ without hardly unable")
+
+
+def sense_of(word: str) -> Sense | None:
+    return next((sense for sense, words in _PATTERNS.items() if words.fullmatch(word)), None)

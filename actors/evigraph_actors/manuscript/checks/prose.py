@@ -1,0 +1,259 @@
+"""Check one sentence: its values first, then the differences and comparisons between them."""
+
+from dataclasses import dataclass, field
+
+from evigraph_actors.manuscript.checks import noise
+from evigraph_actors.manuscript.checks.attribution import Attribution, Choice, Reading
+from evigraph_actors.manuscript.checks.claims import read_claims
+from evigraph_actors.manuscript.checks.comparisons import Judge
+from evigraph_actors.manuscript.checks.differences import Pair, check_difference, read_difference
+from evigraph_actors.manuscript.checks.lexicon import METRIC
+from evigraph_actors.manuscript.checks.naming import Usage
+from evigraph_actors.manuscript.checks.phrases import (
+    ACHIEVES,
+    ARTICLE,
+    DIRECTED,
+    HEDGE,
+    REPLICATE,
+    REPORTS,
+    either,
+    sense_of,
+)
+from evigraph_actors.manuscript.checks.report import Place
+from evigraph_actors.manuscript.checks.roles import Role, role_of
+from evigraph_actors.manuscript.checks.scales import figure_at, scales
+from evigraph_actors.manuscript.checks.sentence import THAN, Run
+from evigraph_actors.manuscript.checks.significance import significance_claims, stated_alpha
+from evigraph_actors.manuscript.checks.strangers import stranger
+from evigraph_actors.manuscript.checks.values import Value, Values
+
+_SPECULATES = either(
+    r"""may might could would should can will whether if \? expect~ hypothes\w{2,6} predicted predicts
+    often typically usually sometimes tend~ known believed thought assum~ suppos~ ask~ aim~ future
+    likely unlikely inconclusive unclear necessarily claim~ occasionally"""
+)
+_OTHERS_WORK = (
+    r"et al|(?:prior|previous|earlier|published|original|related) (?:\w+ )?"
+    r"(?:work|stud\w+|papers?|results?|reports?)|literature|⟦⟧ (?:\w+ )?(?:report|show|f[io]u?nd|obs)\w*"
+    r"|(?:reported|shown|found) (?:by|in) ⟦⟧|state - of - the - art (?:is|of)"
+)
+
+
+@dataclass
+class Prose:
+    attribution: Attribution
+    values: Values
+    usage: Usage
+    place: Place
+    background: bool
+    """It stands in a section where cited sentences are about the cited work."""
+    known: list[Reading] = field(default_factory=list)
+    pair: Pair | None = None
+
+    def check(self) -> None:
+        sentence = self.attribution.sentence
+        roles = [(run, role_of(sentence, run)) for run in sentence.runs]
+        roles = [(run, role) for run, role in roles if role is not Role.SETUP]
+        cited = self.background and sentence.has("⟦⟧")
+        if (cited or sentence.has(_OTHERS_WORK)) and not sentence.has("(?:we|our|here)"):
+            for run, _ in roles:
+                self._unknown(run, "it is about other work")
+            return
+        for wanted, check in (
+            ((Role.VALUE, Role.UNCLEAR, Role.SPREAD), self._values),
+            ((Role.DIFFERENCE,), self._differences),
+        ):
+            for run, role in roles:
+                if role in wanted:
+                    check(run, role)
+        if len(self.known) == 2 and self.known[0][METRIC] == self.known[1][METRIC]:
+            self.pair = self.pair or (self.known[0], self.known[1])
+        self._claims()
+        for run, role in roles:
+            if role in (Role.INTERVAL, Role.P_VALUE):
+                self._uncertainty(run, role)
+        self.attribution.context.pair = self.pair or self.attribution.context.pair
+
+    def _unknown(self, run: Run, reason: str) -> None:
+        for index in run.indices:
+            self.place.unknown(self.attribution.sentence.words(index, index), reason)
+
+    def _values(self, run: Run, role: Role) -> None:
+        sentence = self.attribution.sentence
+        sure = role is not Role.UNCLEAR
+        metrics = []
+        for index in run.indices:
+            scope = self._scope(run, index)
+            if sure and self._is_absent(index, scope):
+                continue
+            scope[METRIC] = self._measurable(scope[METRIC], index)
+            statistics = ("spread",) if role is Role.SPREAD else self._statistics(run, index)
+            value = Value(figure_at(sentence, index), scope, statistics)
+            if reading := self.values.check(value, self.place, sure=sure):
+                self.known += [reading] if statistics[0] == "mean" else []
+                metrics.append(str(reading[METRIC]))
+        if run.link == "to" and len(run.indices) == 2 and metrics:
+            self._change(run, metrics[-1])
+
+    def _scope(self, run: Run, index: int) -> dict[str, Choice]:
+        attribution, sentence = self.attribution, self.attribution.sentence
+        scope, lexicon = attribution.scope(index), attribution.lexicon
+        first, place = run.indices[0], run.indices.index(index)
+        is_other = (
+            (run.link == "to" and place == 0)
+            or (run.link == "vs" and place > 0)
+            or (
+                len(run.indices) == 1
+                and sentence.before(first, rf"(?:{THAN}|from) {ARTICLE}{HEDGE}")
+            )
+        )
+        others = [attribution.scope(each) for each in run.indices if each != index]
+        told_apart = any(other != scope for other in others)
+        attached = {
+            g.slot for g in sentence.groups if attribution.follows_number(g) and g.first > index
+        }
+        if run.link == "range" or (others and not told_apart and run.link == "and"):
+            free = [slot for slot in scope if len(scope[slot].values) != 1 or not sentence.of(slot)]
+            return scope | {s: attribution.guess(s) for s in free if s and not sentence.of(s)}
+        if is_other and not told_apart and (others or not attached):
+            # What it is compared with goes unnamed, so one factor is at some other level.
+            varied = [f for f in lexicon.evidence.factors if f not in lexicon.settings]
+            if not any(group.compared and group.last < index for group in sentence.groups):
+                baselines = {f: (b,) if (b := lexicon.baselines.get(f)) else () for f in varied}
+                scope |= {f: attribution.guess(f, baselines[f]) for f in varied}
+            scope |= {
+                f: attribution.unstated(f, index) for f in lexicon.settings if not sentence.of(f)
+            }
+        if figure_at(sentence, index).is_bound:
+            for _, found in sentence.find(r"(?:all|every|each) (?:\w+ ){0,2}(F|methods?|models?)"):
+                if (factor := lexicon.subject) and found[1] != "F" and not sentence.of(factor):
+                    if not sentence.has("other|except|but|remaining"):
+                        scope[factor] = Choice(lexicon.values(factor), every=True)
+        return scope
+
+    def _is_absent(self, index: int, scope: dict[str, Choice]) -> bool:
+        """A result for a metric, method or data set that the files do not hold."""
+        sentence, lexicon = self.attribution.sentence, self.attribution.lexicon
+        text = sentence.words(index, index)
+        if not scope[METRIC].values:
+            lacking = [g for g in sentence.of(METRIC) if not g.values] or sentence.of(METRIC)
+            group = min(lacking, key=lambda each: abs(each.first - index))
+            name = sentence.words(group.first, group.last)
+            doubtful = lexicon.measured if self.usage.is_familiar(name) else lexicon.unnamed(METRIC)
+            trial = Value(
+                figure_at(sentence, index), scope | {METRIC: Choice(doubtful, firm=False)}
+            )
+            if self.values.fits_any(trial):
+                scope[METRIC] = trial.scope[METRIC]
+                return False
+            slot = METRIC
+        elif found := stranger(self.attribution, index, self.usage):
+            slot, name, certain = found
+            scope[slot] = self.attribution.guess(slot)
+            if not certain and self.values.fits_any(Value(figure_at(sentence, index), scope)):
+                return False
+            if lexicon.unnamed(slot):
+                return False
+        else:
+            return False
+        problem = f'{text} is reported for "{name}", which the results do not hold'
+        self.place.wrong("absent", problem, f"one of: {', '.join(lexicon.values(slot)[:12])}")
+        return True
+
+    def _measurable(self, choice: Choice, index: int) -> Choice:
+        """A number in seconds is not the accuracy that was named before it."""
+        sentence, lexicon = self.attribution.sentence, self.attribution.lexicon
+        unit = figure_at(sentence, index).quantity.unit
+        tied = sentence.after(index, "M") or sentence.before(index, rf"M (?:of|is|was) {HEDGE}")
+        own = [metric for metric in choice.values if scales(lexicon, str(metric), unit)]
+        shares = unit == "%" and all(lexicon.families[str(metric)] == "loss" for metric in own)
+        unnamed = sentence.before(index, rf"{ACHIEVES} an? (?:[^M ]+ ){{1,3}}of {HEDGE}")
+        if tied or (own and not shares and not unnamed):
+            return choice
+        return self.attribution.guess(METRIC, tuple(own))
+
+    def _statistics(self, run: Run, index: int) -> tuple[str, ...]:
+        sentence = self.attribution.sentence
+        clause = sentence.clause(index)
+        previous = max(
+            (i for i in clause if i < run.indices[0] and sentence.keys[i] == "N"), default=-1
+        )
+        near = range(max(clause.start, previous + 1), min(run.indices[-1] + 7, clause.stop))
+        one = rf"(?:\S+ ){{0,3}}{REPLICATE}"
+        single = rf"(?:single|individual|one|lucky|luckiest|some) (?:\w+ )?{REPLICATE}|seed N"
+        lead = range(near.start, index)
+        if sentence.before(index, rf"(?:mean|average)(?: M)? (?:of|is|was) {HEDGE}"):
+            return ("mean",)
+        for kind in ("best", "worst"):
+            if sentence.has(rf"{kind} {one}", near):
+                return (kind,) if sentence.has(rf"{kind} {one}", lead) else (kind, "mean")
+        if sentence.has(single, clause) or (run.link == "range" and sentence.has(REPLICATE)):
+            return "mean", "any"
+        if sentence.has(r"maximum|minimum|max|min|peak\w*|as (?:high|low) as|up to|at best", lead):
+            return "mean", "best", "worst"
+        if sentence.has("median", lead):
+            return "median", "mean"
+        return self.usage.statistics
+
+    def _change(self, run: Run, metric: str) -> None:
+        """ "Improves from x to y" must agree with its own two numbers."""
+        sentence, (first, last) = self.attribution.sentence, run.indices
+        lead = range(sentence.clause(first).start, first)
+        cues = [index for index, _ in sentence.find(DIRECTED, lead)]
+        if not cues or sentence.has(f"F|{REPORTS}|not", range(cues[-1] + 1, first)):
+            return
+        sense = sense_of(sentence.keys[cues[-1]])
+        sign = sense and sense.sign(self.values.lexicon.evidence.directions.get(metric))
+        start, end = (figure_at(sentence, index).quantity for index in (first, last))
+        is_change = not sentence.keys[cues[-1]].endswith("er") or sentence.keys[cues[-1]] == "lower"
+        if sign and is_change and start.unit == end.unit and (end.value - start.value) * sign < 0:
+            moved = "rose" if end.value > start.value else "fell"
+            problem = f'{metric} {moved} from {start.text} to {end.text}, against "{sentence.keys[cues[-1]]}"'
+            self.place.wrong("comparison", problem, f"{metric} {moved}")
+
+    def _differences(self, run: Run, _: Role) -> None:
+        for index in run.indices:
+            difference = read_difference(self.attribution, index, self.known)
+            self.pair = check_difference(difference, self.values, self.place) or self.pair
+
+    def _claims(self) -> None:
+        attribution, sentence = self.attribution, self.attribution.sentence
+        plain, tested = significance_claims(attribution, read_claims(attribution))
+        for claim in (*plain, *tested):
+            if sentence.has(_SPECULATES, range(sentence.clause(claim.index).stop)):
+                if not sentence.has("as (?:we )?(?:expected|predicted)"):
+                    continue
+            judge = Judge(claim, attribution, self.values, self.known, stated_alpha(sentence))
+            self.pair = judge.judge(self.place) or self.pair
+
+    def _uncertainty(self, run: Run, role: Role) -> None:
+        sentence = self.attribution.sentence
+        figures = [figure_at(sentence, index) for index in run.indices]
+        if role is Role.P_VALUE and figures[0].is_bound:
+            return
+        pair = self.pair or self.attribution.context.pair
+        left, right = (self.values.sample(side) for side in pair) if pair else (None, None)
+        candidates: list[tuple[float, ...]] = []
+        if role is Role.P_VALUE and left and right:
+            candidates = [(p / sides,) for p in noise.p_values(left, right) for sides in (1, 2)]
+        elif role is Role.INTERVAL:
+            samples = [
+                (r, s.by_replicate().values()) for r in self.known if (s := self.values.sample(r))
+            ]
+            series = [(reading, list(each)) for reading, each in samples]
+            if pair and left and right:
+                gaps = noise.paired_gaps(left, right)
+                series += [(pair[0], gaps), (pair[0], [-gap for gap in gaps])]
+            candidates = [
+                ((middle := sum(numbers) / len(numbers)) * k - half * k, (middle + half) * k)
+                for reading, numbers in series
+                for half in noise.half_widths(numbers)
+                for k in scales(
+                    self.values.lexicon, str(reading[METRIC]), figures[-1].quantity.unit
+                )
+            ]
+        words = sentence.words(run.indices[0], run.indices[-1])
+        if any(all(f.fits(n) for f, n in zip(figures, each, strict=False)) for each in candidates):
+            self.place.right(words, "Student's t on the replicates")
+        else:
+            self.place.unknown(words, "Student's t does not give it; another method may")

@@ -1,0 +1,144 @@
+"""What a number in a sentence is: a result, a difference, or part of the set-up."""
+
+from enum import Enum, auto
+
+from evigraph_actors.manuscript.checks.metrics import UNITS
+from evigraph_actors.manuscript.checks.phrases import (
+    ACHIEVES,
+    ARTICLE,
+    CONTENT,
+    DIRECTED,
+    GAP,
+    HEDGE,
+    REPLICATE,
+    REPORTS,
+    SPREAD,
+    either,
+)
+from evigraph_actors.manuscript.checks.sentence import THAN, Run, Sentence
+
+
+class Role(Enum):
+    SETUP = auto()
+    VALUE = auto()
+    DIFFERENCE = auto()
+    SPREAD = auto()
+    INTERVAL = auto()
+    P_VALUE = auto()
+    UNCLEAR = auto()
+    """It looks like a result, and nothing ties it to one."""
+
+
+_NUMBERED = either(
+    """sections? sec § tables? figures? figs? eq equations? appendix algorithm theorem lemma
+    chapter version v python page seeds? step epoch iteration round phase stage hypothesis"""
+)
+_SETS_UP = either(
+    """set sets us(?:e|es|ed) fix~ tun~ hold~ held reserv~ choos~ chose chosen select~ sampl~ cap~
+    capped limit~ clip~ clipped initiali[sz]~ allow~ configur~ appl(?:y|ies|ied) inject~ corrupt~
+    flip~ flipped contain~ compris~ consist~ split trained ran vary varied sweep swept"""
+)
+_CRITERION = either(
+    """until unless if whether threshold~ target~ budget~ timeout~ tolerance stop~ stopped deem~
+    hypothes[ie]s~ hypothesi[sz]~ expect~ predict(?:s|ed) would should chance guessing majority"""
+)
+_ANY_RESULT = either("scor~ values? mean average median performance results? figure best worst")
+_PERCENTILE = r"(?:confidence|credible|bootstrap|ci|cis|intervals?|bounds?|level|quantile)"
+_GAP_BEFORE = (
+    rf"(?:by|factor of|{either('gain~ los~ lost add~ sav~ shav~ within')}) (?:an? (?:\w+ )?)?{HEDGE}"
+    rf"(?:between )?|{GAP} (?:[^N;,]+ )?(?:of|is|was|are|were|at|:|\(|=|reach\w*|ranges from) {HEDGE}"
+    rf"(?:between )?|(?:gap|margin|difference|lead|advantage) (?:[^N;,]+ )?(?:to|from) {HEDGE}"
+    rf"|L minus [^N;]+(?:is|was|=) "
+)
+_GAP_AFTER = rf"(?:(?:M|-|points?|relative|absolute|mean|average) ){{0,3}}(?:{DIRECTED}|{GAP})"
+
+
+def role_of(sentence: Sentence, run: Run) -> Role:
+    first, last = run.indices[0], run.indices[-1]
+    quantity = sentence.tokens[last].quantity
+    assert quantity is not None
+    bare = quantity.is_whole and not quantity.unit and not quantity.spread
+    if sentence.before(first, r"p (?:- values? )?(?:[<>=≤≥≈]|of|is|below|above) (?:= )?"):
+        return Role.P_VALUE
+    if sentence.before(first, rf"{_NUMBERED} (?:\. )?") and not quantity.unit:
+        if bare or not sentence.before(first, REPLICATE):
+            return Role.SETUP
+    if sentence.after(last, rf"(?:\w+ )?{_PERCENTILE}") and quantity.value in (1, 5, 90, 95, 99):
+        return Role.SETUP
+    lead = range(sentence.clause(first).start, first)
+    if sentence.has(_CRITERION, lead) and not sentence.has("as (?:we )?(?:expected|predicted)"):
+        return Role.SETUP
+    if len(run.indices) == 2 and sentence.before(first, r"\[|(?:ci|interval) (?:\S+ ){0,2}"):
+        return Role.SETUP if bare else Role.INTERVAL
+    if sentence.before(first, rf"±|{SPREAD} (?:[^N;,]+ )?(?:of|is|was|=|:|\()? ?{HEDGE}"):
+        return Role.SPREAD if not bare or sentence.before(first, "of|±") else Role.SETUP
+    measures = sentence.after(last, r"(?:(?:mean|average|test|-|top) )*M")
+    counts = bare and not measures and sentence.after(last, rf"(?:- )?{CONTENT}|of|out of|F")
+    if counts and not (sentence.after(last, _GAP_AFTER) or sentence.before(first, "M of")):
+        return Role.SETUP
+    if _is_difference(sentence, run, bare):
+        return Role.DIFFERENCE
+    return _value_role(sentence, run, lead, bare, measures is not None)
+
+
+def _is_difference(sentence: Sentence, run: Run, bare: bool) -> bool:
+    first, last = run.indices[0], run.indices[-1]
+    quantity = sentence.tokens[last].quantity
+    assert quantity is not None
+    if not sentence.has(f"M|L|{DIRECTED}|{GAP}"):
+        return False
+    if quantity.unit == "times":
+        is_verb = quantity.text.lower().startswith(("doubl", "halv"))
+        said = sentence.after(last, rf"{_GAP_AFTER}|as|that|the M")
+        return bool(said or sentence.before(first, f"(?:by|of) {HEDGE}") or is_verb)
+    if sentence.before(first, rf"M (?:of|is|was|at|=) {HEDGE}") and quantity.unit != "points":
+        return bool(
+            sentence.after(last, rf"(?:M )?{DIRECTED} (?:than|on|for|with|[.,)])|above|below")
+            or sentence.before(first, rf"{GAP} in (?:\w+ )?M (?:of|is|was) {HEDGE}")
+        )
+    if run.link == "to" and not sentence.before(first, rf"(?:gap|margin|lead) [^N]*from {HEDGE}"):
+        return False
+    if quantity.unit == "points" and not sentence.before(first, rf"{ACHIEVES} {HEDGE}"):
+        return True
+    if sentence.after(last, _GAP_AFTER) and not sentence.before(first, rf"(?:at|to) {HEDGE}"):
+        return True
+    if (gap := sentence.before(first, _GAP_BEFORE)) is None:
+        return quantity.text.startswith("+") and not bare
+    # "Drops", "gains" and "increases" are verbs too: "the loss drops at 0.1".
+    is_verb = gap[0].split()[0] in ("drops", "increases", "decreases", "rises", "changes", "leads")
+    return not (is_verb and not sentence.before(first, rf"(?:of|by) {HEDGE}"))
+
+
+def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures: bool) -> Role:
+    first, last = run.indices[0], run.indices[-1]
+    quantity = sentence.tokens[last].quantity
+    assert quantity is not None
+    if measures or sentence.before(
+        first, rf"M (?:{_ANY_RESULT} )?(?:of|[=:(]|{REPORTS})? ?{HEDGE}"
+    ):
+        return Role.SETUP if bare and sentence.before(first, "M") else Role.VALUE
+    verbs = [found[0] for _, found in sentence.find(f"{_SETS_UP}|{REPORTS}", lead)]
+    uses = bool(verbs) and sentence.has(f"{_SETS_UP}(?! .*{REPORTS} )", lead)
+    family = UNITS.get(quantity.unit, ("", 0))[0]
+    if uses and not (family == "memory" and sentence.has("L use[sd]?", lead)):
+        return Role.SETUP
+    if quantity.unit == "%" and sentence.after(last, rf"of (?!{ARTICLE}L )"):
+        return Role.UNCLEAR if sentence.has("correct|correctly|solves?|solved") else Role.SETUP
+    achieved = sentence.before(first, rf"{ACHIEVES} (?:an? (?:[^N ]+ ){{1,4}}of )?{HEDGE}")
+    named = sentence.before(first, rf"(?!{_ANY_RESULT} |{REPORTS} ){CONTENT} (?:of|is|was) |[=≈]")
+    named = named and not sentence.before(first, r"M (?:of|for|on) (?:\S+ ){1,6}")
+    if (named and not achieved) or (bare and (1900 <= quantity.value <= 2100 or not verbs)):
+        return Role.SETUP
+    about = sentence.has("L|M|it|its|our")
+    if family and not sentence.lexicon.of_family(family) and not achieved:
+        return Role.UNCLEAR if about and verbs else Role.SETUP
+    cued = sentence.before(
+        first,
+        rf"(?:{REPORTS}|{THAN}|{_ANY_RESULT} of|at|to|from|with|between|and|L|' s|[(:,]|for L)"
+        rf" (?:the |a |an )?{HEDGE}",
+    )
+    follows = sentence.after(last, rf"(?!{REPORTS} |respectively |versus |compared ){CONTENT}")
+    if about and (achieved or (cued and (family or not follows) and (verbs or sentence.has("M")))):
+        small = bare and quantity.value < 10
+        return Role.SETUP if small or (bare and not sentence.has("L|M")) else Role.VALUE
+    return Role.SETUP if bare or follows else Role.UNCLEAR

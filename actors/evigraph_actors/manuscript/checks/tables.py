@@ -1,0 +1,204 @@
+"""Check the numbers of a table, and that its bold ones are the best."""
+
+import re
+from dataclasses import dataclass, replace
+
+from evigraph_actors.manuscript.checks.attribution import Choice, Context, Reading, readings
+from evigraph_actors.manuscript.checks.differences import Difference, check_difference
+from evigraph_actors.manuscript.checks.document import CITED, Document, Table
+from evigraph_actors.manuscript.checks.layout import Entry, entries
+from evigraph_actors.manuscript.checks.lexicon import METRIC
+from evigraph_actors.manuscript.checks.naming import Usage
+from evigraph_actors.manuscript.checks.quantities import Quantity
+from evigraph_actors.manuscript.checks.report import Audit, Place
+from evigraph_actors.manuscript.checks.scales import Figure
+from evigraph_actors.manuscript.checks.values import Value, Values
+
+_BOLD_MEANS_MORE = re.compile(
+    r"bold[^.]*(?:signific|within|ours|our |proposed|default|indistinguishable|tie)"
+    r"|(?:signific|within|indistinguishable)[^.]*bold",
+    re.I,
+)
+_BORROWED = re.compile(
+    r"taken from|reported (?:by|in)|copied|quoted|published|original paper", re.I
+)
+
+
+@dataclass
+class Tables:
+    document: Document
+    values: Values
+    usage: Usage
+    audit: Audit
+
+    def check(self, table: Table, context: Context) -> None:
+        shown: list[tuple[Entry, Reading]] = []
+        found = list(entries(table, self.values.lexicon))
+        for entry in sorted(found, key=lambda each: "difference" in each.kinds()):
+            if reading := self._check_entry(entry, context):
+                shown.append((entry, reading))
+        if not _BOLD_MEANS_MORE.search(table.caption):
+            self._check_bold(shown)
+
+    def _place(self, entry: Entry) -> Place:
+        return self.document.place(self.audit, *self.document.row_span(entry.row))
+
+    def _check_entry(self, entry: Entry, context: Context) -> Reading | None:
+        lexicon, place = self.values.lexicon, self._place(entry)
+        stated, kinds, quantity = entry.slots(), entry.kinds(), entry.quantity()
+        unknown = [label.text for label in entry.labels if label.is_unknown]
+        has_metric = METRIC in stated or METRIC in entry.caption.slots
+        is_count = quantity.is_whole and not quantity.unit and not quantity.spread
+        if ("other" in kinds and not stated.get(METRIC)) or (is_count and not has_metric):
+            if not quantity.is_whole and has_metric:
+                place.unknown(quantity.text, "its column is not a metric")
+            return None
+        scope = self._scope(entry, context)
+        if "difference" in kinds or (quantity.text.startswith("+") and has_metric):
+            self._check_gain(entry, quantity, scope, place)
+            return None
+        multiplier = next(
+            (x.multiplier for x in (*entry.labels, entry.caption) if x.multiplier), None
+        )
+        value = Value(Figure(quantity), scope, self._statistics(entry), multiplier)
+        if len(entry.quantities) == len(stated.get(METRIC, ())) > 1:
+            for index, metric in enumerate(stated[METRIC]):
+                each = replace(value, figure=Figure(entry.quantity(index)))
+                self.values.check(replace(each, scope=scope | {METRIC: Choice((metric,))}), place)
+            return None
+        if len(entry.quantities) == 2 and "(" in entry.cell.plain:
+            second = entry.quantities[1]
+            if second.signed:
+                self._check_gain(entry, second, scope, place)
+            elif re.search(r"deviation|\bs\.?[de]\b|std|error", self._notes(entry), re.I):
+                value = replace(value, figure=Figure(replace(quantity, spread=second)))
+        borrowed = any(re.search(f"{CITED}|[†‡*]", label.text) for label in entry.labels)
+        if unknown and (borrowed or _BORROWED.search(entry.caption.text)):
+            place.unknown(quantity.text, "it is about other work")
+            return None
+        missing = [slot for slot, choice in scope.items() if not choice.firm]
+        if unknown and has_metric and self._is_absent(entry, unknown, missing, place):
+            return None
+        sure = has_metric or (not unknown and bool(stated))
+        if unknown and METRIC not in stated and not [slot for slot in missing if slot]:
+            sure = False
+        reading = self.values.check(value, place, sure=sure)
+        if all(choice.firm and len(choice.values) == 1 for choice in scope.values()):
+            reading = next(readings(scope))[0]
+        return reading if value.statistics[0] == "mean" else None
+
+    def _notes(self, entry: Entry) -> str:
+        return " ".join(label.text for label in (*entry.labels, entry.caption))
+
+    def _is_absent(
+        self, entry: Entry, unknown: list[str], missing: list[str], place: Place
+    ) -> bool:
+        lexicon = self.values.lexicon
+        lacking = [METRIC] if entry.slots().get(METRIC) == () else [s for s in missing if s]
+        if not lacking or any(lexicon.unnamed(slot) for slot in lacking):
+            return False
+        if len(lacking) > len(unknown) or (
+            lacking != [METRIC] and lexicon.subject not in lacking and len(entry.caption.slots) < 1
+        ):
+            return False
+        held = ", ".join(lexicon.values(lacking[0])[:12])
+        place.wrong("absent", f'the results do not hold "{unknown[-1]}"', f"one of: {held}")
+        return True
+
+    def _scope(self, entry: Entry, context: Context) -> dict[str, Choice]:
+        lexicon, stated, scope = self.values.lexicon, entry.slots(), {}
+        for slot in (METRIC, *lexicon.evidence.factors):
+            levels = lexicon.values(slot)
+            captioned = entry.caption.slots.get(slot, ()) if slot not in stated else ()
+            pooled = (None,) if slot else ()
+            if stated.get(slot):
+                scope[slot] = Choice(stated[slot])
+            elif len(levels) == 1 and slot not in stated:
+                scope[slot] = Choice(levels)
+            elif slot and self._is_average(entry):
+                scope[slot] = Choice((None, *captioned), firm=len(captioned) < 2)
+                if len([f for f in lexicon.evidence.factors if f not in stated]) > 1:
+                    scope[slot] = Choice((None, *levels), firm=False)
+            elif captioned and slot != lexicon.subject:
+                scope[slot] = Choice((*captioned, *(pooled if len(captioned) > 1 else ())))
+            else:
+                likely = (*captioned, *context.latest.get(slot, ())[: 0 if slot else None], *pooled)
+                scope[slot] = Choice(tuple(dict.fromkeys((*likely, *levels))), firm=False)
+                if slot in lexicon.settings and re.search(
+                    r"across|averag\w+ over", entry.caption.text
+                ):
+                    scope[slot] = replace(
+                        scope[slot], firm=not any(x.is_unknown for x in entry.labels)
+                    )
+        return scope
+
+    def _is_average(self, entry: Entry) -> bool:
+        return any("pooled" in label.kinds and not label.slots for label in entry.labels)
+
+    def _statistics(self, entry: Entry) -> tuple[str, ...]:
+        kinds = entry.kinds()
+        if "spread" in kinds and "pooled" not in kinds and not entry.quantity().spread:
+            return ("spread",) if len(entry.quantities) == 1 else self.usage.statistics
+        if "extreme" in kinds:
+            return "best", "worst", "mean"
+        if re.search(r"\b(?:best|single) (?:\w+ ){0,2}(?:seed|run)", entry.caption.text, re.I):
+            return "mean", "any"
+        if "median" in kinds | entry.caption.kinds:
+            return "median", "mean"
+        return self.usage.statistics
+
+    def _check_gain(
+        self, entry: Entry, quantity: Quantity, scope: dict[str, Choice], place: Place
+    ) -> None:
+        """Tables seldom say against what, so a gain that fits nothing is only unverifiable."""
+        lexicon, factor = self.values.lexicon, self.values.lexicon.subject
+        if factor is None or not quantity.value:
+            return
+        own = [x.slots[factor] for x in entry.labels if factor in x.slots and not x.kinds]
+        against = [x.slots[factor] for x in entry.labels if factor in x.slots and x.kinds]
+        others = against[0] if against else lexicon.values(factor)
+        rest = scope | {factor: Choice(own[0] if own else lexicon.values(factor))}
+        pairs = [
+            (case, case | {factor: other})
+            for (case,) in readings(rest)
+            for other in others
+            if other != case[factor]
+        ]
+        kinds = ("absolute", "relative", "ratio")
+        difference = Difference(Figure(quantity), pairs[:2000], True, kinds)
+        trial = Place(Audit(), place.quote, place.line)
+        firm = all(choice.firm for slot, choice in scope.items() if slot) and len(own) == 1
+        if check_difference(difference, self.values, trial) or firm:
+            check_difference(difference, self.values, place)
+        else:
+            place.unknown(quantity.text, "the table does not say which two results it compares")
+
+    def _check_bold(self, shown: list[tuple[Entry, Reading]]) -> None:
+        lexicon = self.values.lexicon
+        compared = [f for f in lexicon.evidence.factors if f not in lexicon.settings]
+        peers: dict[object, list[Entry]] = {}
+        for entry, reading in shown:
+            for factor in compared:
+                peers.setdefault(_without(reading, factor), []).append(entry)
+        for entry, reading in shown:
+            direction = lexicon.evidence.directions.get(str(reading[METRIC]))
+            labels = [cell for cell in entry.row if cell.plain.strip()]
+            if not _is_bold(entry) or not direction or all(cell.bold for cell in labels):
+                continue
+            groups = [g for f in compared if len(g := peers[_without(reading, f)]) > 1]
+            bests = [max(g, key=lambda e: e.quantity().value * direction) for g in groups]
+            if bests and all(best.quantity().value != entry.quantity().value for best in bests):
+                best = bests[0].quantity().text
+                problem = (
+                    f"{entry.quantity().text} is bold, but {best} is a better {reading[METRIC]}"
+                )
+                self._place(entry).wrong("bold", problem, f"{best} in bold")
+
+
+def _without(reading: Reading, factor: str) -> object:
+    return factor, frozenset(item for item in reading.items() if item[0] != factor)
+
+
+def _is_bold(entry: Entry) -> bool:
+    digit = re.search(r"\d", entry.cell.plain)
+    return digit is not None and entry.cell.is_bold(digit.start())

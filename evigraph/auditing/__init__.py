@@ -1,0 +1,103 @@
+"""Audit anybody's paper against their result files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from evigraph.tasks.reading import MEGABYTE, must_exist, read_text
+from evigraph_actors.manuscript.checks.checker import check_document
+from evigraph_actors.manuscript.checks.document import Document
+from evigraph_actors.manuscript.checks.evidence import Evidence, from_columns
+from evigraph_actors.manuscript.checks.report import Audit
+from evigraph_events.errors import InputError
+
+__all__ = ["Audit", "audit"]
+
+LARGEST_PAPER = 20 * MEGABYTE
+
+
+def audit(
+    paper: str | Path,
+    results: str | Path,
+    *,
+    bib: str | Path | None = None,
+    aliases: Mapping[str, str] | None = None,
+    model: str | None = None,
+    offline: bool = False,
+) -> Audit:
+    """Check a Markdown, LaTeX or PDF paper against a table, a run folder or nested JSON files.
+
+    `aliases` map the paper's names to those in the results. With a `model`, the report also has
+    that model's Claim Support Rate and Experimental Data Consistency.
+    """
+    paper, results = Path(paper), Path(results)
+    must_exist(results)
+    document, bibliographies = _read_paper(paper)
+    keys = _keys([Path(bib)]) if bib else _own_keys(document, bibliographies)
+    if (results / "events.jsonl").is_file():
+        from evigraph.auditing.released import audit_run
+
+        report, evidence = audit_run(document, results, keys, aliases)
+    else:
+        evidence = _read_results(results)
+        report = check_document(document, evidence, keys, aliases)
+    report.notes += [f"Not checked: {reason}." for reason in document.unread]
+    if model not in (None, "none"):
+        from evigraph.auditing.protocol import reliability
+
+        report.reliability = reliability(document, evidence, report, str(model), offline)
+    return report
+
+
+def _read_paper(path: Path) -> tuple[Document, list[Path]]:
+    must_exist(path)
+    suffix, bibliographies = path.suffix.lower(), list[Path]()
+    if suffix in (".tex", ".ltx", ".latex"):
+        from evigraph.auditing.latex import read_latex
+
+        document, bibliographies = read_latex(path)
+    elif suffix == ".pdf":
+        from evigraph.auditing.pdf import read_pdf
+
+        document = read_pdf(path)
+    elif suffix in (".md", ".markdown", ".qmd", ".rmd", ".txt", ""):
+        from evigraph_actors.manuscript.checks.markdown import read_markdown
+
+        document = read_markdown(read_text(path, LARGEST_PAPER))
+        document.files = [(0, str(path))]
+    else:
+        raise InputError(f"{path}: cannot audit a {suffix} file; give Markdown, LaTeX or PDF")
+    if not document.blocks:
+        raise InputError(f"{path} has no text to audit; name the paper's main file")
+    return document, bibliographies
+
+
+def _own_keys(document: Document, bibliographies: list[Path]) -> set[str] | None:
+    present = [path for path in bibliographies if path.is_file()]
+    if not present or not document.citations:
+        return document.bibliography
+    return _keys(present) | (document.bibliography or set())
+
+
+def _keys(bibliographies: list[Path]) -> set[str]:
+    from evigraph_actors.effects.literature.bibtex import parse_bibtex
+
+    return {
+        reference.key
+        for path in bibliographies
+        for reference in parse_bibtex(read_text(path, 100 * MEGABYTE), str(path))
+    }
+
+
+def _read_results(path: Path) -> Evidence:
+    from evigraph.auditing.nested import json_files, read_nested
+
+    has_tables = path.is_dir() and any(
+        next(path.rglob(f"*.{suffix}"), None)
+        for suffix in ("csv", "tsv", "jsonl", "parquet", "xlsx")
+    )
+    if path.suffix.lower() == ".json" or (path.is_dir() and json_files(path) and not has_tables):
+        return read_nested(path)
+    from evigraph.tasks.results import read_results
+
+    design, table, _ = read_results(path)
+    return from_columns(table.columns(), design)

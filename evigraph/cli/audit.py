@@ -1,0 +1,90 @@
+"""The command that audits anybody's paper."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import evigraph
+from evigraph.cli import options
+from evigraph.cli.output import Exit, counted, paragraph, plain, print_json
+from evigraph_events.errors import InputError
+
+if TYPE_CHECKING:
+    from evigraph_actors.manuscript.checks.report import Audit, Rate
+
+_UNVERIFIABLE_SHOWN = 10
+
+
+def audit(
+    paper: Annotated[Path, typer.Argument(help="A Markdown, LaTeX or PDF paper.")],
+    results: Annotated[
+        Path, typer.Option(metavar="PATH", help="A table, a run folder, or nested JSON files.")
+    ],
+    bib: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The works that may be cited.")
+    ] = None,
+    alias: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=LEVEL", help='What the paper means by a name: "Ours=run_4".'),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Also have this model rate claims and values."),
+    ] = None,
+    offline: options.Offline = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="List all that matched or is unverifiable.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Check a paper's numbers, comparisons and citations against its results."""
+    aliases = dict(map(_alias, alias or ()))
+    report = evigraph.audit(paper, results, bib=bib, aliases=aliases, model=model, offline=offline)
+    if as_json:
+        print_json(report)
+    else:
+        _print(report, verbose)
+    raise typer.Exit(Exit.FOUND if report.findings else Exit.PASSED)
+
+
+def _alias(given: str) -> tuple[str, str]:
+    name, _, meaning = (part.strip() for part in given.rpartition("="))
+    if not (name and meaning):
+        raise InputError(f'--alias {given}: write NAME=LEVEL, such as "Our method=run_4"')
+    return name, meaning
+
+
+def _print(report: "Audit", verbose: bool) -> None:
+    for finding in report.findings:
+        where = typer.style(plain(f"{finding.file}:{finding.line}:"), fg="red", bold=True)
+        typer.echo(f"{where} {plain(finding.problem)}")
+        typer.secho(paragraph(" ".join(finding.quote.split()), "    "), dim=True)
+        if finding.expected not in finding.problem:
+            typer.echo(paragraph(f"expected: {finding.expected}", "    "))
+    shown = report.unverifiable[: None if verbose else _UNVERIFIABLE_SHOWN]
+    unverifiable = [f"{each.file}:{each.line}: {each.claim}: {each.reason}" for each in shown]
+    if hidden := len(report.unverifiable) - len(shown):
+        unverifiable.append(f"and {hidden:,} more; --verbose lists them")
+    sections = {
+        "Matched": [f"{m.file}:{m.line}: {m.claim}: {m.source}" for m in report.matched if verbose],
+        "Unverifiable": unverifiable,
+        "Inferred (change with --alias)": [
+            f'"{each.name}" is {each.meaning}: {each.reason}' for each in report.inferred
+        ],
+        "Notes": report.notes,
+    }
+    if rated := report.reliability:
+        sections[f"As judged by {rated.model}"] = [
+            f"Claim Support Rate: {_rate(rated.claim_support_rate)}",
+            f"Experimental Data Consistency: {_rate(rated.experimental_data_consistency)}",
+        ]
+    blocks = [f"{title}\n" + paragraph("\n".join(s), "  ") for title, s in sections.items() if s]
+    totals = f"{len(report.matched):,} matched, {len(report.unverifiable):,} unverifiable"
+    blocks.append(f"{counted(len(report.findings), 'finding')}, {totals}")
+    typer.echo("\n" * bool(report.findings) + "\n\n".join(blocks))
+
+
+def _rate(rate: "Rate") -> str:
+    share = "undefined" if rate.rate is None else f"{rate.rate:.1%}"
+    return f"{share} ({rate.count} of {rate.total})"
