@@ -1,0 +1,250 @@
+"""The tables and figures. Every number in them is evaluated here or was recorded in a Finding."""
+
+from collections.abc import Iterator, Sequence
+
+from evigraph_actors.manuscript.binding import interval_span
+from evigraph_actors.manuscript.document import (
+    Figure,
+    Line,
+    Panel,
+    Point,
+    Span,
+    Tabular,
+    Trace,
+    line,
+)
+from evigraph_actors.manuscript.sources import Chain, Measurements, Sources
+from evigraph_events.results import tree
+from evigraph_events.results.judgement import Comparison
+from evigraph_events.results.names import (
+    exact,
+    factor_name,
+    level_name,
+    metric_name,
+    number,
+    plural,
+    series,
+)
+from evigraph_events.results.wording import in_words
+from evigraph_events.values import Condition
+
+MOST_ROWS = 60
+"""A larger grid is cut to `CUT_ROWS` of its conditions. results.csv has them all."""
+CUT_ROWS = 24
+METRICS_A_TABLE = 4
+MOST_COMPARISONS = 12
+MOST_PANELS = 6
+MOST_POINTS = 16
+
+_ARROWS = {"maximize": " ↑", "minimize": " ↓", "report": ""}
+_CASES = {
+    "supported": "holds",
+    "unsupported": "fails",
+    "mixed": "open",
+    "not_assessable": "untested",
+}
+
+
+def capitalised(text: str) -> str:
+    """A name that has capitals of its own, such as sMAPE, is left as it is."""
+    return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
+
+
+def _mean(metric: str, condition: Condition) -> str:
+    return tree.statistic_text("mean", metric, condition)
+
+
+def _ranked(
+    measured: Measurements, metric: str, conditions: Sequence[Condition]
+) -> list[Condition]:
+    """Those that have a value, the best first."""
+    sign = 1 if measured.design.metrics[metric].direction == "minimize" else -1
+    valued = [condition for condition in conditions if measured.count(metric, condition)]
+    return sorted(valued, key=lambda condition: sign * measured.estimate(_mean(metric, condition)))
+
+
+def shown_conditions(sources: Sources, measured: Measurements, most: int) -> list[Condition]:
+    """At most `most`: those that small predictions name, then the best on the first metric."""
+    every = [condition for _, conditions in sources.groups(measured) for condition in conditions]
+    if len(every) <= most:
+        return every
+    read = (chain.prediction.conditions for chain in sources.chains_of(measured))
+    named = [condition for each in read if len(each) <= most // 2 for condition in each]
+    ranked = _ranked(measured, sources.metrics(measured)[0], every)
+    wanted = list(dict.fromkeys(tuple(c.items()) for c in [*named, *ranked]))[:most]
+    return [condition for condition in every if tuple(condition.items()) in wanted]
+
+
+def result_tables(sources: Sources, measured: Measurements) -> Iterator[Tabular]:
+    design, whole = measured.design, len(measured.conditions) <= MOST_ROWS
+    shown = shown_conditions(sources, measured, MOST_ROWS if whole else CUT_ROWS)
+    factors = sorted(design.factors, key=lambda factor: factor == sources.compared)
+    metrics, groups = sources.metrics(measured), sources.groups(measured) if whole else []
+    for start in range(0, len(metrics), METRICS_A_TABLE):
+        columns = metrics[start : start + METRICS_A_TABLE]
+        best = {
+            _mean(metric, condition)
+            for metric in columns
+            for _, conditions in groups
+            for condition in _best(measured, metric, conditions)
+        }
+        header = [capitalised(factor_name(factor)) for factor in factors]
+        header += [
+            capitalised(metric_name(m)) + _ARROWS[design.metrics[m].direction] for m in columns
+        ]
+        header += ["n", "Failed"] if measured.failed_cells else ["n"]
+        rows = tuple(
+            (
+                *(line(_level_cell(measured, factor, condition)) for factor in factors),
+                *(_summary(measured, metric, condition, best) for metric in columns),
+                *_counts(measured, columns, condition),
+            )
+            for condition in shown
+        )
+        caption = _caption(sources, measured, shown, bold=bool(best))
+        yield Tabular(line(caption), tuple(map(line, header)), rows, len(factors))
+
+
+def _level_cell(measured: Measurements, factor: str, condition: Condition) -> str:
+    level = condition[factor]
+    return level_name(factor, level, measured.design) if isinstance(level, str) else str(level)
+
+
+def _best(measured: Measurements, metric: str, conditions: Sequence[Condition]) -> list[Condition]:
+    """The conditions that share the best mean, unless all of them do."""
+    if measured.design.metrics[metric].direction == "report":
+        return []
+    ranked = _ranked(measured, metric, conditions)
+    means = [measured.estimate(_mean(metric, condition)) for condition in ranked]
+    best = [condition for condition, mean in zip(ranked, means, strict=True) if mean == means[0]]
+    return best if len(best) < len(ranked) else []
+
+
+def _summary(measured: Measurements, metric: str, condition: Condition, best: set[str]) -> Line:
+    if not (count := measured.count(metric, condition)):
+        return line("–")
+    text = _mean(metric, condition)
+    mean = Span(
+        number(measured.estimate(text)), "strong" if text in best else "plain", measured.value(text)
+    )
+    if count == 1:
+        return (mean,)
+    text = tree.statistic_text("std", metric, condition)
+    return line(mean, " ± ", Span(number(measured.estimate(text), 2), trace=measured.value(text)))
+
+
+def _counts(measured: Measurements, metrics: Sequence[str], condition: Condition) -> Iterator[Line]:
+    def span(name: str, count: int) -> Span:
+        trace = Trace(
+            "count", name, count, execution=measured.execution.id, conditions=(condition,)
+        )
+        return Span(f"{count:,}", trace=trace)
+
+    fewest, *_, most = sorted(2 * [measured.count(metric, condition) for metric in metrics])
+    yield line(span("n", fewest), *([" to ", span("n", most)] if most > fewest else []))
+    if measured.failed_cells:
+        yield line(span("failed", measured.failures(condition)))
+
+
+def _caption(
+    sources: Sources, measured: Measurements, shown: Sequence[Condition], *, bold: bool
+) -> str:
+    design, first = measured.design, sources.metrics(measured)[0]
+    single = all(measured.count(first, condition) <= 1 for condition in shown)
+    text = f"Mean ± standard deviation over {replicates(measured)}; n counts the values."
+    parts = ["The one value that was measured for each condition." if single else text]
+    if bold:
+        contexts = [factor_name(f) for f in design.factors if f != sources.compared]
+        within = f" for each {series(contexts)}" if contexts else ""
+        parts.append(f"Bold marks the best mean{within}, which is not a test.")
+    if measured.failed_cells:
+        scored = isinstance(design.on_failure, dict)
+        parts.append(f"Failed cells are {'given set scores' if scored else 'left out'}.")
+    if len(shown) < len(measured.conditions):
+        parts.append(
+            f"Shown are {len(shown)} of {len(measured.conditions):,} conditions: those that a "
+            f"prediction singles out, and the leaders in {metric_name(first)}. results.csv has all."
+        )
+    if len(sources.executions) > 1:
+        ids = series([chain.hypothesis.id for chain in sources.chains_of(measured)])
+        parts.append(f"From execution {measured.execution.id}, the evidence for {ids}.")
+    return " ".join(parts)
+
+
+def replicates(measured: Measurements) -> str:
+    design = measured.design
+    if design.unit != "seed" and len(measured.results.labels["seed"]) > 1:
+        return f"{plural(design.unit)} and seeds"
+    return "splits" if design.test_fraction and design.unit == "seed" else plural(design.unit)
+
+
+def means_figure(sources: Sources) -> Iterator[Figure]:
+    measured = sources.main
+    groups, metrics = sources.groups(measured), sources.metrics(measured)
+    cut = len(groups) > MOST_PANELS or any(len(each) > MOST_POINTS for _, each in groups)
+    if cut or all(len(each) == 1 for _, each in groups):
+        groups = [({}, shown_conditions(sources, measured, MOST_POINTS))]
+    across = 3 if len(groups) == 1 else MOST_PANELS // len(groups)
+    panels = []
+    for metric in metrics[:across]:
+        for context, conditions in groups:
+            points = tuple(
+                Point(
+                    measured.label({f: x for f, x in condition.items() if f not in context}),
+                    measured.estimate(_mean(metric, condition)),
+                    measured.interval(_mean(metric, condition)),
+                )
+                for condition in conditions
+                if measured.count(metric, condition)
+            )
+            axis = (
+                capitalised(metric_name(metric))
+                + _ARROWS[measured.design.metrics[metric].direction]
+            )
+            panels += [Panel(measured.label(context), axis, points)] if points else []
+    if not any(len(panel.points) > 1 for panel in panels):
+        return
+    caption = "The value for each condition. No interval can be given."
+    if any(point.interval for panel in panels for point in panel.points):
+        caption = f"Means with 95% intervals over {replicates(measured)}."
+        if measured.design.paired:
+            caption += " Verdicts use paired differences, so overlap here does not decide them."
+    if len(groups[0][1]) < len(measured.conditions) and cut:
+        caption += (
+            " Only the leading conditions, and those that a prediction singles out, are drawn."
+        )
+    yield Figure("means", line(caption), tuple(panels))
+
+
+def comparison_table(chain: Chain) -> Iterator[Tabular]:
+    """The cases of a compound prediction. A simple one is said in full by its claim."""
+    if len(chain.comparisons) < 2:
+        return
+    shown = chain.comparisons[:MOST_COMPARISONS]
+    caption = (
+        f"The cases of {chain.hypothesis.id}. The estimate is the quantity that is held against a "
+        "threshold, or else the first quantity minus the second."
+    )
+    if len(shown) < len(chain.comparisons):
+        caption += f" The first {len(shown)} of {len(chain.comparisons):,} are shown."
+    header = ("Case", "Beyond noise", "Estimate", "Interval")
+    rows = tuple(_case(chain, compared, term) for compared, term in shown)
+    yield Tabular(line(caption), tuple(map(line, header)), rows, 2)
+
+
+def _case(chain: Chain, compared: Comparison, term: tree.Compare) -> tuple[Line, ...]:
+    measured = chain.measured
+    text, shift = tree.source(tree.Arithmetic("-", term.left, term.right)), 0.0
+    if isinstance(term.right, tree.Number):
+        text, shift = compared.left, compared.right_value
+    source, bounds = chain.trace(measured.value(text)), line("–")
+    if compared.low is not None and compared.high is not None:
+        # These are the Finding's own bounds, at the level that its verdict used.
+        ends = interval_span(source, (compared.low + shift, compared.high + shift), "record")
+        bounds = line(f"{exact(round(100 * (1 - 2 * compared.alpha), 1))}%: ", ends)
+    return (
+        line(capitalised(in_words(tree.source(term), measured.design))),
+        line(_CASES[compared.verdict]),
+        (Span(number(measured.estimate(text)), trace=source),),
+        bounds,
+    )

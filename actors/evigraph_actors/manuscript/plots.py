@@ -1,0 +1,98 @@
+"""Draws a figure: panels of point estimates with their intervals."""
+
+import io
+import math
+import textwrap
+import threading
+import warnings
+from typing import Literal
+
+import matplotlib
+import matplotlib.figure
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from evigraph_actors.manuscript.document import Figure, Panel
+
+WIDTH = 6.2
+"""Inches, which is the width of the PDF's text."""
+
+_INK = "#1f4e79"
+_CHARACTER, _TEXT_LINE = 0.058, 0.135
+"""The room that text takes, in inches. Laying out by these takes half the time of measuring."""
+_LABEL_CHARACTERS = 34
+# Matplotlib's settings are global, and several runs may share a process.
+_DRAWING = threading.Lock()
+
+
+def _wrapped(text: str, width: int, lines: int = 2) -> list[str]:
+    return textwrap.wrap(text, width, max_lines=lines, placeholder="…") or [""]
+
+
+def _draw(axes: Axes, panel: Panel, width: float, *, labelled: bool) -> None:
+    rows = range(len(panel.points))
+    if panel.threshold is not None:
+        axes.axvline(panel.threshold, color="0.35", linewidth=0.8, linestyle="--")
+    bounded = [(row, p.interval) for row, p in enumerate(panel.points) if p.interval]
+    lows, highs = ([interval[end] for _, interval in bounded] for end in (0, 1))
+    axes.hlines([row for row, _ in bounded], lows, highs, color=_INK, linewidth=1.3)
+    axes.plot([point.value for point in panel.points], rows, "o", color=_INK, markersize=4)
+    labels = ["\n".join(_wrapped(point.label, _LABEL_CHARACTERS)) for point in panel.points]
+    axes.set_yticks(rows, labels if labelled else [""] * len(labels))
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.margins(x=0.1)
+    axes.xaxis.set_major_locator(MaxNLocator(max(2, round(width * 1.7))))
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="y", color="0.92", linewidth=0.6)
+    axes.set_axisbelow(True)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    characters = int(width / _CHARACTER)
+    axes.set_title(_wrapped(panel.title, characters, 1)[0], fontsize=8.5, fontweight="bold", y=1)
+    axes.set_xlabel("\n".join(_wrapped(panel.axis, characters)))
+
+
+def _lay_out(panels: tuple[Panel, ...]) -> matplotlib.figure.Figure:
+    """Panels with the same labels stand side by side and share them; others are stacked."""
+    labels = [[point.label for point in panel.points] for panel in panels]
+    lines = [_wrapped(label, _LABEL_CHARACTERS) for each in labels for label in each]
+    left = 0.15 + _CHARACTER * max(len(text) for wrapped in lines for text in wrapped)
+    pitch = 0.06 + _TEXT_LINE * max(map(len, lines))
+    side_by_side = all(each == labels[0] for each in labels)
+    columns = {1: 1, 2: 2, 4: 2}.get(len(panels), 3) if side_by_side else 1
+    gap, below = 0.25, 0.62
+    above = 0.25 if any(panel.title for panel in panels) else 0.05
+    width = min(3.6, (WIDTH - left) / columns - gap)
+    heights = [pitch * (len(each) + 0.2) for each in labels[::columns]]
+    total = left + columns * (width + gap), math.fsum(heights) + len(heights) * (above + below)
+    figure = matplotlib.figure.Figure(figsize=total)
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, columns)
+        top = math.fsum(heights[:row]) + row * (above + below) + above
+        x, y = left + column * (width + gap), total[1] - top - heights[row]
+        axes = figure.add_axes(
+            (x / total[0], y / total[1], width / total[0], heights[row] / total[1])
+        )
+        _draw(axes, panel, width, labelled=column == 0)
+    return figure
+
+
+def plot(figure: Figure, kind: Literal["svg", "pdf"]) -> bytes:
+    """The same bytes each time, whatever the user's own matplotlib settings."""
+    with _DRAWING, matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(
+            {
+                "font.family": "serif",
+                "font.serif": ["STIXGeneral"],
+                "font.size": 8.5,
+                "axes.linewidth": 0.6,
+                "axes.formatter.useoffset": False,
+                "text.parse_math": False,
+                "svg.hashsalt": "evigraph",
+            }
+        )
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        image = io.BytesIO()
+        undated = {"Date" if kind == "svg" else "CreationDate": None, "Creator": None}
+        _lay_out(figure.panels).savefig(image, format=kind, metadata=undated)
+    return image.getvalue()

@@ -1,0 +1,171 @@
+"""The writer plans, drafts and revises the prose. Without a capable model, code writes it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from evigraph_actors.asking import Reply, ask, render
+from evigraph_actors.manuscript.brief import brief
+from evigraph_actors.manuscript.draft import Draft, Passage, Section, parse_markup
+from evigraph_actors.manuscript.faults import code_issues
+from evigraph_actors.manuscript.narrative import narrate
+from evigraph_actors.manuscript.sources import Sources
+from evigraph_actors.turn import BlockedError, Turn
+from evigraph_events.catalogue import Answer, DraftWritten
+from evigraph_events.research import ReviewIssue
+
+MOST_WORKS = 20
+"""Of a large bibliography, the writer is shown the first."""
+
+
+class Planned(Reply):
+    section: Literal["introduction", "discussion", "limitations"]
+    point: str
+    claims: list[str]
+    citations: list[str]
+
+
+class Skeleton(Reply):
+    answer: str
+    paragraphs: list[Planned] = Field(min_length=2, max_length=12)
+
+
+class Commentary(Reply):
+    hypothesis: str
+    text: str = Field(description="What lies behind the verdict: sizes, exceptions, patterns.")
+
+
+class Prose(Reply):
+    title: str
+    abstract: str
+    introduction: list[str]
+    method: list[str] = Field(description="How the conditions work, as far as you were shown.")
+    overview: list[str] = Field(description="What the results show as a whole, on every metric.")
+    findings: list[Commentary] = Field(description="One for each hypothesis.")
+    discussion: list[str]
+    limitations: list[str] = Field(description="Only those particular to this study.")
+    conclusion: str
+
+    def as_draft(self) -> Draft:
+        texts: dict[Section, list[str]] = {
+            "title": [self.title],
+            "abstract": [self.abstract],
+            "introduction": self.introduction,
+            "method": self.method,
+            "overview": self.overview,
+            "discussion": self.discussion,
+            "limitations": self.limitations,
+            "conclusion": [self.conclusion],
+        }
+        passages = [Passage(name, parse_markup(text)) for name in texts for text in texts[name]]
+        findings = [Passage("finding", parse_markup(f.text), f.hypothesis) for f in self.findings]
+        place = sum(passage.section in list(texts)[:5] for passage in passages)
+        passages[place:place] = findings
+        return Draft("model", tuple(passage for passage in passages if passage.parts))
+
+
+class Edit(Reply):
+    paragraph: int = Field(description="Its number in the draft.")
+    texts: list[str] = Field(description="The paragraphs that take its place. None deletes it.")
+
+
+class Revision(Reply):
+    edits: list[Edit] = Field(min_length=1)
+
+    def applied_to(self, draft: Draft) -> Draft:
+        edits = {edit.paragraph: edit.texts for edit in self.edits}
+        passages = (
+            Passage(old.section, parts, old.hypothesis)
+            for number, old in enumerate(draft.passages, 1)
+            for parts in (map(parse_markup, edits[number]) if number in edits else [old.parts])
+        )
+        return Draft("model", tuple(passage for passage in passages if passage.parts))
+
+
+def write(turn: Turn) -> list[Answer]:
+    research = turn.research
+    sources, manuscript = Sources(research, turn.blobs), research.manuscript
+    if not turn.is_capable:
+        if manuscript.wording:
+            raise BlockedError("rewording the paper needs a capable model; give one with --model")
+        draft = narrate(sources)
+    elif earlier := _earlier(turn):
+        draft = _revise(
+            turn, sources, earlier, manuscript.reviews[-1] if manuscript.reviews else ()
+        )
+    else:
+        draft = _draft(turn, sources, _skeleton(turn, sources))
+    return [DraftWritten(turn.blobs.put_value(draft))]
+
+
+def _earlier(turn: Turn) -> Draft | None:
+    """The model's last draft, or its released paper where feedback touched only the wording."""
+    research = turn.research
+    earlier = research.manuscript.drafts
+    if not earlier and research.manuscript.wording:
+        last = research.triaged[-1:]
+        earlier = [] if any(t.objections or t.redesign for t in last) else research.papers
+    draft = turn.blobs.value(earlier[-1], Draft) if earlier else None
+    return draft if draft and draft.author == "model" else None
+
+
+def _skeleton(turn: Turn, sources: Sources) -> Skeleton:
+    claims = [chain.claim.id for chain in sources.chains]
+
+    def check(reply: Skeleton) -> Iterator[str]:
+        used = [claim for planned in reply.paragraphs for claim in planned.claims]
+        cited = [key for planned in reply.paragraphs for key in planned.citations]
+        yield from (f'there is no claim "{claim}"' for claim in used if claim not in claims)
+        yield from (f"no paragraph uses claim {claim}" for claim in claims if claim not in used)
+        yield from (f'no work has the key "{k}"' for k in cited if k not in sources.references)
+
+    prompt = render(
+        "roles/writer_skeleton.jinja",
+        brief=brief(sources, keys=list(sources.references)[:MOST_WORKS], results=False),
+        wording=turn.research.manuscript.wording,
+    )
+    return ask(turn, "skeleton", prompt, Skeleton, check=lambda reply: list(check(reply)))
+
+
+def _draft(turn: Turn, sources: Sources, skeleton: Skeleton) -> Draft:
+    keys = dict.fromkeys(key for planned in skeleton.paragraphs for key in planned.citations)
+    prompt = render(
+        "roles/writer_draft.jinja",
+        brief=brief(sources, keys=keys, results=True, code=True),
+        skeleton=skeleton.model_dump(),
+        wording=turn.research.manuscript.wording,
+    )
+
+    def check(reply: Prose) -> list[str]:
+        """An edit cannot supply a missing section, so such a reply is asked for again."""
+        issues = code_issues(reply.as_draft(), sources)
+        return _told(issues) if any(not issue.span for issue in issues) else []
+
+    draft = ask(turn, "draft", prompt, Prose, check=check, max_tokens=8000).as_draft()
+    # Mending what code finds here leaves the rounds of review for what only a reader finds.
+    issues = tuple(code_issues(draft, sources))
+    return _revise(turn, sources, draft, issues) if issues else draft
+
+
+def _revise(turn: Turn, sources: Sources, draft: Draft, issues: tuple[ReviewIssue, ...]) -> Draft:
+    prompt = render(
+        "roles/writer_revision.jinja",
+        brief=brief(sources, keys=draft.cited, results=True),
+        draft=draft,
+        issues=issues,
+        wording="" if issues else turn.research.manuscript.wording,
+    )
+
+    def check(reply: Revision) -> list[str]:
+        numbers = range(1, len(draft.passages) + 1)
+        if unknown := [edit.paragraph for edit in reply.edits if edit.paragraph not in numbers]:
+            return [f"there is no paragraph {number}" for number in unknown]
+        revised = reply.applied_to(draft)
+        return _told(code_issues(revised, sources)) if revised != draft else ["nothing was changed"]
+
+    return ask(turn, "revision", prompt, Revision, check=check, max_tokens=8000).applied_to(draft)
+
+
+def _told(issues: list[ReviewIssue]) -> list[str]:
+    return [f'{i.diagnosis} ("{i.span}")' if i.span else i.diagnosis for i in issues]

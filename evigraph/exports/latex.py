@@ -1,0 +1,189 @@
+"""The released paper as LaTeX with BibTeX, which needs no more than a basic TeX installation."""
+
+import math
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from string import Template
+from typing import assert_never
+
+from pylatexenc.latexencode import unicode_to_latex
+
+from evigraph_actors.manuscript.document import (
+    Bibliography,
+    Block,
+    Bullets,
+    Citation,
+    Document,
+    Figure,
+    Heading,
+    Line,
+    Listing,
+    Paragraph,
+    Quotation,
+    Tabular,
+    one_line,
+)
+from evigraph_actors.manuscript.paper import released_document
+from evigraph_actors.manuscript.plots import plot
+from evigraph_events.blobs import Blobs
+from evigraph_events.state import State
+from evigraph_events.task import Reference
+
+# Braces are spelt as commands, because BibTeX counts even escaped ones.
+_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_"}
+    | {
+        "\\": r"\textbackslash{}",
+        "{": r"\textbraceleft{}",
+        "}": r"\textbraceright{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "`": r"\textasciigrave{}",
+        "[": "{[}",
+        "]": "{]}",
+    }
+)
+_LIGATURE = re.compile(r"([-<>,'])(?=\1)")
+_LINE_CHARACTERS = 96
+
+
+def escape(text: str) -> str:
+    return _LIGATURE.sub(r"\1{}", text.translate(_ESCAPES))
+
+
+def _inline(text: Line, keys: Mapping[str, str]) -> str:
+    commands = {"plain": "{}", "strong": "\\textbf{{{}}}", "code": "\\texttt{{{}}}"}
+    return "".join(
+        f"\\cite{{{keys[part.key]}}}"
+        if isinstance(part, Citation)
+        else commands[part.style].format(escape(part.text))
+        for part in text
+    )
+
+
+def _environment(name: str, body: str, arguments: str = "") -> str:
+    return f"\\begin{{{name}}}{arguments}\n{body}\n\\end{{{name}}}"
+
+
+def _columns(table: Tabular) -> str:
+    """Natural widths where they fit the page. Otherwise the page is shared out, and text wraps."""
+    lengths = [
+        max(sum(len(getattr(part, "text", "")) for part in cell) for cell in column) + 2
+        for column in zip(table.header, *table.rows, strict=True)
+    ]
+    if sum(lengths) <= _LINE_CHARACTERS:
+        return "l" * table.labels + "r" * (len(lengths) - table.labels)
+    shares = [math.sqrt(length) for length in lengths]
+    return "".join(
+        f"{'L' if index < table.labels else 'R'}{{{share / sum(shares):.3f}}}"
+        for index, share in enumerate(shares)
+    )
+
+
+def _tabular(table: Tabular, keys: Mapping[str, str]) -> str:
+    header, *rows = (
+        "{}" + " & ".join(_inline(cell, keys) for cell in row) + r" \\"
+        for row in (table.header, *table.rows)
+    )
+    caption = f"\\caption{{{_inline(table.caption, keys)}}} \\\\"
+    head = [r"\toprule", header, r"\midrule"]
+    body = [caption, *head, r"\endfirsthead", *head, r"\endhead", *rows, r"\bottomrule"]
+    longtable = _environment("longtable", "\n".join(body), f"{{{_columns(table)}}}")
+    return f"{{\\small\n{longtable}}}"
+
+
+def _block(block: Block, keys: Mapping[str, str]) -> str:
+    match block:
+        case Heading(text, level, numbered):
+            command = "subsection*" if level == 2 else "section" if numbered else "section*"
+            return f"\\{command}{{{_inline(text, keys)}}}"
+        case Paragraph(text):
+            return _inline(text, keys)
+        case Quotation(paragraphs):
+            return _environment("quote", "\n\n".join(_inline(text, keys) for text in paragraphs))
+        case Bullets(items):
+            return _environment("itemize", "\n".join(f"\\item {_inline(i, keys)}" for i in items))
+        case Listing(code):
+            lines = [
+                piece
+                for text in code.splitlines()
+                for piece in textwrap.wrap(text, _LINE_CHARACTERS, subsequent_indent="    ") or [""]
+            ]
+            listing = _environment("alltt", escape("\n".join(lines)))
+            return f"{{\\footnotesize\n{listing}}}"
+        case Tabular():
+            return _tabular(block, keys)
+        case Figure(name, caption):
+            image = f"\\centering\n\\includegraphics{{figures/{name}.pdf}}"
+            return _environment(
+                "figure", f"{image}\n\\caption{{{_inline(caption, keys)}}}", "[!htbp]"
+            )
+        case Bibliography():
+            return "\\bibliographystyle{unsrt}\n\\bibliography{references}"
+        case _:
+            assert_never(block)
+
+
+def _bibtex_keys(references: Sequence[Reference]) -> dict[str, str]:
+    """Each work's own key where BibTeX, which ignores case, can take it."""
+    keys: dict[str, str] = {}
+    for index, work in enumerate(references, start=1):
+        taken = work.key.lower() in map(str.lower, keys.values())
+        usable = re.fullmatch(r"[A-Za-z0-9:./_-]+", work.key) and not taken
+        keys[work.key] = work.key if usable else f"reference+{index}"
+    return keys
+
+
+def _entry(work: Reference, key: str) -> str:
+    def text(value: str) -> str:
+        return escape(one_line(value))
+
+    fields = {
+        "author": " and ".join(f"{{{text(author)}}}" for author in work.authors),
+        "title": f"{{{text(work.title)}}}",
+        "howpublished": text(work.venue),
+        "year": str(work.year or ""),
+        "note": text(f"DOI: {work.doi}" if work.doi else work.url and f"URL: {work.url}"),
+    }
+    lines = [f"  {name} = {{{value}}},\n" for name, value in fields.items() if value]
+    return f"@misc{{{key},\n{''.join(lines)}}}\n"
+
+
+def _stand_ins(source: str) -> str:
+    """What pdfLaTeX prints for a character that it has no glyph for: a symbol, or its code."""
+    lines = []
+    for character in sorted({c for c in source if not c.isascii()}):
+        code = f"{ord(character):04X}"
+        symbol = unicode_to_latex(character, unknown_char_warning=False)
+        # Other symbols need packages that a basic installation lacks.
+        basic = character in "−≤≥≠≈∞→←∈√∑" or "α" <= character <= "ω" or character in "ΓΔΘΛΠΣΦΨΩ"
+        stand_in = symbol if basic and symbol.startswith("\\ensuremath") else f"[U+{code}]"
+        lines.append(f"  \\standin{{{character}}}{{{code}}}{{{stand_in}}}")
+    return "\n".join(lines)
+
+
+def to_latex(document: Document) -> dict[str, bytes]:
+    keys = _bibtex_keys(document.references)
+    bibliography = "\n".join(_entry(work, keys[work.key]) for work in document.references)
+    parts = {
+        "title": _inline(document.title, keys),
+        "subtitle": _inline(document.subtitle, keys),
+        "stamp": _inline(document.stamp, keys),
+        "abstract": _inline(document.abstract, keys),
+        "body": "\n\n".join(_block(block, keys) for block in document.blocks),
+    }
+    template = Template(files(__package__).joinpath("latex.tex").read_text(encoding="utf-8"))
+    source = template.substitute(
+        parts, stand_ins=_stand_ins("".join([bibliography, *parts.values()]))
+    )
+    made = {"paper.tex": source.encode()}
+    if bibliography:
+        made["references.bib"] = bibliography.encode()
+    return made | {f"figures/{f.name}.pdf": plot(f, "pdf") for f in document.figures}
+
+
+def latex_files(state: State, blobs: Blobs) -> dict[str, bytes]:
+    """`paper.tex`, its figures, and `references.bib` where it cites anything."""
+    return to_latex(released_document(state, blobs))

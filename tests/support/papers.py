@@ -1,0 +1,87 @@
+"""Finished runs in memory, for the tests of the paper."""
+
+import random
+
+from evigraph.testing.simulation import Simulation
+from evigraph_events.blobs import Blobs
+from evigraph_events.effects import Failed
+from evigraph_events.study import Code, Design, Metric
+from evigraph_events.task import Budget, Reference, Settings, Stated, Task
+from tests.support import scripted
+
+METRICS = {"accuracy": Metric("maximize"), "log_loss": Metric("minimize")}
+FACTORS = {"method": ("raw", "standard", "robust"), "dataset": ("wine", "digits")}
+MEANS = {
+    ("raw", "wine"): 0.70,
+    ("standard", "wine"): 0.96,
+    ("robust", "wine"): 0.91,
+    ("raw", "digits"): 0.98,
+    ("standard", "digits"): 0.975,
+    ("robust", "digits"): 0.86,
+}
+WORKS = (
+    Reference(
+        "cover1967",
+        "Nearest neighbor pattern classification",
+        "bibliography",
+        ("T. Cover", "P. Hart"),
+        1967,
+    ),
+)
+
+
+def mean(method, dataset, metric="accuracy"):
+    return f'mean({metric}, method="{method}", dataset="{dataset}")'
+
+
+HYPOTHESES = (
+    Stated(
+        "H1",
+        "On wine, standardising raises accuracy by at least 0.05.",
+        f"{mean('standard', 'wine')} - {mean('raw', 'wine')} >= 0.05",
+    ),
+    Stated(
+        "H2",
+        "On digits, robust scaling raises accuracy.",
+        f"{mean('robust', 'digits')} > {mean('raw', 'digits')}",
+    ),
+    Stated(
+        "H3",
+        "On digits, standardising lowers accuracy.",
+        f"{mean('standard', 'digits')} < {mean('raw', 'digits')}",
+    ),
+)
+
+
+def noise(condition, seed, spread=0.01):
+    return random.Random(repr((condition, seed))).gauss(0, spread)
+
+
+def scaling(condition, seed):
+    accuracy = MEANS[condition["method"], condition["dataset"]] + noise(condition, seed)
+    return {"accuracy": accuracy, "log_loss": 2 * (1.05 - accuracy)}
+
+
+def failing(condition, seed):
+    if (condition["method"], seed) == ("robust", 1):
+        return Failed("Traceback (most recent call last):\nFloatingPointError: diverged")
+    return scaling(condition, seed)
+
+
+def finished(
+    cell=scaling, *, answer=None, design=None, code="def run(method, dataset, seed): ...\n", **task
+):
+    """The study of scaling, with `design` and `task` changed. `answer` is a capable model."""
+    blobs = Blobs()
+    given = {
+        "goal": "Does feature scaling help k-nearest neighbours?",
+        "design": Design(
+            **{"factors": FACTORS, "metrics": METRICS, "seeds": tuple(range(5))} | (design or {})
+        ),
+        "source": Code("experiment.py", {"experiment.py": blobs.put(code.encode())}, "user"),
+        "hypotheses": HYPOTHESES,
+    }
+    roles = dict.fromkeys(["writer", "reviewer"], "openai/scripted") if answer else {}
+    settings = Settings("none", Budget(), roles, offline=True)
+    model = scripted.simulated(answer) if answer else None
+    return Simulation(Task(**given | task), settings, blobs).run(cell, model)
