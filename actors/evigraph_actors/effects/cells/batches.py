@@ -1,0 +1,126 @@
+"""A batch of cells, and how a node runs it."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from evigraph_actors.effects.cells.inputs import tree_at
+from evigraph_actors.effects.cells.sites import Site
+from evigraph_events.errors import UnavailableError
+from evigraph_events.study import Runtime
+from evigraph_sandbox.cell import Cell, Grants, Limits, Record, SandboxError, Setup
+from evigraph_sandbox.worker import Worker
+
+SLICE = 0.5
+"""Seconds after which a batch starts no more cells: all the finished work that a loss can cost."""
+LOSSES = 3
+"""How often work is tried again after the process or node that ran it was lost."""
+
+
+class Job(msgspec.Struct, frozen=True):
+    """What the batches of one request have in common."""
+
+    runtime: Runtime
+    site: Site
+    """Every node must be like this one."""
+    tree: str
+    executables: tuple[str, ...]
+    preload: tuple[str, ...]
+    secrets: dict[str, str]
+    seconds: float
+    work: Path | None
+    offline: bool
+    must_isolate: bool
+    alone: bool
+    """Each batch has the whole of `site` to itself."""
+
+    @property
+    def cpus(self) -> int:
+        return self.site.node.cpus if self.alone else self.runtime.cpus
+
+
+class Done(msgspec.Struct, frozen=True):
+    records: tuple[Record, ...]
+    """Of the batch's first cells. The rest were not started."""
+    node: str
+    hardware: str
+    isolation: str
+
+
+class Place(msgspec.Struct, frozen=True):
+    """Where a batch has landed."""
+
+    site: Site
+    files: Path
+    work: Path | None
+    gpus: tuple[str, ...]
+
+
+class Workers:
+    """The warm workers of one process. They outlive a request, so full scale starts warm."""
+
+    def __init__(self) -> None:
+        self._idle: list[Worker] = []
+        self._lock = threading.Lock()
+
+    def run(self, job: Job, cells: list[Cell], place: Place, stop: threading.Event) -> Done:
+        setup, site = _setup(job, place), place.site
+        records: list[Record] = []
+        for cell in cells:
+            records.append(self._record(cell, lambda: self._take(setup, job), place, stop))
+            if len(records) == 1:
+                ends = time.monotonic() + SLICE - records[0].seconds
+            if time.monotonic() > ends:
+                break
+        return Done(tuple(records), site.node.name, site.hardware, site.sandbox.description)
+
+    def _record(
+        self, cell: Cell, take: Callable[[], Worker], place: Place, stop: threading.Event
+    ) -> Record:
+        node = place.site.node.name
+        for _ in range(1 + LOSSES):
+            worker = take()
+            try:
+                record = worker.run(cell, place.work, stop)
+            except ConnectionError:
+                continue
+            except SandboxError as error:
+                raise UnavailableError(f"on {node}, {error}") from error
+            with self._lock:
+                self._idle.append(worker)
+            if isinstance(record.result, str) and "No space left on device" in record.result:
+                raise UnavailableError(f"a disk of {node} is full; free some space, then resume")
+            return record
+        raise UnavailableError(f"on {node}, the worker of cell {cell.name} was killed repeatedly")
+
+    def _take(self, setup: Setup, job: Job) -> Worker:
+        with self._lock:
+            for worker in self._idle:
+                if (worker.setup, worker.secrets) == (setup, job.secrets):
+                    self._idle.remove(worker)
+                    return worker
+            if self._idle:
+                self._idle.pop(0).close()
+        return Worker(setup, job.secrets)
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+
+
+def _setup(job: Job, place: Place) -> Setup:
+    runtime, installation = job.runtime, place.site.installation
+    shared = {name: shared.path for name, shared in runtime.shared_inputs.items()}
+    return Setup(
+        installation,
+        str(tree_at(place.files, job.tree).resolve()),
+        job.executables,
+        job.preload if installation.is_ours else (),
+        Grants(shared, runtime.network, runtime.cpus, place.gpus),
+        Limits(job.seconds, runtime.memory),
+        place.site.sandbox.landlock,
+    )

@@ -1,0 +1,57 @@
+"""What the driver asks of the bridge. Each is sent with a number, and answered once."""
+
+import msgspec
+
+from evigraph_actors.effects.cells.batches import Job
+from evigraph_actors.effects.cells.sites import Node
+from evigraph_events.catalogue import Body
+from evigraph_events.errors import UnavailableError
+from evigraph_events.study import Runtime
+from evigraph_events.values import Blob
+from evigraph_sandbox.cell import Cell
+
+FILES = "files"
+"""The folder in which the driver lays out a study's files, within the bridge's own."""
+
+
+class Play(msgspec.Struct, frozen=True):
+    role: str
+    turn: bytes
+    """Pickled, since only the actor needs to read it."""
+
+
+class Played(msgspec.Struct, frozen=True):
+    batch: tuple[Body, ...]
+    held: dict[Blob, bytes]
+    """What the role put into blobs that have no folder."""
+
+
+class ListNodes(msgspec.Struct, frozen=True):
+    pass
+
+
+class Survey(msgspec.Struct, frozen=True):
+    node: Node
+    runtime: Runtime
+    offline: bool
+
+
+class Ship(msgspec.Struct, frozen=True):
+    tree: str
+    files: dict[str, Blob]
+
+
+class Run(msgspec.Struct, frozen=True):
+    job: Job
+    cells: list[Cell]
+
+
+class Stop(msgspec.Struct, frozen=True):
+    number: int
+
+
+Message = Play | ListNodes | Survey | Ship | Run | Stop
+
+
+class LostError(UnavailableError):
+    """Ray could not finish something, even by trying again."""

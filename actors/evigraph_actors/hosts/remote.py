@@ -1,0 +1,74 @@
+"""What runs in Ray's workers."""
+
+import contextlib
+import importlib
+import os
+import pickle
+import threading
+from pathlib import Path
+from typing import Any
+
+import ray
+
+from evigraph_actors import cast
+from evigraph_actors.effects.cells.batches import Done, Job, Place, Workers
+from evigraph_actors.effects.cells.inputs import lay_tree, tree_at
+from evigraph_actors.effects.cells.sites import Node, Site, check_site, site_of
+from evigraph_actors.effects.home import home
+from evigraph_actors.hosts.messages import Played
+from evigraph_events.values import content_hash
+from evigraph_sandbox.cell import Cell
+
+_workers = Workers()
+_sites: dict[str, Site] = {}
+
+
+class Role:
+    """An actor with no state, so a new one can play any turn again."""
+
+    def __init__(self, role: str) -> None:
+        # Done while earlier roles work. A failure shows again at the first turn.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(f"evigraph_actors.roles.{role}")
+
+    def play(self, pickled: bytes) -> Played:
+        turn = pickle.loads(pickled)
+        return Played(cast.play(turn), turn.blobs.held)
+
+
+def node_of(entry: dict[str, Any]) -> Node:
+    """From an entry of `ray.nodes()`."""
+    name = f"{entry['NodeName'] or entry['NodeManagerHostname']} ({entry['NodeID'][:8]})"
+    amounts = (int(entry["Resources"].get(kind, 0)) for kind in ("CPU", "GPU", "memory"))
+    return Node(entry["NodeID"], name, *amounts)
+
+
+def run_here(job: Job, cells: list[Cell], files: Path) -> Done:
+    """On the private instance, whose one node shares the driver's disk."""
+    return _run(job, cells, Place(job.site, files, job.work, _gpus()))
+
+
+def run_anywhere(job: Job, cells: list[Cell], shipment: list[Any], driver: str) -> Done:
+    """On a cluster. The shipment is in a list, so that Ray fetches it only if it is asked for."""
+    here, files = ray.get_runtime_context().get_node_id(), home() / "files"
+    if (needs := content_hash(job.runtime)) not in _sites:
+        (node,) = (node_of(entry) for entry in ray.nodes() if entry["NodeID"] == here)
+        _sites[needs] = site_of(node, job.runtime, job.offline)
+    # A node may have joined since the others were surveyed.
+    check_site(_sites[needs], job.site, must_isolate=job.must_isolate)
+    if not tree_at(files, job.tree).exists():
+        names, contents = ray.get(shipment[0])
+        lay_tree(files, names, lambda blob: ray.get(contents[blob]))
+    work = job.work
+    if work and here != driver:
+        work = home() / "work" / content_hash((str(work), job.tree))[:16]
+    return _run(job, cells, Place(_sites[needs], files, work, _gpus()))
+
+
+def _gpus() -> tuple[str, ...]:
+    return tuple(os.environ["CUDA_VISIBLE_DEVICES"].split(",")) if ray.get_gpu_ids() else ()
+
+
+def _run(job: Job, cells: list[Cell], place: Place) -> Done:
+    # Ray stops a task by raising KeyboardInterrupt in it, so the event is never set.
+    return _workers.run(job, cells, place, threading.Event())

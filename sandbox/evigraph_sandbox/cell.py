@@ -1,0 +1,88 @@
+"""What the sandbox is asked to run, and the record that it gives back."""
+
+import msgspec
+
+from evigraph_sandbox.installation import Installation
+
+Scalar = str | int | float | bool | None
+
+
+class Call(msgspec.Struct, frozen=True):
+    """Call `run` in a Python file."""
+
+    entry: str
+    arguments: dict[str, Scalar]
+    optional: dict[str, Scalar] = {}
+    """Passed, like `out`, only to a function that names them."""
+
+
+class Execute(msgspec.Struct, frozen=True):
+    """Run a program. Each word is a list of pieces, which the cell's own folder joins."""
+
+    words: tuple[tuple[str, ...], ...]
+    metrics_file: tuple[str, ...] | None = None
+
+
+class Fit(msgspec.Struct, frozen=True):
+    """Fit on a table's training rows, and predict its test rows."""
+
+    question: bytes
+
+
+class Cell(msgspec.Struct, frozen=True):
+    name: str
+    """The name of its own folder."""
+    program: Call | Execute | Fit
+    warm_up: bool = False
+    """Run twice, and keep the second result."""
+
+
+class Limits(msgspec.Struct, frozen=True):
+    seconds: float = 600
+    memory: int | None = None
+    """Bytes. By default, four fifths of the machine's."""
+    disk: int | None = None
+    """Bytes. By default, half of what is free when the cell starts."""
+    output: int = 256 * 2**20
+    processes: int = 256
+
+
+class Grants(msgspec.Struct, frozen=True):
+    """What a cell may use besides its interpreter and its files."""
+
+    shared: dict[str, str] = {}
+    """Paths that are read in place, by their name in the cell's folder."""
+    network: bool = False
+    cpus: int = 1
+    gpus: tuple[str, ...] = ()
+
+    @property
+    def shared_memory(self) -> bool:
+        """Whether its processes may talk through /dev/shm and Unix sockets, as workers do."""
+        return self.cpus > 1 or bool(self.gpus)
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """What the cells of one worker have in common."""
+
+    installation: Installation
+    tree: str
+    """The folder of which each cell gets a copy."""
+    executables: tuple[str, ...] = ()
+    preload: tuple[str, ...] = ()
+    grants: Grants = Grants()
+    limits: Limits = Limits()
+    landlock: int = 0
+    """The version of Landlock to use. With 0, cells are not isolated."""
+
+
+class Record(msgspec.Struct, frozen=True):
+    result: tuple[dict[str, Scalar], ...] | bytes | str
+    """The rows returned, the answer to a `Fit`, or why the cell failed."""
+    seconds: float
+    output: bytes = b""
+    denied: tuple[str, ...] = ()
+
+
+class SandboxError(Exception):
+    """Cells cannot run here, for a cause that is not in their code."""

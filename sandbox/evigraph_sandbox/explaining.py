@@ -1,0 +1,64 @@
+"""Says why a cell failed, in words that are the same on every machine and at every attempt."""
+
+import re
+import signal
+from collections.abc import Mapping, Sequence
+
+_LONGEST = 4000
+_TRACEBACK = "Traceback (most recent call last):"
+_VARYING = {
+    r"\x1b\[[\d;]*\w": "",
+    r"\b0x[0-9a-fA-F]{6,}": "0x...",
+    r"(?<=~/)(tmp|pymp-|torch-shm-dir-)\w{6,8}": r"\1...",
+    r"\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?": "<time>",
+    r"\b\d\d:\d\d:\d\d([.,]\d+)?": "<time>",
+    r"(?i)\b(pid(\(s\))?|process)([ =:]+)\d+": r"\1\3<n>",
+}
+_GRANT_FILE = "a cell reads only the files that the task lists under `inputs`"
+_GRANT_NETWORK = "`network: true` in the task grants it"
+_GRANT_WORKERS = "`resources: {cpus: 2}` in the task grants the shared memory that workers need"
+
+
+def portable(text: str, places: Mapping[str, str]) -> str:
+    """`places` gives a lasting name for each folder that differs between machines."""
+    for path in sorted(places, key=len, reverse=True):
+        name = places[path]
+        text = text.replace(f"{path}/", f"{name}/" if name else "").replace(path, name or ".")
+    for pattern, replacement in _VARYING.items():
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def exit_cause(code: int, stderr: str) -> str:
+    if code < 0:
+        cause = f"the cell was ended by signal {-code} ({signal.strsignal(-code)})"
+    else:
+        cause = f"the cell exited with status {code}"
+    start = stderr.rfind(_TRACEBACK)
+    last = stderr[start:] if start >= 0 else "\n".join(stderr.strip().splitlines()[-5:])
+    return f"{cause}\n{last}"
+
+
+def with_remedies(error: str, denied: Sequence[tuple[str, str]], *, network: bool) -> str:
+    """Adds what was denied, and the setting that grants it."""
+    error = error.strip()
+    if len(error) > _LONGEST:
+        error = f"{error[: _LONGEST // 4]}\n...\n{error[-3 * _LONGEST // 4 :]}"
+    remedies = [
+        f"{name} was denied: {_GRANT_NETWORK if kind == 'address' else _GRANT_FILE}"
+        for kind, name in denied
+    ]
+    named = {name for _, name in denied}
+    for path in re.findall(r"Permission denied: '([^']+)'", error):
+        if path.startswith("/dev/shm"):
+            remedies.append(f"/dev/shm was denied: {_GRANT_WORKERS}")
+        elif path not in named:
+            remedies.append(f"{path} was denied: {_GRANT_FILE}, and writes only in its own folders")
+    if re.search(r"(?s)(SemLock|shared memory|shm_open).*Permission denied", error):
+        remedies.append(f"/dev/shm was denied: {_GRANT_WORKERS}")
+    elif not (network or denied) and re.search(r"(?is)(socket|resolve).*(denied|host)", error):
+        remedies.append(f"the network was denied: {_GRANT_NETWORK}")
+    if "environ" in error or "<frozen os>" in error:
+        for name in re.findall(r"KeyError: '(\w+)'", error):
+            remedies.append(f"{name} is not set in a cell: `env: [{name}]` in the task grants it")
+    return "\n".join([error, *dict.fromkeys(remedies)])

@@ -1,0 +1,67 @@
+"""Reads what a cell left. None of it is trusted: it is parsed as plain JSON and nothing more."""
+
+import contextlib
+import json
+import math
+from pathlib import Path
+
+from evigraph_sandbox.cell import Scalar
+from evigraph_sandbox.output import LARGEST_RESULT
+from evigraph_sandbox.redaction import Redaction
+
+Rows = tuple[dict[str, Scalar], ...]
+
+
+class UnreadableError(Exception):
+    """The message is the cell's error."""
+
+
+def parse(data: bytes, origin: str) -> object:
+    if len(data) > LARGEST_RESULT:
+        raise UnreadableError(f"{origin} is larger than {LARGEST_RESULT:,} bytes")
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        shown = data[:200].decode(errors="replace")
+        raise UnreadableError(f"{origin} is not a JSON object of metrics: {shown!r}") from None
+
+
+def rows(returned: object, origin: str, redaction: Redaction) -> Rows:
+    listed = returned if isinstance(returned, list) else [returned]
+    if not listed or not all(isinstance(row, dict) for row in listed):
+        raise UnreadableError(
+            f"{origin} is {json.dumps(returned)[:200]}, not a dict of metrics or a list of them"
+        )
+    return tuple(
+        {redaction.text(key): _scalar(value, redaction) for key, value in row.items()}
+        for row in listed
+    )
+
+
+def _scalar(value: object, redaction: Redaction) -> Scalar:
+    match value:
+        case str():
+            return redaction.text(value)
+        case float():
+            return value if math.isfinite(value) else None
+        case int() | None:
+            return value
+        case _:
+            return f"<{type(value).__name__}>"
+
+
+def with_cost_of(warm_up: Rows, kept: Rows) -> Rows:
+    """A warm-up's measurements are dropped, but it was paid for."""
+    costs = [usd for row in (*warm_up, kept[0]) if isinstance(usd := row.get("usd"), int | float)]
+    return ({**kept[0], "usd": sum(costs)}, *kept[1:]) if costs else kept
+
+
+def denials(notes: bytes) -> list[tuple[str, str]]:
+    """A file that was missing and is there now was the cell's own to make."""
+    found = set()
+    for line in notes.splitlines()[:200]:
+        with contextlib.suppress(ValueError, TypeError, OSError, RecursionError):
+            kind, name = map(str, json.loads(line))
+            if kind != "missing" or not Path(name).exists():
+                found.add((kind, name))
+    return sorted(found)

@@ -1,0 +1,137 @@
+"""Follows a running cell: reads its output, answers for the broker, and holds it to its limits."""
+
+import contextlib
+import os
+import select
+import socket
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from evigraph_sandbox.forking import ENDED
+from evigraph_sandbox.output import Output
+from evigraph_sandbox.scratch import disk_used
+
+_TICK = 0.2
+_WATCHING_SHARE = 0.02
+"""Of one CPU, the most that is spent on measuring a cell."""
+
+
+class StoppedError(Exception):
+    """The cell was stopped from outside, so there is no record of it."""
+
+
+@dataclass
+class Running:
+    pid: int
+    control: socket.socket
+    pipes: list[int]
+    listener: int | None
+    folders: tuple[Path, Path]
+    """Its scratch folder and its own folder."""
+
+
+@dataclass(frozen=True)
+class Bounds:
+    seconds: float
+    memory: int
+    disk: int
+    output: int
+    processes: int
+    rounds: int
+
+    @property
+    def out_of_memory(self) -> str:
+        return "the cell ran out of memory; `resources: {memory: ...}` sets the limit"
+
+    @property
+    def out_of_disk(self) -> str:
+        return "the cell wrote more than its share of the disk, half of what was free"
+
+
+def receive(connection: socket.socket, size: int) -> bytes:
+    if len(data := connection.recv(size, socket.MSG_WAITALL)) < size:
+        raise ConnectionResetError
+    return data
+
+
+def follow(cell: Running, bounds: Bounds, output: Output, stop: threading.Event) -> int | str:
+    """Returns the cell's exit code, or the limit that it broke."""
+    readers: dict[int, Callable[[], bool]] = {
+        pipe: _reader(pipe, stream, output) for stream, pipe in enumerate(cell.pipes)
+    }
+    poll = select.poll()
+    for descriptor in (*readers, cell.control, *([cell.listener] if cell.listener else [])):
+        poll.register(descriptor, select.POLLIN)
+    deadline = time.monotonic() + bounds.seconds * bounds.rounds
+    next_look = time.monotonic() + _TICK
+    broken, ended = None, None
+    while readers or not ended:
+        events = poll.poll(1000 * _TICK / 2)
+        if ended and not events:
+            break  # Without isolation, a process that left the group can hold a pipe open.
+        for descriptor, event in events:
+            if descriptor in readers:
+                if not readers[descriptor]():
+                    poll.unregister(descriptor)
+                    del readers[descriptor]
+            elif descriptor != cell.listener:
+                ended = ENDED.unpack(receive(cell.control, ENDED.size))
+                poll.unregister(descriptor)
+            elif event & select.POLLIN:
+                from evigraph_sandbox import broker
+
+                broker.answer(descriptor, cell.pid, cell.folders[0])
+            else:
+                poll.unregister(descriptor)
+        if stop.is_set():
+            raise StoppedError
+        if broken:
+            continue
+        if output.size > bounds.output:
+            broken = f"the cell printed more than {bounds.output:,} bytes"
+        elif not ended and (now := time.monotonic()) > deadline:
+            broken = f"the cell ran past {bounds.seconds:g} s; `budget: {{cell_seconds}}` sets this"
+        elif not ended and now > next_look:
+            spent = time.thread_time()
+            broken = _excess(cell, bounds)
+            next_look = now + max(_TICK, (time.thread_time() - spent) / _WATCHING_SHARE)
+        if broken:
+            cell.control.sendall(b"x")
+    code, peak = ended
+    return broken or (bounds.out_of_memory if peak > bounds.memory else int(code))
+
+
+def _reader(pipe: int, stream: int, output: Output) -> Callable[[], bool]:
+    def read() -> bool:
+        output.add(stream, chunk := os.read(pipe, 2**16))
+        return bool(chunk)
+
+    return read
+
+
+def _excess(cell: Running, bounds: Bounds) -> str | None:
+    members = []
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError, psutil.Error):
+            if os.getpgid(pid) == cell.pid:
+                members.append(psutil.Process(pid))
+    if len(members) > bounds.processes:
+        return f"the cell started more than {bounds.processes} processes"
+    # Forked workers share most pages. Apportioning them is slow, so it only confirms an excess.
+    if all(_memory(members, exact) > bounds.memory for exact in (False, True)):
+        return bounds.out_of_memory
+    return bounds.out_of_disk if disk_used(*cell.folders) > bounds.disk else None
+
+
+def _memory(members: list[psutil.Process], exact: bool) -> int:
+    total = 0
+    for member in members:
+        with contextlib.suppress(psutil.Error):
+            used = member.memory_full_info() if exact else member.memory_info()
+            total += getattr(used, "pss", used.rss)
+    return total

@@ -1,0 +1,123 @@
+"""The worker's handle on its warm process."""
+
+import contextlib
+import os
+import pickle
+import select
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from evigraph_sandbox import access
+from evigraph_sandbox.cell import SandboxError, Setup
+from evigraph_sandbox.forking import STARTED, Launch
+from evigraph_sandbox.scratch import Scratch
+from evigraph_sandbox.supervision import Running, StoppedError, receive
+
+_SERVE = "import sys, pathlib, evigraph_sandbox.forking as f; f.serve(pathlib.Path(sys.argv[1]))"
+_THREADS = """
+    OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS
+    NUMEXPR_NUM_THREADS NUMBA_NUM_THREADS RAYON_NUM_THREADS LOKY_MAX_CPU_COUNT
+"""
+
+
+class WarmProcess:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._root = Path(tempfile.mkdtemp(prefix="evigraph-")).resolve()
+        self.scratch = Scratch(self._root / "s", setup)
+        self.scratch.home.mkdir(parents=True)
+        self.readable = access.readable(setup)
+        self._devices = access.devices(setup)
+        (self._root / "setup").write_bytes(msgspec.json.encode(setup))
+        self._control, theirs = socket.socketpair()
+        self._is_ready = False
+        with theirs, (self._root / "log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-u", "-c", _SERVE, self._root],
+                stdin=theirs.fileno(),
+                stdout=log,
+                stderr=log,
+                cwd=self._root,
+                env=self._variables(),
+                start_new_session=True,
+            )
+
+    def _variables(self) -> dict[str, str]:
+        grants = self._setup.grants
+        # The path only finds this package. The warm process drops it before any cell runs.
+        path = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        return {
+            **self._setup.installation.variables,
+            **dict.fromkeys(_THREADS.split(), str(grants.cpus)),
+            **dict.fromkeys(("HOME", "TMPDIR"), str(self.scratch.home)),
+            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in path),
+            "CUDA_VISIBLE_DEVICES": ",".join(grants.gpus),
+            "USER": "cell",
+            "LANG": "C.UTF-8",
+            "MPLBACKEND": "Agg",
+            "PYTHONHASHSEED": "0",
+            "PYTHONUNBUFFERED": "1",
+        }
+
+    def wait_until_ready(self, stop: threading.Event) -> None:
+        poll = select.poll()
+        poll.register(self._control, select.POLLIN)
+        while not self._is_ready:
+            if stop.is_set():
+                raise StoppedError
+            if poll.poll(100):
+                if not self._control.recv(1):
+                    said = (self._root / "log").read_text(errors="replace").strip()
+                    raise SandboxError(f"the sandbox did not start: {said[-500:]}")
+                self._is_ready = True
+
+    def _ruleset(self, out: Path, programs: list[str]) -> int:
+        from evigraph_sandbox.confinement import DEVICE, READ, UNLISTED, WRITE, ruleset
+
+        rules = [(path, READ) for path in (*self.readable, *programs)]
+        rules += [(path, DEVICE) for path in self._devices]
+        rules += [(str(folder), WRITE) for folder in (self.scratch.root, out)]
+        if self._setup.grants.shared_memory and Path("/dev/shm").is_dir():
+            rules.append(("/dev/shm", UNLISTED))
+        return ruleset(self._setup.landlock, rules)
+
+    @contextlib.contextmanager
+    def fork(self, launch: Launch, out: Path, programs: list[str]) -> Iterator[Running]:
+        with contextlib.ExitStack() as ours:
+            with contextlib.ExitStack() as given:
+                channel, theirs = socket.socketpair()
+                ours.enter_context(channel)
+                pipes, ends = zip(os.pipe(), os.pipe(), strict=True)
+                descriptors = [theirs.detach(), *ends]
+                for pipe in pipes:
+                    ours.callback(os.close, pipe)
+                given.callback(lambda: [os.close(descriptor) for descriptor in descriptors])
+                if self._setup.landlock:
+                    descriptors.append(self._ruleset(out, programs))
+                socket.send_fds(self._control, [b"!"], descriptors)
+            (pid,) = STARTED.unpack(receive(self._control, STARTED.size))
+            channel.sendall(pickle.dumps(launch))
+            confined, listeners, *_ = socket.recv_fds(channel, 1, 1)
+            if not confined:
+                said = os.read(pipes[1], 2**16).decode(errors="replace").strip()
+                raise SandboxError(f"a cell could not be confined: {said.rpartition(chr(10))[2]}")
+            listener = listeners[0] if listeners else None
+            if listener is not None:
+                ours.callback(os.close, listener)
+            yield Running(pid, self._control, list(pipes), listener, (self.scratch.root, out))
+
+    def close(self) -> None:
+        """Ends the running cell too."""
+        self._control.close()
+        if not self._is_ready:
+            self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self._root, ignore_errors=True)

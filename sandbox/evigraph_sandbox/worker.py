@@ -1,0 +1,188 @@
+"""A worker runs cells one at a time, each in a fresh, confined fork of a warm process."""
+
+import json
+import shutil
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from evigraph_sandbox import access, calling, explaining, reading
+from evigraph_sandbox.cell import Call, Cell, Execute, Fit, Record, Setup
+from evigraph_sandbox.forking import Launch
+from evigraph_sandbox.output import LOG, STDERR, STDOUT, Output, open_log
+from evigraph_sandbox.reading import Rows, UnreadableError
+from evigraph_sandbox.redaction import Redaction
+from evigraph_sandbox.scratch import read_within, remove
+from evigraph_sandbox.startup import sitecustomize
+from evigraph_sandbox.supervision import Bounds, follow
+from evigraph_sandbox.warm import WarmProcess
+
+_NOTES = "denied"
+
+
+class Worker:
+    """Once `run` has raised, the worker is closed."""
+
+    def __init__(self, setup: Setup, secrets: Mapping[str, str]) -> None:
+        self.setup, self.secrets = setup, secrets
+        self._redaction = Redaction(secrets)
+        self._memory = setup.limits.memory or psutil.virtual_memory().total * 4 // 5
+        self._warm = WarmProcess(setup)
+        self._scratch = self._warm.scratch
+
+    def close(self) -> None:
+        self._warm.close()
+
+    def run(self, cell: Cell, work: Path | None, stop: threading.Event) -> Record:
+        """The cell's own folder is made under `work`, and kept unless it stays empty."""
+        out = work.resolve() / cell.name if work else self._scratch.root / "out"
+        try:
+            self._warm.wait_until_ready(stop)
+            if not cell.warm_up:
+                return self._attempt(cell, out, stop)
+            # A timing must not start from a checkpoint.
+            remove(out)
+            if not isinstance(cell.program, Execute):
+                return self._attempt(cell, out, stop)
+            once = msgspec.structs.replace(cell, warm_up=False)
+            first = self._attempt(once, self._scratch.root / "out", stop)
+            kept = self._attempt(once, out, stop)
+            if isinstance(first.result, tuple) and isinstance(kept.result, tuple):
+                rows = reading.with_cost_of(first.result, kept.result)
+                return msgspec.structs.replace(kept, result=rows)
+            return kept
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            if work and out.exists():
+                self._redaction.folder(out)
+                if [(path.name, path.lstat().st_size) for path in out.iterdir()] == [(LOG, 0)]:
+                    remove(out)
+
+    def _attempt(self, cell: Cell, out: Path, stop: threading.Event) -> Record:
+        scratch, limits, program = self._scratch, self.setup.limits, cell.program
+        remove(scratch.root)
+        scratch.lay_out()
+        out.mkdir(parents=True, exist_ok=True)
+        if stale := self._metrics_file(program, out):
+            stale.unlink(missing_ok=True)
+        disk = limits.disk or min(shutil.disk_usage(p).free for p in (scratch.root, out)) // 2
+        rounds = 1 + cell.warm_up
+        bounds = Bounds(limits.seconds, self._memory, disk, limits.output, limits.processes, rounds)
+        launch = self._launch(program, out, bounds)
+        search_path = self.setup.installation.variables["PATH"]
+        programs = access.program_files(launch.argv[0], search_path) if launch.argv else []
+        started = time.monotonic()
+        with open_log(out) as log, self._warm.fork(launch, out, programs) as running:
+            output = Output(log, self._redaction)
+            ending = follow(running, bounds, output, stop)
+        seconds = time.monotonic() - started
+
+        denied = [
+            (kind, self._portable(name, out))
+            for kind, name in reading.denials(self._reported(_NOTES) or b"")
+        ]
+        result: Rows | bytes | str
+        try:
+            result = self._result(program, ending, output, out)
+        except UnreadableError as failure:
+            error = self._portable(str(failure), out)
+            if "File too large" in error or "File size limit" in error:
+                error = f"{error.strip()}\n{bounds.out_of_disk}"
+            result = explaining.with_remedies(error, denied, network=self.setup.grants.network)
+        return Record(result, seconds, output.brief(), tuple(name for _, name in denied))
+
+    def _launch(self, program: Call | Execute | Fit, out: Path, bounds: Bounds) -> Launch:
+        scratch, setup = self._scratch, self.setup
+        terms = {
+            "readable": [*self._warm.readable, str(scratch.root), "/dev"],
+            "own": [str(out), str(scratch.home), str(scratch.root / "out")],
+            "code": [str(scratch.folder), setup.tree, *setup.grants.shared.values()],
+            "report": str(scratch.report / _NOTES),
+            "isolated": bool(setup.landlock),
+            "offline": bool(setup.landlock) and not setup.grants.network,
+        }
+        path = [access.PACKAGE / "startup", scratch.folder, scratch.folder / "src"]
+        variables = {
+            "PYTHONPATH": ":".join(str(folder) for folder in path if folder.exists()),
+            **self.secrets,
+            sitecustomize.VARIABLE: json.dumps(terms),
+        }
+        launch = Launch(str(scratch.folder), str(scratch.report), variables, bounds.disk)
+        python = setup.installation.python
+        match program:
+            case Fit(question):
+                return msgspec.structs.replace(launch, questions=(question,) * bounds.rounds)
+            case Execute(words):
+                first, *rest = (str(out).join(pieces) for pieces in words)
+                argv = [python if first in ("python", "python3") else first, *rest]
+            case Call(entry, arguments, optional):
+                outs = [scratch.home, out][-bounds.rounds :]
+                call = json.dumps([entry, arguments, [{"out": str(o), **optional} for o in outs]])
+                if setup.installation.is_ours:
+                    return msgspec.structs.replace(launch, call=call)
+                argv = [python, calling.__file__, launch.report, call]
+        return msgspec.structs.replace(launch, argv=argv)
+
+    def _result(
+        self, program: Call | Execute | Fit, ending: int | str, output: Output, out: Path
+    ) -> Rows | bytes:
+        if isinstance(ending, str):
+            raise UnreadableError(ending)
+        if error := self._reported(calling.ERROR):
+            raise UnreadableError(error.decode(errors="replace"))
+        returned = self._reported(calling.RESULT)
+        if ending or (returned is None and not isinstance(program, Execute)):
+            said = output.ends[STDERR].decode(errors="replace")
+            raise UnreadableError(explaining.exit_cause(ending, said))
+        if isinstance(program, Fit):
+            return returned or b""
+        if isinstance(program, Call):
+            origin = "what `run` returned"
+            rounds = reading.parse(returned or b"", origin)
+            *warm_ups, kept = rounds if isinstance(rounds, list) and rounds else [None]
+            rows = reading.rows(kept, origin, self._redaction)
+            for warm_up in warm_ups:
+                rows = reading.with_cost_of(reading.rows(warm_up, origin, self._redaction), rows)
+            return rows
+        if program.metrics_file:
+            origin = "{out}".join(program.metrics_file)
+            path = self._metrics_file(program, out)
+            if not path or (data := read_within(path, self._scratch.root, out)) is None:
+                raise UnreadableError(f"the command wrote no {origin}")
+        else:
+            origin = "the command's last line of output"
+            if not (data := bytes(output.ends[STDOUT].rstrip().rpartition(b"\n")[2])):
+                raise UnreadableError("the command printed no metrics")
+        return reading.rows(reading.parse(data, origin), origin, self._redaction)
+
+    def _metrics_file(self, program: Call | Execute | Fit, out: Path) -> Path | None:
+        """None unless it lies in one of the cell's folders."""
+        if not isinstance(program, Execute) or not program.metrics_file:
+            return None
+        path = self._scratch.folder / str(out).join(program.metrics_file)
+        is_own = any(map(path.parent.resolve().is_relative_to, (self._scratch.root, out)))
+        return path if is_own else None
+
+    def _reported(self, name: str) -> bytes | None:
+        return read_within(self._scratch.report / name, self._scratch.root)
+
+    def _portable(self, text: str, out: Path) -> str:
+        scratch = self._scratch
+        places = {
+            **dict.fromkeys(self.setup.installation.libraries, ""),
+            **{path: name for name, path in self.setup.grants.shared.items()},
+            self.setup.installation.python: "python",
+            str(access.PACKAGE.parent): "",
+            self.setup.tree: "",
+            str(scratch.root): "..",
+            str(scratch.folder): "",
+            str(scratch.home): "~",
+            str(out): "{out}",
+        }
+        return explaining.portable(self._redaction.text(text), places)
