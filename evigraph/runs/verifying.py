@@ -76,6 +76,8 @@ def _file_problems(run: Run) -> dict[str, str]:
             problems[name] = (
                 f"{name} is not what the log records; `verify --restore` makes it again"
             )
+        elif name == "paper.md" and (stamp := run.state.release or "") not in run.blobs.text(blob):
+            problems[name] = f"{name} lacks the stamp {stamp}: the log has been rewritten"
     return problems
 
 

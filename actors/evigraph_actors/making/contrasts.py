@@ -12,7 +12,7 @@ from evigraph_actors.asking import Reply, ask, render
 from evigraph_actors.making.briefing import briefing
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_events.graph.nodes import Hypothesis
-from evigraph_events.results.expression import aggregate_text
+from evigraph_events.results.tree import statistic_text
 from evigraph_events.results.wording import in_words
 from evigraph_events.study import Design
 
@@ -42,8 +42,8 @@ def contrasts(turn: Turn, design: Design) -> list[Hypothesis]:
     (factor, baseline), metric = baselines[picked["baseline"]], picked["metric"]
     better = ">" if design.metrics[metric].direction == "maximize" else "<"
     predictions = [
-        f"{aggregate_text('mean', metric, {factor: level})} {better} "
-        f"{aggregate_text('mean', metric, {factor: baseline})}"
+        f"{statistic_text('mean', metric, {factor: level})} {better} "
+        f"{statistic_text('mean', metric, {factor: baseline})}"
         for level in design.factors[factor]
         if level != baseline
     ]
