@@ -1,6 +1,6 @@
 from evigraph_events.effects import CellsRequested, ModelCallRequested, Prompt
 from tests.support import scripted
-from tests.support.studies import bodies, run_bare_goal
+from tests.support.simulations import bodies, run_bare_goal
 
 PASSED = {"objections": [], "unmet": []}
 

@@ -15,7 +15,7 @@ from evigraph_events.effects import Failed
 from evigraph_events.invariants import INVARIANTS, moments
 from evigraph_events.task import Settings
 from tests.support import scripted
-from tests.support.studies import BARE, cell, own_code, run_bare_goal
+from tests.support.simulations import BARE, cell, own_code, run_bare_goal
 
 MOST_EVENTS = 5000
 

@@ -10,7 +10,7 @@ from evigraph_events.graph.inspection import Issue, RepairGroup, select_repair_g
 from evigraph_events.graph.nodes import Claim, Edge, Hypothesis
 from evigraph_events.task import Budget
 from tests.support import scripted
-from tests.support.studies import bodies, building, cell, own_code, run_bare_goal
+from tests.support.simulations import bodies, building, cell, own_code, run_bare_goal
 
 
 def objecting(**objections):

@@ -6,7 +6,7 @@ from evigraph_events.effects import CellsRequested, Failed, ModelCallRequested, 
 from evigraph_events.graph.nodes import NODE_TYPES, RELATIONS, Claim, Hypothesis
 from evigraph_events.task import Stated
 from tests.support import scripted
-from tests.support.studies import beats_plain, bodies, cell, own_code, run_bare_goal
+from tests.support.simulations import beats_plain, bodies, cell, own_code, run_bare_goal
 
 
 def verdicts(run):

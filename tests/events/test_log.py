@@ -9,7 +9,7 @@ from evigraph_events.fold import fold
 from evigraph_events.journal import Journal
 from evigraph_events.log import LOG, Position, has_writer, read_batches, seal
 from evigraph_events.task import Budget, Settings
-from tests.support.studies import BARE
+from tests.support.simulations import BARE
 
 STARTED = RunStarted(FORMAT, "0", BARE, Settings("none", Budget()))
 

@@ -6,7 +6,7 @@ import evigraph
 from evigraph_events.effects import CellFinished, ModelAnswered
 from tests.support import scripted
 from tests.support.folders import cli, write_task
-from tests.support.studies import bodies
+from tests.support.simulations import bodies
 
 
 def test_a_bare_goal_is_answered_from_outside_until_it_is_ready(tmp_path):

@@ -8,7 +8,7 @@ import evigraph
 from evigraph_events import catalogue as c
 from evigraph_events.effects import CellFinished, Measured
 from evigraph_events.log import LOG, Position, read_batches, seal
-from tests.support import studies
+from tests.support import simulations
 from tests.support.folders import cli, write_task
 
 
@@ -49,7 +49,7 @@ def test_replay_stops_at_the_first_difference_and_shows_it(copy):
 
 
 def test_a_changed_prompt_is_noted_and_the_recorded_reply_is_used(tmp_path, monkeypatch):
-    folder = studies.run_bare_goal().save(tmp_path / "run")
+    folder = simulations.run_bare_goal().save(tmp_path / "run")
     monkeypatch.setattr("evigraph_actors.making.designs.MOST_CELLS", 2999)
     found = evigraph.replay(folder)
     assert found.faithful
@@ -142,7 +142,7 @@ def test_reproduce_needs_neither_the_task_nor_the_cache(copy):
 
 def test_reproduce_bypasses_the_cache_and_reports_values_that_differ(tmp_path):
     task = write_task(tmp_path)
-    code = "import random\ndef run(method, seed):\n    return {'score': random.SystemRandom().random()}"
+    code = "import os\ndef run(method, seed): return {'score': int.from_bytes(os.urandom(4))}"
     (tmp_path / "experiment.py").write_text(code)
     found = evigraph.reproduce(evigraph.run(task, out=tmp_path / "run", ray="off"), ray="off")
     assert (found.ok, len(found.values)) == (False, 6)

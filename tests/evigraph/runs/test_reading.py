@@ -3,7 +3,7 @@ import pytest
 import evigraph
 from evigraph_events import catalogue as c
 from evigraph_events.effects import CellFinished
-from tests.support import studies
+from tests.support import simulations
 from tests.support.folders import cli, write_task
 
 
@@ -18,11 +18,11 @@ def test_a_fork_is_a_prefix_that_resumes_to_the_same_state(finished, tmp_path):
     assert evigraph.verify(fork).ok
     resumed = evigraph.resume(fork)
     assert resumed.state.state_hash == finished.state.state_hash
-    assert len(studies.bodies(resumed, c.AnalysisRequested)) == 1
+    assert len(simulations.bodies(resumed, c.AnalysisRequested)) == 1
 
 
 def test_a_fork_takes_whole_batches_and_another_budget(tmp_path):
-    source = studies.run_bare_goal().save(tmp_path / "run")
+    source = simulations.run_bare_goal().save(tmp_path / "run")
     torn = next(event.seq for event in evigraph.log(source) if event.left)
     assert evigraph.fork(source, at=torn, out=tmp_path / "a").state.events == torn - 1
     fork = evigraph.fork(source, at=2, out=tmp_path / "b", model="external", budget={"usd": 3})
@@ -58,8 +58,8 @@ def test_sql_sees_every_table(finished):
 
 
 def test_sql_over_a_folder_of_runs_names_each_run(tmp_path):
-    studies.run_bare_goal().save(tmp_path / "a")
-    studies.own_code().run(studies.cell).save(tmp_path / "b")
+    simulations.run_bare_goal().save(tmp_path / "a")
+    simulations.own_code().run(simulations.cell).save(tmp_path / "b")
     query = "SELECT run[-1] AS name, count(score) AS n FROM results GROUP BY ALL ORDER BY name"
     assert evigraph.sql(tmp_path, query) == [{"name": "a", "n": 0}, {"name": "b", "n": 15}]
     assert {"role": "inspector"} in evigraph.sql(tmp_path, "SELECT role FROM model_calls")
@@ -83,7 +83,7 @@ def test_sql_neither_writes_nor_reads_other_files(finished, tmp_path, query):
 
 
 def test_a_level_that_looks_like_a_formula_stays_text_in_results_csv(tmp_path):
-    run = studies.own_code(("plain", "wide", "deep", "=cmd()")).run(studies.cell)
+    run = simulations.own_code(("plain", "wide", "deep", "=cmd()")).run(simulations.cell)
     folder = evigraph.resume(run.save(tmp_path / "run")).folder
     assert "\n'=cmd()," in (folder / "results.csv").read_text()
 
@@ -92,4 +92,4 @@ def test_an_unchanged_cell_never_runs_twice(tmp_path):
     first = evigraph.run(write_task(tmp_path), out=tmp_path / "a", ray="off")
     second = evigraph.run(write_task(tmp_path, seeds=4), out=tmp_path / "b", ray="off")
     assert (first.summary().cells_executed, second.summary().cells_executed) == (6, 2)
-    assert len(studies.bodies(second, CellFinished)) == 8
+    assert len(simulations.bodies(second, CellFinished)) == 8

@@ -17,7 +17,7 @@ from evigraph_events.log import LOG
 from tests.support import scripted
 from tests.support.folders import cli, command, write_task
 from tests.support.model_server import OPENAI, model_server
-from tests.support.studies import bodies
+from tests.support.simulations import bodies
 
 
 def cut(source, target, size):

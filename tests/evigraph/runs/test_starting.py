@@ -12,7 +12,7 @@ from evigraph_events.effects import ModelCallRequested
 from tests.support import scripted
 from tests.support.folders import cli, command, write_task
 from tests.support.model_server import OPENAI, model_server
-from tests.support.studies import bodies
+from tests.support.simulations import bodies
 
 HEAVY = {"ray", "litellm", "pandas", "mistralrs", "numpy", "duckdb", "pydantic", "rich"}
 
