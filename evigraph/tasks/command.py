@@ -12,21 +12,22 @@ from evigraph.tasks.folders import files_under, is_foreign, is_secret
 from evigraph.tasks.imports import module_files, with_imports
 from evigraph.tasks.packing import Packer
 from evigraph.tasks.reading import MEGABYTE, must_exist, read_bytes
+from evigraph_actors.effects.cells.arguments import PLACEHOLDER, arguments, filled
 from evigraph_events.errors import InputError
 from evigraph_events.study import Command, Design
 
-_PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d]\w*)\}")
+_SHELL = re.compile(r"&&?|\|\|?|;|<|\d?>>?\S*")
 _SCRIPTS = (".sh", ".bash", ".r", ".jl", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".lua")
 
 
 def check_command(template: str, design: Design, pilot: Collection[str]) -> None:
-    names = _PLACEHOLDER.findall(template)
+    names = PLACEHOLDER.findall(template)
     check_arguments("the command", "{{{}}}", Parameters(names, names), design, pilot)
 
 
 def check_metrics_file(template: str, design: Design) -> None:
     settings = {name for one in design.settings.values() for name in one}
-    for name in _PLACEHOLDER.findall(template):
+    for name in PLACEHOLDER.findall(template):
         if name not in {*design.factors, *settings, "seed", "out"}:
             raise InputError(f"`metrics_file` has {{{name}}}, but the task has no such factor")
     if Path(template).is_absolute() or ".." in Path(template).parts:
@@ -43,10 +44,7 @@ def pack_command(
     packer: Packer,
 ) -> Command:
     """Without a `project`, it takes the files that the command names, but for those `granted`."""
-    try:
-        words = shlex.split(template)
-    except ValueError as error:
-        raise InputError(f"the command cannot be read: {str(error).lower()}") from None
+    words = _words(template)
     named = _scripts(words, root, granted)
     if not project:
         for word in _expanded(words, design):
@@ -58,14 +56,30 @@ def pack_command(
     return Command(template, files, executables, metrics_file)
 
 
+def _words(template: str) -> list[str]:
+    """The command's words, and those of a script that it hands to a shell."""
+    try:
+        words = shlex.split(template)
+        if shell := [word for word in shlex.split(template, posix=False) if _SHELL.fullmatch(word)]:
+            raise InputError(f"{shell[0]} needs a shell, and the command has none; use sh -c '...'")
+        if re.match(r"\w+=", words[0]):
+            raise InputError("to set a variable, begin with `env`, as in env N=1 python train.py")
+        if words[0] in ("sh", "bash") and words[1:2] == ["-c"]:
+            return [part for word in words[2:] for part in shlex.split(word.replace(";", " "))]
+    except ValueError as error:
+        raise InputError(f"the command cannot be read: {str(error).lower()}") from None
+    return words
+
+
 def _scripts(words: list[str], root: Path, granted: Collection[Path]) -> list[Path]:
     """The programs that the command starts. Each must be there, and able to travel."""
     found: list[Path] = []
     for before, word in itertools.pairwise(["", *words]):
         if before == "cd":
-            break  # What follows is relative to another folder.
+            break  # What follows is named from another folder.
         if before == "-m" and word.replace(".", "_").isidentifier():
-            found += module_files(f"{word}.__main__", root)
+            for folder in (root, root / "src"):
+                found += module_files(f"{word}.__main__", folder)
         script = Path(word).suffix.lower() in (".py", *_SCRIPTS) and not before.startswith("--")
         if not (script or (word.startswith("./") and not before)) or re.search(r"[\s{$=*]", word):
             continue
@@ -73,6 +87,8 @@ def _scripts(words: list[str], root: Path, granted: Collection[Path]) -> list[Pa
         if any(path.resolve().is_relative_to(other.resolve()) for other in granted):
             continue
         must_exist(path)
+        if Path(word).is_absolute() and not before:
+            continue  # A program that is installed.
         if Path(word).is_absolute() or not path.is_relative_to(root):
             raise InputError(
                 f"cells run in a copy of {root}, from which {word} cannot be reached; set"
@@ -84,17 +100,12 @@ def _scripts(words: list[str], root: Path, granted: Collection[Path]) -> list[Pa
 
 def _expanded(words: list[str], design: Design) -> Iterator[str]:
     """Each word, once for each value that its placeholders take."""
-    values = {name: list(levels) for name, levels in design.factors.items()}
-    for name, level in (item for one in design.settings.values() for item in one.items()):
-        values.setdefault(name, []).append(level)
-    values["seed"] = list(design.seeds)
+    settings = [one | arguments(design, one, {}) for one in design.conditions()]
     for word in words:
-        pieces = _PLACEHOLDER.split(word)
-        choices = [
-            dict.fromkeys(map(str, values.get(piece, ()))) if index % 2 else [piece]
-            for index, piece in enumerate(pieces)
-        ]
-        yield from map("".join, itertools.product(*choices))
+        seeds = design.seeds if "{seed}" in word else (0,)
+        cells = (one | {"seed": seed} for one in settings for seed in seeds)
+        names = (filled(word, cell) for cell in cells) if "{" in word else [(word,)]
+        yield from dict.fromkeys(name[0] for name in names if len(name) == 1)
 
 
 def _named_by(word: str, root: Path, granted: Collection[Path] = ()) -> list[Path]:

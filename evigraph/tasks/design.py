@@ -1,20 +1,17 @@
 """The design and the hypotheses that a task file states."""
 
-import keyword
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from evigraph_events.results.expression import parse_prediction
-
 from evigraph.tasks.document import Document
 from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.suggestions import did_you_mean, listed
-from evigraph_events.study import Design, Metric
+from evigraph_events.results.expression import parse_prediction
+from evigraph_events.study import DEFAULT_SEEDS, Design, Metric
 from evigraph_events.task import Stated
 from evigraph_events.values import Condition, Level
 
-DEFAULT_SEEDS = (0, 1, 2, 3, 4)
 MOST_CELLS = 1_000_000
 _RESERVED = ("seed", "failed")
 
@@ -40,7 +37,7 @@ def stated_design(keys: TaskKeys, document: Document) -> Design:
         on_failure=keys.on_failure,
     )
     _check_names(keys, document)
-    check_grid(design, document)
+    _check_grid(design, document)
     return design
 
 
@@ -71,12 +68,8 @@ def _check_names(keys: TaskKeys, document: Document) -> None:
                 raise document.error("give seeds under `seeds`, as a count or a list", key, name)
             if name in taken:
                 raise document.error(f'"{name}" is {taken[name]}; use another name', key, name)
-            if not name.isidentifier() or keyword.iskeyword(name):
-                advice = ", and name its column under `columns`" if keys.results else ""
-                problem = (
-                    f'"{name}" cannot be written in a prediction; use letters, digits and'
-                    f" underscores, and no Python keyword{advice}"
-                )
+            if key == "factors" and not keys.results and not name.isidentifier():
+                problem = f'"{name}" cannot be an argument; use letters, digits and underscores'
                 raise document.error(problem, key, name)
             taken[name] = "a factor already"
     if keys.unit in keys.metrics or not keys.unit.isidentifier():
@@ -95,7 +88,7 @@ def _repeated(values: Iterable[Level]) -> list[Level]:
     return [value for value, count in Counter(map(identity, values)).items() if count > 1]
 
 
-def check_grid(design: Design, document: Document) -> None:
+def _check_grid(design: Design, document: Document) -> None:
     for name, levels in design.factors.items():
         if twice := _repeated(levels):
             raise document.error(f'"{name}" has the level {twice[0]} twice', "factors", name)

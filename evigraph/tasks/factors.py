@@ -1,22 +1,17 @@
-"""The levels in a column of results, and which columns are factors where the task lists none."""
+"""Which columns of a results sheet are its factors, where the task lists none."""
 
-import math
 import re
-from collections.abc import Mapping
-from typing import NamedTuple, Self
+from collections.abc import Collection
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from evigraph.tasks.gathering import short_name
-from evigraph.tasks.values import Sheet, as_text, gist
-from evigraph_events.results.levels import Levels
+from evigraph.tasks.coding import Coded, Codes, combined
+from evigraph.tasks.gathering import PATH_COLUMNS, short_name
+from evigraph.tasks.selection import Selection
+from evigraph.tasks.values import Sheet, gist
 from evigraph_events.values import Level
 
-Codes = NDArray[np.int64]
-
-_ALWAYS = ("method", "model", "condition", "dataset")
+_FAMILIAR = ("condition", "method", "model", "dataset")
 _SETTINGS = re.compile(r"lr|k|n|learning_rate|batch_size|epochs|depth|width|alpha|dropout|size")
 _BOOKKEEPING = re.compile(
     r"(run_|experiment_)?(id|uuid)|run_?name|unnamed_.*|index|notes?|comments?|user|tags|sweep"
@@ -25,93 +20,88 @@ _BOOKKEEPING = re.compile(
 )
 
 
-class Coded(NamedTuple):
-    """A column as its distinct values, and the number of one of them for each row."""
-
-    levels: list[Level]
-    codes: Codes
-
-    @classmethod
-    def of(cls, sheet: Sheet, name: str) -> Self:
-        codes, distinct = pd.factorize(sheet.frame[name], use_na_sentinel=False)
-        first = np.unique(codes, return_index=True)[1]
-        text = as_text(pd.Series(distinct))
-        numbers = sheet.rows(first).try_numbers(name)[0]
-        levels = list(map(_level, text.tolist(), numbers.tolist()))
-        if any(isinstance(level, float) for level in levels):
-            levels = [float(level) if type(level) is int else level for level in levels]
-        # Two spellings of one number are one level.
-        places = {level: place for place, level in enumerate(dict.fromkeys(levels))}
-        return cls(list(places), np.array([places[level] for level in levels], np.int64)[codes])
-
-    def places(self, wanted: tuple[Level, ...]) -> Codes:
-        """For each row, which of `wanted` it has, or -1."""
-        exact, loose = Levels(wanted), Levels([gist(str(level)) for level in wanted])
-        found = [
-            place if (place := exact.index(level)) is not None else loose.index(gist(str(level)))
-            for level in self.levels
-        ]
-        return np.array([-1 if place is None else place for place in found], np.int64)[self.codes]
-
-
-def _level(text: str, number: float) -> Level:
-    if re.fullmatch(r"0\d+", text):
-        return text
-    if re.fullmatch(r"-?\d{1,18}", text):
-        return int(text)
-    if math.isfinite(number) and not text.isdigit() and not text.endswith("%"):
-        return int(number) if number.is_integer() and abs(number) < 2**53 else number
-    return {"": None, "true": True, "false": False}.get(text.lower(), text)
-
-
-def combined(*columns: Codes) -> Codes:
-    """A number for each combination of values, counting from 0."""
-    codes = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        codes = pd.factorize(codes * (column.max() + 1) + column)[0]
-    return codes
-
-
 def is_bookkeeping(column: str) -> bool:
     return column.startswith("_") or bool(_BOOKKEEPING.fullmatch(short_name(column)))
 
 
-def infer_factors(
-    sheet: Sheet, candidates: list[str], certain: Mapping[str, Codes], replicates: Codes
+def find_factors(
+    rows: Selection, used: Collection[str], named: Collection[str], replicates: Codes, paths: bool
+) -> dict[str, str]:
+    """Each factor's column. `named` are factors for certain, if they are columns at all.
+
+    With `paths`, a folder's file names may be a factor beside the others, and not only alone.
+    """
+    columns = rows.columns
+    names = {found[0]: name for name in named if len(found := columns.find(name)) == 1}
+    free = [c for c in columns.every if c not in used and not c.lower().startswith("metrics.")]
+    last = [c for c in free if c in PATH_COLUMNS and rows.sheet.path.is_dir()]
+    candidates = [c for c in free if not is_bookkeeping(c) and (paths or c not in last)]
+
+    # A restarted run repeats a cell, and says nothing about the design.
+    finished = ~rows.unfinished | rows.unfinished.all()
+    sheet, replicates = rows.sheet.rows(finished), combined(replicates[finished])
+    found = _splitting(sheet, candidates, [c for c in free if c in names], replicates)
+    found = found or _splitting(sheet, last or columns.find("run_name"), [], replicates)
+    factors: dict[str, str] = {}
+    for column in found:
+        name = names.get(column, short_name(column))
+        factors[f"{name}_" if name in factors else name] = column
+    return factors
+
+
+def _splitting(
+    sheet: Sheet, candidates: list[str], certain: list[str], replicates: Codes
 ) -> list[str]:
-    """The columns that set conditions apart, in the order of the file.
+    """The columns that set conditions apart, in an order that does not depend on the file's.
 
     A factor splits the rows into conditions that are each replicated. A note, a time or a second
     measurement does not, and must not be taken for one: it would hide duplicate rows.
     """
-    chosen, replicates = set(certain), combined(replicates)
-    conditions = combined(np.zeros_like(replicates), *certain.values())
-    # Where each run has a seed of its own, seeds say nothing about which rows belong together.
-    shared = replicates.max() + 1 <= 0.75 * len(replicates)
-    numeric = {name: not sheet.rows(slice(1000)).try_numbers(name)[1].any() for name in candidates}
+    head = sheet.rows(slice(1000))
+    numeric = {name: not head.try_numbers(name)[1].any() for name in (*candidates, *certain)}
 
-    def rank(name: str) -> tuple[bool, bool, bool]:
+    def rank(name: str) -> tuple[int, bool, bool, str]:
         short = short_name(name)
-        return short not in _ALWAYS, numeric[name], not _SETTINGS.fullmatch(short)
+        familiarity = (*_FAMILIAR, short).index(short)
+        return familiarity, numeric[name], not _SETTINGS.fullmatch(short), short
 
-    for name in sorted(candidates, key=rank):
-        unfamiliar, _, no_setting = rank(name)
-        cells = combined(conditions, replicates).max() + 1
-        if shared and unfamiliar and cells == len(replicates):
-            break
-        raw = pd.factorize(sheet.frame[name], use_na_sentinel=False)[0]
-        finer = combined(conditions, raw)
+    def codes(name: str) -> Codes:
+        return pd.factorize(sheet.frame[name], use_na_sentinel=False)[0]
+
+    chosen, size = list(certain), len(replicates)
+    conditions = combined(replicates * 0, *map(codes, certain))
+    # Where each run has a seed of its own, seeds say nothing about which rows belong together.
+    own_seeds = replicates.max() + 1 > 0.75 * size
+    for name in sorted(set(candidates) - set(certain), key=rank):
+        short, finer = short_name(name), combined(conditions, codes(name))
         before, after = conditions.max() + 1, finer.max() + 1
-        measured = numeric[name] and no_setting and not name.lower().startswith("params.")
-        if not unfamiliar and not numeric[name]:
-            fits = True
-        elif not shared:
-            fits = before < after <= len(finer) / 2 and not (measured and after > len(finer) / 3)
+        setting = _SETTINGS.fullmatch(short) or name.lower().startswith(("params.", "config."))
+        measured = numeric[name] and not setting
+        if short in _FAMILIAR and not numeric[name]:
+            fits = after > before or sheet.frame[name].nunique() == 1
+        elif after == before:
+            fits = False
+        elif own_seeds:
+            fits = after <= size / (3 if measured else 2)
         elif replicates.max() == 0:
-            fits = after > before and not (measured and raw.max() + 1 > len(raw) / 2)
+            fits = not measured or sheet.frame[name].nunique() <= size / 2
         else:
+            cells = combined(conditions, replicates).max() + 1
             gained = combined(finer, replicates).max() + 1 - cells
-            fits = gained > 0 and gained / (after - before) >= max(0.3 * cells / before, 1.5)
+            fits = gained / (after - before) >= max(0.3 * cells / before, 1.5)
         if fits:
-            chosen, conditions = chosen | {name}, finer
-    return [name for name in sheet.frame.columns if name in chosen]
+            chosen, conditions = [*chosen, name], finer
+    return sorted(chosen, key=rank)
+
+
+def levels_in(rows: Selection, column: str) -> Coded:
+    """A factor's levels, where no list of them says which spelling is meant."""
+    coded = Coded.of(rows.sheet, column)
+    spellings: dict[str, Level] = {}
+    for level in (level for level in coded.levels if isinstance(level, str)):
+        if (first := spellings.setdefault(gist(str(level)), level)) != level:
+            raise rows.refuse(
+                f'column "{column}" has both "{first}" and "{level}"; spell one level one way, or'
+                " list the levels under `factors`"
+            )
+    return coded

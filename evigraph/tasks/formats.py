@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 from pydantic_core import from_json
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from evigraph.tasks.reading import MEGABYTE, read_bytes, read_text
 from evigraph_events.errors import InputError
@@ -64,8 +65,6 @@ def read_delimited(path: Path) -> pd.DataFrame:
 
 def read_workbook(path: Path) -> dict[str, pd.DataFrame]:
     """Each visible sheet, with the header and any titles still among the rows."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
     data = io.BytesIO(read_bytes(path, MOST_BYTES))
     try:
         if zipfile.is_zipfile(data):
@@ -73,18 +72,25 @@ def read_workbook(path: Path) -> dict[str, pd.DataFrame]:
             if size > 2 * MOST_BYTES:
                 raise InputError(f"{path} unpacks to {size // MEGABYTE:,} MB; save it as Parquet")
         data.seek(0)
+        merged = path.suffix.lower() != ".ods"
         book = CalamineWorkbook.from_filelike(data)
-        sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+        return {
+            sheet.name: _grid(book.get_sheet_by_name(sheet.name, load_merged_cells=merged), merged)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a workbook that can be read: {error}") from None
-    return {
-        name: pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
-        for name, rows in sheets.items()
-    }
+
+
+def _grid(sheet: CalamineSheet, merged: bool) -> pd.DataFrame:
+    rows = sheet.to_python(skip_empty_area=False)
+    # A value that is merged down a column stands for each of its rows. Titles are merged across.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merged else ():
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row) and rows[top][left] != "":
+                row[left] = rows[top][left]
+    return pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
@@ -131,7 +137,7 @@ def _line(path: Path, number: int, line: str) -> Any:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{name}.")

@@ -41,7 +41,8 @@ def gather(path: Path, needs: Collection[str]) -> tuple[Sheet, int]:
     if not needs:
         # Then results are the kind of file that the folder has most of.
         kinds = Counter(
-            tuple(frame.select_dtypes("number")) or tuple(frame) for frame in tables.values()
+            tuple(frame.select_dtypes("number").columns) or tuple(frame.columns)
+            for frame in tables.values()
         )
         needs = kinds.most_common(1)[0][0]
     frames, spellings, unrelated = {}, dict[str, str](), 0
@@ -56,14 +57,18 @@ def gather(path: Path, needs: Collection[str]) -> tuple[Sheet, int]:
         name = file.relative_to(path)
         given = _in_path(name)
         frames[name.as_posix()] = frame.assign(
-            **{key: given[key] for key in given if not Columns(file, list(frame), {}).find(key)}
+            **{
+                key: given[key]
+                for key in given
+                if not Columns(file, list(frame.columns), {}).find(key)
+            }
         )
     if not frames:
         raise InputError(f"no file in {path} has a column {' or '.join(sorted(needs))}")
     check_size(path, sum(map(len, frames.values())), len(spellings))
     frame = pd.concat(frames)
-    mixed = {name: as_text(column) for name, column in frame.items() if column.dtype.kind == "O"}
-    return Sheet(path, frame.assign(**mixed)), unrelated  # type: ignore[misc]
+    mixed = {name: as_text(frame[name]) for name in frame.columns if frame[name].dtype.kind == "O"}
+    return Sheet(path, frame.assign(**mixed)), unrelated
 
 
 def _in_path(name: Path) -> dict[str, str]:
@@ -100,5 +105,5 @@ class Columns:
         return only(self.renamed.get(name, name), self.find(name), self.every, self.path)
 
     def first(self, names: Collection[str]) -> str | None:
-        """The column of the first of these names that has one."""
-        return next((self.one(name) for name in names if self.find(name)), None)
+        """The first of these names that a column has, with no prefix."""
+        return next((column for name in names for column in matching(name, self.every)), None)

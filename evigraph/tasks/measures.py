@@ -1,20 +1,20 @@
 """Where a sheet keeps its metrics: in a column each, or in rows of a name and a value."""
 
-import keyword
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from evigraph.tasks.factors import Codes, is_bookkeeping
+from evigraph.tasks.coding import Codes
+from evigraph.tasks.factors import is_bookkeeping
 from evigraph.tasks.gathering import Columns, short_name
 from evigraph.tasks.sheets import folded
 from evigraph.tasks.suggestions import did_you_mean, listed
 from evigraph.tasks.values import Sheet, as_text
 from evigraph_events.errors import InputError
+from evigraph_events.results.table import Floats
 
 LONG_VALUES = ("value", "metric_value", "score", "result")
 _LONG_NAMES = ("metric", "metric_name", "measure", "variable", "key", "name")
@@ -37,7 +37,7 @@ class Measures:
             return np.zeros(len(sheet.frame), np.int64)
         return pd.factorize(as_text(sheet.frame[self.long[0]]))[0]
 
-    def values(self, sheet: Sheet, cells: Codes) -> dict[str, NDArray[np.float64]]:
+    def values(self, sheet: Sheet, cells: Codes) -> dict[str, Floats]:
         """Each metric for each cell, given the cell of each row."""
         values = {name: np.full(cells.max() + 1, np.nan) for name in self.names}
         for name, source in self.names.items():
@@ -50,7 +50,7 @@ class Measures:
                 raise InputError(f'{sheet.path}: "{source}" has no values')
         return values
 
-    def inferred(self, sheet: Sheet, used: Collection[str]) -> "Measures":
+    def inferred(self, sheet: Sheet, columns: Columns, used: Collection[str]) -> "Measures":
         """Every metric that the sheet has, where the task names none."""
         if self.long:
             found = list(filter(None, as_text(sheet.frame[self.long[0]]).unique()))
@@ -64,9 +64,10 @@ class Measures:
                 f" {listed(sheet.frame.columns)}"
             )
         names: dict[str, str] = {}
+        given = {column: name for name, column in columns.renamed.items()}
         for source in found:
-            name = short_name(source)
-            while name in names or keyword.iskeyword(name):
+            name = given.get(source) or short_name(source)
+            while name in names:
                 name += "_"
             names[name] = source
         return replace(self, names=names)

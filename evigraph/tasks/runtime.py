@@ -10,9 +10,10 @@ from evigraph.tasks.folders import files_under, is_secret
 from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.packing import Packer, absolute, located
 from evigraph.tasks.reading import MEGABYTE, read_text
+from evigraph_actors.effects.cells.inputs import fingerprint
 from evigraph_events.errors import InputError
 from evigraph_events.study import Runtime, SharedInput
-from evigraph_events.values import Blob, content_hash
+from evigraph_events.values import Blob
 
 _LEAST_MEMORY = 64 * MEGABYTE
 
@@ -36,10 +37,12 @@ def stated_runtime(keys: TaskKeys, document: Document, root: Path, packer: Packe
             name = absolute(path).relative_to(base).as_posix()
             if places.setdefault(name, path) != path:
                 raise InputError(f"{path} and {places[name]} would both be {name} in a cell")
+            if name == ".":
+                raise InputError("name the files that cells need, or use `repository` for them all")
             if is_secret(path):
                 raise InputError(f"{path} would be stored in the run; name variables under `env`")
             if keys.inputs[index].shared:
-                shared[name] = SharedInput(str(path.resolve()), fingerprint(path))
+                shared[name] = _shared(path.resolve())
             else:
                 files = files_under(absolute(path)) if path.is_dir() else [absolute(path)]
                 inputs |= packer.files(files, base)
@@ -69,9 +72,11 @@ def stated_runtime(keys: TaskKeys, document: Document, root: Path, packer: Packe
     )
 
 
-def fingerprint(path: Path) -> str:
-    files = sorted(path.rglob("*")) if path.is_dir() else [path]
-    return content_hash([(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files])
+def _shared(path: Path) -> SharedInput:
+    try:
+        return SharedInput(str(path), fingerprint(path))
+    except OSError as error:
+        raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
 
 
 def _base(path: Path, folders: list[Path]) -> Path:

@@ -11,6 +11,8 @@ from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.results import read_results
 from evigraph.tasks.suggestions import did_you_mean
+from evigraph_events.results.evaluation import Estimates
+from evigraph_events.results.expression import parse_prediction
 from evigraph_events.study import Design, Supplied
 from evigraph_events.values import Blob
 
@@ -24,7 +26,7 @@ def load_supplied(
     assert keys.results
     names = [*design.factors, *design.metrics, "seed", design.unit, *keys.where]
     for name in keys.columns:
-        if name not in names and (design.factors or not name.isidentifier()):
+        if name not in names and design.factors and design.metrics:
             problem = f'"{name}" is no factor or metric of the task{did_you_mean(name, names)}'
             raise document.error(f"{problem}; write `name: its column`", "columns", name)
     predictions = [entry.prediction or "" for entry in keys.hypotheses]
@@ -36,6 +38,12 @@ def load_supplied(
             path, design, keys.columns, keys.where, mentioned=mentioned
         )
         original = _archive(path, packer) if path.is_dir() else packer.file(path)
+    # A ragged file can make the sides of a comparison pool over unlike levels.
+    estimates = Estimates(results)
+    for index, prediction in enumerate(predictions):
+        with document.at("hypotheses", index, "prediction"):
+            if prediction:
+                estimates.check_pools(parse_prediction(prediction, design).term)
     return design, Supplied(path.name, original, packer.blobs.put(results.encode()), left_out)
 
 

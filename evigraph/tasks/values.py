@@ -84,7 +84,7 @@ class Sheet:
     def refuse(self, name: str, wrong: pd.Series, problem: str) -> InputError:
         """A message about the first row that is `wrong`."""
         row = wrong.idxmax()
-        value = as_text(self.frame[name].loc[[row]]).iloc[0][:60]
+        value = as_text(self.frame[name][self.frame.index.isin([row])]).iloc[0][:60]
         return InputError(f'{self.path}: {self.place(row)}, column "{name}": "{value}" {problem}')
 
     def numbers(self, name: str) -> pd.Series:

@@ -77,6 +77,8 @@ def test_a_run_that_cannot_fit_is_refused(code, message, refusal, write):
     [
         ("command: python train.py {metod} {seed}", 'did you mean "method"?'),
         ("command: python train.py {seed}", "add {method} to it"),
+        ("command: python train.py {method} {seed} | tail -1", "use sh -c"),
+        ("command: N=1 python train.py {method} {seed}", "begin with `env`"),
         ("command: python train.py {method}", "add {seed} to it"),
         ("command: python trian.py {method} {seed}", 'did you mean "train.py"?'),
         ("command: python train.py '{method} {seed}", "no closing quotation"),
@@ -103,6 +105,12 @@ def test_a_command_takes_what_it_names_and_nothing_else(load, write):
     source = load(f"{STUDY}command: {command}").source
     assert set(source.files) == {"go.sh", "train.py", "model.py", "conf/a.yaml", "conf/b.yaml"}
     assert source.executables == ("go.sh",)
+
+
+def test_a_command_may_start_a_shell(load, write):
+    write("train.py")
+    task = load(STUDY + "command: sh -c 'python train.py {method} {seed} | tail -1'")
+    assert list(task.source.files) == ["train.py"]
 
 
 def test_a_command_may_run_a_module(load, write):

@@ -59,6 +59,15 @@ def test_other_shapes_give_the_same_results(reshape, frame):
     assert read(reshape(frame))[1].columns() == EXPECTED
 
 
+def test_the_order_of_columns_makes_no_difference(frame):
+    assert read(frame[frame.columns[::-1]])[1].encode() == read(frame)[1].encode()
+
+
+def test_merged_cells_of_a_workbook_stand_for_each_row(frame):
+    frame.set_index(["method", "lr", "seed"]).to_excel("r.xlsx")
+    assert read_results("r.xlsx", OPEN)[1].columns() == EXPECTED
+
+
 def test_levels_match_as_numbers_and_others_are_counted(frame):
     design = Design({"method": ("Raw", "scaled"), "lr": (1e-4,)}, METRICS, (0, 1))
     _, results, left_out = read(frame.replace({0.0001: "1.0E-4"}), design)
@@ -145,7 +154,7 @@ def test_with_no_design_numbers_are_metrics_of_unknown_direction(frame):
 
 
 def test_a_folder_of_csv_and_json_files_is_one_table(frame, load, write, blobs):
-    write("out/raw.csv", frame[:6].to_csv(index=False))
+    write("out/all_raw.csv", frame[:6].to_csv(index=False))
     write("out/settings.json", '{"machine": "laptop"}')
     for row in ROWS[6:]:
         content = {"config": {"lr": row["lr"]}, "metrics": {name: row[name] for name in METRICS}}
@@ -176,3 +185,13 @@ def test_predictions_are_checked_against_the_file_and_may_name_a_constant(frame,
     task = TASK + "results: r.csv\nhypotheses:\n- statement: s\n  prediction: "
     assert "Split" in load(task + 'mean(loss, Split="test") > 0').design.factors
     assert refusal(task + 'mean(loss, method="rwa") > 0').startswith("task.yaml:6: ")
+
+
+def test_a_comparison_over_unlike_levels_is_refused(frame, refusal):
+    frame[:9].to_csv("r.csv", index=False)
+    prediction = 'mean(loss, method="raw") > mean(loss, method="scaled")'
+    message = refusal(
+        f"{TASK}results: r.csv\nhypotheses:\n- statement: s\n  prediction: {prediction}"
+    )
+    assert message.startswith("task.yaml:6: ")
+    assert "0.5" in message

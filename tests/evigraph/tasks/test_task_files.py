@@ -162,7 +162,7 @@ def test_a_fault_is_named_at_its_line(line, message, refusal):
         ("seeds: 3", "task.yaml: `goal` is missing"),
         ("goal: g\nfactors: {lr: [1e-4, 0.0001]}", "the level 0.0001 twice"),
         ("goal: g\nfactors: {seed: [1, 2]}", "under `seeds`"),
-        ("goal: g\nfactors: {batch-size: [1]}", "cannot be written in a prediction"),
+        ("goal: g\nfactors: {batch-size: [1]}", "cannot be an argument"),
         ("goal: g\nfactors: {x: []}", "is empty"),
         ("goal: g\nfactors: {x: [[1, 2]]}", "one word or number"),
         ("goal: g\nmetrics: {acc: high}", "'maximize', 'minimize' or 'report'"),
