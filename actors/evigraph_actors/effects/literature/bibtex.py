@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import bibtexparser
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import (
     InvalidNameError,
     parse_single_name_into_parts,
@@ -39,7 +39,7 @@ def parse_bibtex(text: str, name: str) -> tuple[Reference, ...]:
     """Every entry, under its own key unless that is empty or taken. `name` is for messages."""
     macros: dict[str, str] = {}
     entries: list[tuple[str, dict[str, str]]] = []
-    for block in bibtexparser.parse_string(_COMMENT_LINE.sub("", text), parse_stack=[]).blocks:
+    for block in parse_string(_COMMENT_LINE.sub("", text), parse_stack=[]).blocks:
         try:
             # A repeated key or field is a failure to the parser, which still hands the block over.
             match block.ignore_error_block if isinstance(block, ParsingFailedBlock) else block:

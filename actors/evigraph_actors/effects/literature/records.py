@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from evigraph_events.task import Reference
 
 _MARKUP = re.compile(r"</?(?:[ibp]|em|strong|sub|sup|scp|(?:jats|mml):[\w-]+)(?:\s[^<>]*=[^<>]*)?>")
+_JOINERS = "\u200c\u200d"  # Part of the spelling in Persian and Indic scripts.
 _FILLERS = """a an and are as at be by can do does for from how in is it its not of on or than that
 the this to using versus via vs what when whether which why with"""
 _STOP_WORDS = frozenset(_FILLERS.split())
@@ -20,7 +21,9 @@ _STOP_WORDS = frozenset(_FILLERS.split())
 def plain(text: str | None) -> str:
     """One line, without publishers' markup and without characters that cannot be seen."""
     line = " ".join(_MARKUP.sub("", html.unescape(text or "")).split())
-    return unicodedata.normalize("NFC", "".join(filter(str.isprintable, line)))
+    return unicodedata.normalize(
+        "NFC", "".join(c for c in line if c.isprintable() or c in _JOINERS)
+    )
 
 
 def words(text: str) -> list[str]:

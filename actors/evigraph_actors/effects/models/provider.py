@@ -23,6 +23,7 @@ os.environ.update(
 os.environ.setdefault("LITELLM_LOG", "CRITICAL")
 
 import litellm
+from litellm.types.utils import LlmProviders
 
 litellm.suppress_debug_info = True
 warnings.filterwarnings("ignore", message=".*using the `ReadOnly` qualifier")  # litellm's types
@@ -158,7 +159,7 @@ def _provider_of(model: str) -> str:
     try:
         return str(litellm.get_llm_provider(model.rstrip("/"))[1])
     except litellm.exceptions.BadRequestError:
-        known = ["local", *(provider.value for provider in litellm.LlmProviders)]
+        known = ["local", *(provider.value for provider in LlmProviders)]
         near = difflib.get_close_matches(prefix.lower(), known, 1, 0.8) if name else []
         hint = f'; did you mean "{near[0]}/{name}"?' if near else "."
         raise InputError(

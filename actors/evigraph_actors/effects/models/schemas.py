@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-_DROPPED = {"default", "minLength", "maxLength"}
+_DROPPED = {"default", "minLength", "maxLength", "pattern"}
 _KEPT = {
     *("type", "title", "description", "enum", "const", "$ref", "required", "additionalProperties"),
     *("minItems", "maxItems", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
