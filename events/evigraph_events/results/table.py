@@ -110,7 +110,7 @@ class Results:
             for name, codes in self.codes.items()
         }
         for name, values in self.metrics.items():
-            columns[name] = np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+            columns[name] = np.ma.masked_invalid(values).tolist()
         if self.failed.any():
             columns.setdefault(FAILED, self.failed.tolist())
         return columns
@@ -142,7 +142,8 @@ class Results:
         if chosen is not None:
             starts, ends = starts[chosen], ends[chosen]
         sizes = ends - starts
-        return np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+        offsets: Integers = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+        return offsets + np.arange(len(offsets))
 
     def sample(self, statistic: Statistic) -> Sample:
         rows = self.rows(statistic.filters)
@@ -153,7 +154,7 @@ class Results:
 
     @cached_property
     def condition_numbers(self) -> Integers:
-        return self._starts(self.factors).cumsum() - 1
+        return np.cumsum(self._starts(self.factors), dtype=np.int64) - 1
 
     @cached_property
     def cell_starts(self) -> NDArray[np.bool_]:
@@ -179,7 +180,8 @@ class Results:
 
     def _starts(self, names: Iterable[str]) -> NDArray[np.bool_]:
         """Which rows differ from the one before in any of these columns."""
-        starts = np.arange(len(self)) == 0
+        starts = np.zeros(len(self), dtype=bool)
+        starts[:1] = True
         for name in names:
             starts[1:] |= self.codes[name][1:] != self.codes[name][:-1]
         return starts

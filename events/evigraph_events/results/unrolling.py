@@ -139,6 +139,14 @@ class Unroller:
         near = suggestion(name, [*scope, *self.names.metrics, *levels])
         raise self.syntax.error(node, f'"{name}" is no metric, level or generator variable{near}')
 
+    def label(self, node: ast.expr, scope: Scope) -> Label | None:
+        """The level or constant that is written here. A bare metric is neither."""
+        if not _is_atom(node):
+            return None
+        name, found = self.syntax.spelling(node), self.read(node, scope)
+        metric = isinstance(node, ast.Name) and name not in scope and name in self.names.metrics
+        return found if isinstance(found, Label) and not metric else None
+
     def compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr, scope: Scope) -> Truth:
         if isinstance(op, ast.In | ast.NotIn):
             if not isinstance(right, ast.List | ast.Tuple | ast.Set):
@@ -148,10 +156,8 @@ class Unroller:
                 raise self.syntax.error(left, '"in" tests a level; compare results with == or <')
             return TRUE if (member == TRUE) == isinstance(op, ast.In) else FALSE
         relation = _RELATIONS.get(type(op), "==" if isinstance(op, ast.Is) else "!=")
-        if not (_is_atom(left) and _is_atom(right)):
-            return tree.Compare(relation, self.quantity(left, scope), self.quantity(right, scope))
-        a, b = self.read(left, scope), self.read(right, scope)
-        if not (isinstance(a, Label) and isinstance(b, Label)):
+        a, b = self.label(left, scope), self.label(right, scope)
+        if a is None or b is None:
             return tree.Compare(relation, self.quantity(left, scope), self.quantity(right, scope))
         x, y = a.value, b.value
         if relation in ("==", "!="):
@@ -200,7 +206,7 @@ class Unroller:
     def logic(self, node: ast.Call, function: Literal["any", "all", "count"], scope: Scope) -> Term:
         cases: list[tuple[Truth, Truth]] = []
         for element, inner, guard in self.elements(node, scope):
-            if function == "count" and _is_atom(element) and self.is_level(element, inner):
+            if function == "count" and (x := self.label(element, inner)) and x.value is not False:
                 cases.append((TRUE, guard))  # As in count(d for d in dataset if ...).
             else:
                 cases.append((self.truth(element, inner), guard))
@@ -210,9 +216,6 @@ class Unroller:
         if any(guard != TRUE for guard in guards):
             return tree.Logic(function, items, guards)
         return _joined(function, list(items))
-
-    def is_level(self, node: ast.expr, scope: Scope) -> bool:
-        return isinstance(label := self.read(node, scope), Label) and label.value is not False
 
     def reduction(
         self, node: ast.Call, function: Literal["min", "max", "mean"], scope: Scope

@@ -5,7 +5,6 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def collect(
 ) -> tuple[Results, tuple[FailedCell, ...]]:
     """A cell that did not return just the declared metrics, as finite numbers, has failed."""
     design = request.study.design
-    rows: list[dict[str, Any]] = []
+    rows: list[Row] = []
     failures = []
     for record in sorted(finished, key=lambda record: record.index):
         condition, seed = request.cell(record.index)
@@ -117,7 +116,7 @@ def violations(
 
 
 def code_faults(code: Mapping[str, str], design: Design) -> tuple[str, ...]:
-    """What is wrong with model-written code on its face. Code that does not parse fails as a cell."""
+    """What is wrong with model-written code on its face."""
     modules = parsed(code)
     return (
         *invented_metrics(modules, design),
@@ -152,9 +151,7 @@ def _failed(design: Design, results: Results, failures: Sequence[FailedCell]) ->
     named = listing((_cell(failure.condition, failure.seed) for failure in failures), 5)
     error = failures[0].error.strip()
     error = error if len(error) <= 2000 else f"{error[:300]}\n...\n{error[-1600:]}"
-    remedy = (
-        "Fix the cause, or set `on_failure` to `exclude` or to the values that a failure scores"
-    )
+    remedy = "Fix the cause, or set `on_failure` to `exclude` or to the scores of a failure"
     if len(failures) == cells:
         remedy = "Fix the cause: whatever `on_failure` says, some cell has to succeed"
     whole = counted(cells, "cell")

@@ -26,7 +26,7 @@ def judge(expression: Expression, results: Results, design: Design) -> Judgement
     except UndefinedError as error:
         return Judgement(None, "not_assessable", (), -STRONGEST, "in these results", str(error))
     inference = Inference(estimates, design)
-    with np.errstate(over="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         decision = inference.decide(prediction, Risks(ALPHA, ALPHA))
         scope = _scope(expression, inference.replicates)
     comparisons = tuple(inference.comparisons.values())
@@ -50,7 +50,7 @@ def interval(
     estimates = Estimates(results)
     try:
         estimates.value(quantity)
-        with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             bounds = Inference(estimates, design).intervals.bounds(quantity, ALPHA / 2)
     except UndefinedError:
         return None

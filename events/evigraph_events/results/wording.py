@@ -62,7 +62,7 @@ def _evidence(prediction: tree.Truth, judgement: Judgement) -> str:
         if not isinstance(part, tree.Compare):
             return None
         record = records.get((tree.source(part.left), part.relation, tree.source(part.right)))
-        return record and _estimate(part, record)
+        return _estimate(part, record) if record else None
 
     match prediction:
         case tree.Logic(_, (one, other), ()) if not fold(prediction.items):
@@ -71,16 +71,19 @@ def _evidence(prediction: tree.Truth, judgement: Judgement) -> str:
     if judgement.tally:
         # A count keeps its cases as they are written, whereas "not all" is put as "one is not".
         turned = negated and isinstance(prediction, tree.Logic)
-        return _tally(judgement.tally, turned, tested=judgement.verdict != "not_assessable")
+        noun = (
+            "part" if isinstance(prediction, tree.Logic) and not fold(prediction.items) else "case"
+        )
+        return _tally(judgement.tally, noun, turned, tested=judgement.verdict != "not_assessable")
     return estimate(prediction) or ""
 
 
-def _tally(tally: Tally, turned: bool, tested: bool) -> str:
+def _tally(tally: Tally, noun: str, turned: bool, tested: bool) -> str:
     """How often the case was true, as the sentence states it."""
     held, sure, contrary = tally.held, tally.supported, tally.unsupported
     if turned:
         held, sure, contrary = tally.cases - held, contrary, sure
-    text = f"observed in {held:,} of {counted(tally.cases, 'case')}"
+    text = f"observed in {held:,} of {counted(tally.cases, noun)}"
     if tested and held:
         text += f", beyond noise in {exact(sure) if sure else 'none'}"
     return text + (f"; false beyond noise in {contrary:,}" if contrary else "")

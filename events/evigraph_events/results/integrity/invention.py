@@ -141,8 +141,16 @@ class Formulas:
                     return True
                 case ast.Subscript(target, _, ast.Store()) if name in names(target):
                     return True
-                case ast.Call() if holder and callee(node) not in _SCALAR and name in names(node):
-                    return True
+                case ast.Call(function, arguments, keywords) if (
+                    holder and callee(node) not in _SCALAR
+                ):
+                    handed = (
+                        getattr(function, "value", None),
+                        *arguments,
+                        *(x.value for x in keywords),
+                    )
+                    if any(isinstance(x, ast.Name) and x.id == name for x in handed):
+                        return True
         return False
 
 

@@ -10,11 +10,10 @@ _TEST = re.compile(r"(^|_)(test|te)(_|$)|^[XxYy](te|test)$")
 _HELD_IN = re.compile(r"(^|_)(val|valid|validation|dev|cv|fold|inner|train|tr)(_|$)")
 _SCORES = re.compile(r"score|accuracy|evaluate|rmse|\w+_(score|loss|error)")
 _CHOOSES = re.compile(r"max|min|argmax|argmin|nanargmax|nanargmin")
-_SPLITS = re.compile(r"split")
 
 
 def uses_of_test_data(modules: Modules, *, certain: bool) -> Iterator[str]:
-    """With `certain`, only a file's one `train_test_split` is taken to make a test split."""
+    """With `certain`, only `train_test_split` is taken to make a test split."""
     for file, module in modules.items():
         split = Split(module, certain)
         if not split.test:
@@ -129,9 +128,10 @@ def _test_names(module: ast.Module, certain: bool) -> set[str]:
     # The "test" part of a fold, or of a split of the training rows, is a validation set.
     inner: set[str] = set()
     for node in ast.walk(module):
-        if isinstance(node, ast.For | ast.comprehension):
-            if any(_SPLITS.fullmatch(callee(call)) for call in calls(node.iter)):
-                inner |= names(node.target)
+        if isinstance(node, ast.For | ast.comprehension) and "split" in map(
+            callee, calls(node.iter)
+        ):
+            inner |= names(node.target)
     inner |= {x for target, value in given if names(value) & inner for x in names(target)}
     outer: set[str] = set()
     for parts, call in splits:

@@ -12,6 +12,7 @@ from evigraph_events.results.syntax import listing
 from evigraph_events.study import Code, Study
 
 _READS = re.compile(r"open|load|loadtxt|genfromtxt|urlopen|urlretrieve|(read|load|fetch)_\w+")
+_SAVES = re.compile(r"save\w*|dump|to_csv|to_parquet")
 _PROBES = re.compile(r"exists|isfile|is_file|isdir|is_dir")
 _DRAWS = re.compile(
     r"rand[n]?|randint|random|normal|standard_normal|uniform|gauss|integers"
@@ -19,7 +20,7 @@ _DRAWS = re.compile(
     r"|\w*(synth|fake|dummy|mock)\w*"
 )
 _DATA = re.compile(
-    r"\.(csv|tsv|parquet|feather|arrow|jsonl?|np[yz]|h5|hdf5|xlsx?|arff|mat|data?|txt|pkl|pt)"
+    r"[^/]\.(csv|tsv|parquet|feather|arrow|jsonl?|np[yz]|h5|hdf5|xlsx?|arff|mat|data?|txt|pkl|pt)"
     r"(\.gz|\.bz2|\.zip)?$",
     re.IGNORECASE,
 )
@@ -46,11 +47,12 @@ def synthetic_fallbacks(modules: Modules) -> Iterator[Fallback]:
         drawing = {function.name for function in functions if _draws(function.body, set())}
         for attempt, instead in _alternatives(module):
             # Drawing and then saving is how a cache of simulated data is filled.
-            saves = any(
-                re.match(r"save|dump|to_csv|to_parquet", callee(x)) for x in calls(*instead)
-            )
-            if _draws(instead, drawing) and not saves:
+            if _draws(instead, drawing) and not _matching(_SAVES, *instead):
                 yield Fallback(f"{file}:{instead[0].lineno}", _paths(attempt, module))
+
+
+def _matching(pattern: re.Pattern[str], *nodes: ast.AST) -> list[ast.Call]:
+    return [call for call in calls(*nodes) if pattern.fullmatch(callee(call))]
 
 
 def _draws(statements: Sequence[ast.stmt], drawing: set[str]) -> bool:
@@ -63,17 +65,14 @@ def _alternatives(module: ast.Module) -> Iterator[tuple[list[ast.Call], list[ast
     """Each attempt to read or find something, with what runs if it is not there."""
     for parent in ast.walk(module):
         block = getattr(parent, "body", None)
-        if isinstance(parent, ast.Try):
-            if reads := [x for x in calls(*parent.body) if _READS.fullmatch(callee(x))]:
-                yield from ((reads, handler.body) for handler in parent.handlers)
+        if isinstance(parent, ast.Try) and (reads := _matching(_READS, *parent.body)):
+            yield from ((reads, handler.body) for handler in parent.handlers)
         for at, node in enumerate(block if isinstance(block, list) else []):
-            if not isinstance(node, ast.If):
-                continue
-            if not (probes := [x for x in calls(node.test) if _PROBES.fullmatch(callee(x))]):
+            if not (isinstance(node, ast.If) and (probes := _matching(_PROBES, node.test))):
                 continue
             if isinstance(node.test, ast.UnaryOp):
                 yield probes, node.body
-            elif any(_READS.fullmatch(callee(x)) for x in calls(*node.body)):
+            elif _matching(_READS, *node.body):
                 rest = block[at + 1 :] if block and isinstance(node.body[-1], ast.Return) else []
                 yield probes, node.orelse or rest
 
@@ -83,11 +82,7 @@ def _paths(attempt: Sequence[ast.Call], module: ast.Module) -> tuple[str, ...]:
     values = [value for target, value in assignments(module) if names(target) & used]
     parts = (part for node in (*attempt, *values) for part in ast.walk(node))
     texts = (x.value for x in parts if isinstance(x, ast.Constant) and isinstance(x.value, str))
-    return tuple(
-        dict.fromkeys(
-            x for x in texts if _DATA.search(x) and not x.startswith(".", x.rfind("/") + 1)
-        )
-    )
+    return tuple(dict.fromkeys(filter(_DATA.search, texts)))
 
 
 def substituted_data(

@@ -18,6 +18,8 @@ class Bounds:
 
     @classmethod
     def by(cls, method: str, low: float, high: float) -> Self:
+        if not math.isfinite(high - low):
+            return cls.lacking("its values are too large to compute a bound with")
         return cls(float(low), float(high), frozenset([method]))
 
     @classmethod

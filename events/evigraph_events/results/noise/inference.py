@@ -185,4 +185,4 @@ class Inference:
             group = self.replicates.grouped(statistic)
             usual = self.replicates.usual_variance(statistic.metric)
             variance += slope * slope * max(usual, group.variance) / len(group.values)
-        return max(math.sqrt(variance), self.estimates.magnitude(difference) * 1e-6)
+        return max(self.estimates.magnitude(difference) * 1e-6, math.sqrt(variance))

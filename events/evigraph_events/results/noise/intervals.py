@@ -7,11 +7,11 @@ from typing import Literal
 
 from evigraph_events.results import tree
 from evigraph_events.results.judgement import Verdict
-from evigraph_events.results.noise.algebra import Algebra, is_smooth
+from evigraph_events.results.noise.algebra import Algebra, Terms, is_smooth
 from evigraph_events.results.noise.bounds import Bounds, hull, product, reciprocal, total
 from evigraph_events.results.noise.means import AtLevel, mean_bounds
 from evigraph_events.results.noise.replicates import Replicates
-from evigraph_events.results.noise.shapes import shape_bounds
+from evigraph_events.results.noise.shapes import shape_bounds, std_ratio_bounds
 from evigraph_events.results.tree import Quantity, Truth
 
 MAX_BRANCHES = 2_500
@@ -39,6 +39,8 @@ class Intervals:
         if few and (choice := self._choice(quantity, alpha)):
             return self._extreme(choice, alpha)
         parts = [Bounds(form.constant, form.constant)]
+        if gap := self._std_gap(form.terms, alpha):
+            return total([*parts, gap])
         # Adding bounds allows for any dependence: the error of a sum is at most the sum of the
         # errors. Counts are too coarse for that to hold, so they share out the error rate.
         if any(isinstance(term, tree.Count) for term in rough):
@@ -50,6 +52,20 @@ class Intervals:
 
     def _smooth(self, terms: tuple[tuple[Quantity, float], ...]) -> AtLevel:
         return mean_bounds(dict(terms), self.algebra, self.replicates)
+
+    def _std_gap(self, terms: Terms, alpha: float) -> Bounds | None:
+        """`x - y` is `y` times `x / y - 1`, so the bounds on the ratio settle its sign."""
+        match sorted(terms.items(), key=lambda item: -item[1]):
+            case [(tree.Statistic("std") as a, up), (tree.Statistic("std") as b, down)] if (
+                up > 0 > down
+            ):
+                if ratio := std_ratio_bounds(a, b, self.replicates, alpha):
+                    sharp = product(self.bounds(b, alpha), ratio.scaled(up, down))
+                    apart = total(
+                        [self.bounds(a, alpha).scaled(up), self.bounds(b, alpha).scaled(down)]
+                    )
+                    return sharp.within(apart.low, apart.high)
+        return None
 
     def _extreme(self, choice: Choice, alpha: float) -> Bounds:
         """To show that the greatest is high, any branch will do, so each gets a share of `alpha`.
@@ -105,6 +121,10 @@ class Intervals:
                 return shape_bounds(quantity, self.replicates, alpha)
             case tree.Arithmetic("*", left, right):
                 return product(self.bounds(left, alpha), self.bounds(right, alpha))
+            case tree.Arithmetic("/", tree.Statistic("std") as a, tree.Statistic("std") as b) if (
+                ratio := std_ratio_bounds(a, b, self.replicates, alpha)
+            ):
+                return ratio
             case tree.Arithmetic("/", left, right):
                 return product(self.bounds(left, alpha), reciprocal(self.bounds(right, alpha)))
             case tree.Count(cases):

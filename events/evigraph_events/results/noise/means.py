@@ -81,7 +81,7 @@ def _student(
     # The fewest replicates give degrees of freedom that are safe whatever the variances are.
     freedom = float(counts.min() - 1)
     if not design.paired and counts.min() == counts.max():
-        freedom *= _welch(np.bincount(ids // replicates.stride, errors[0] ** 2))
+        freedom *= _welch(ids // replicates.stride, errors[0])
     step = _step(slopes, replicates, steady=math.sqrt(own) <= 1e-13 * _size(slopes, replicates))
     method = "t" if len(counts) == 1 else "paired t" if design.paired else "unpaired t"
     method += ", Fieller" * bool(divisor_slopes) + ", Nadeau–Bengio" * bool(design.test_fraction)
@@ -92,8 +92,9 @@ def _student(
         unseen = step * float(special.ndtri(alpha)) ** 2
         if (room := 1 - t2 * divisor) <= 0:
             return UNSURE_DIVISOR
-        half = math.sqrt((t2 * shared) ** 2 + room * (t2 * own + unseen**2)) / room + step
-        middle = centre - t2 * shared / room
+        lean = t2 * shared / room
+        half = math.sqrt(lean * lean + (t2 * own + unseen * unseen) / room) + step
+        middle = centre - lean
         return Bounds.by(method, middle - half, middle + half)
 
     return bounds
@@ -106,8 +107,9 @@ def _union(ids: list[Integers]) -> tuple[Integers, list[Integers | slice]]:
     return union, [np.searchsorted(union, own) for own in ids]
 
 
-def _welch(variances: Floats) -> float:
+def _welch(conditions: Integers, errors: Floats) -> float:
     """How many of the conditions the variance is in effect spread over."""
+    variances = np.bincount(conditions, errors**2)
     return float(1 / ((variances / variances.sum()) ** 2).sum()) if variances.any() else 1.0
 
 

@@ -10,6 +10,10 @@ from evigraph_events.results.table import Floats, Integers
 from evigraph_events.results.tree import Statistic
 from evigraph_events.study import Design
 
+OVERLAP_MARGIN = 1.5
+"""Nadeau and Bengio's term is right for stable learners. For nearest neighbours it leaves 7% of
+false claims supported, and half as much again brings that under 5% (bench/verdicts_splits.py)."""
+
 
 @dataclass(frozen=True)
 class Grouped:
@@ -63,12 +67,13 @@ class Replicates:
         return "seed" if self.results.counts_cells(statistic.metric) else self.results.unit
 
     def fewest(self, statistic: Statistic) -> int:
-        return int(self.grouped(statistic).counts.min())
+        counts = self.grouped(statistic).counts
+        return int(counts.min()) if len(counts) else 0
 
     def overlap(self, replicates: int) -> float:
         """Nadeau and Bengio's factor on a variance, for replicates that re-split one data set."""
         fraction = self.design.test_fraction or 0.0
-        return 1 + replicates * fraction / (1 - fraction)
+        return 1 + OVERLAP_MARGIN * replicates * fraction / (1 - fraction)
 
     def _grouped(self, statistic: Statistic) -> Grouped:
         sample = self.estimates.sample(statistic)
@@ -92,7 +97,7 @@ class Replicates:
         if len(rows) == 1:
             return Influence(float(means[0]), group.ids, errors)
         ids, inverse = np.unique(group.ids, return_inverse=True)
-        return Influence(float(weights @ means), ids, np.bincount(inverse, errors))
+        return Influence(float(weights @ means), ids, np.bincount(inverse, errors).astype(float))
 
     def _is_binary(self, metric: str) -> bool:
         column = self.results.column(metric)

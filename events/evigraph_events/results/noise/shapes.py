@@ -50,15 +50,41 @@ def _median(values: Floats, replicates: Replicates, unit: str, alpha: float) -> 
 def _std(values: Floats, unit: str, alpha: float) -> Bounds:
     """On the log scale, with an error that allows for the sample's kurtosis, after Bonett (2006).
 
-    A small sample understates its kurtosis, so it is taken to be at least that of a skewed one.
+    A sample that missed the tail understates both its spread and its kurtosis. So the upper bound
+    assumes a tail at least as long as an exponential's, and corrects for the bias of the log.
     """
     if (n := len(values)) < 5:
         return Bounds.lacking(f"a bound on std needs at least 5 {plural(unit)}")
-    deviation = float(np.std(values, ddof=1))
-    kurtosis = max(float(np.mean(((values - np.median(values)) / np.std(values)) ** 4)), 6.0)
-    error = math.sqrt((kurtosis - (n - 3) / n) / (n - 1)) / 2
-    reach = math.exp(min(-float(special.stdtrit(n - 1, alpha)) * error, 100))
-    return Bounds.by("log variance", deviation / reach, deviation * reach)
+    deviation, t = float(np.std(values, ddof=1)), -float(special.stdtrit(n - 1, alpha))
+    below, above = (_log_noise(n, max(_kurtosis(values), least)) for least in (4.5, 9))
+    low, high = -t * math.sqrt(below), min(t * math.sqrt(above) + above / 2, 100)
+    return Bounds.by("log variance", math.exp(low / 2), math.exp(high / 2)).scaled(deviation)
+
+
+def std_ratio_bounds(
+    a: Statistic, b: Statistic, replicates: Replicates, alpha: float
+) -> Bounds | None:
+    """Much sharper than two separate bounds, as a missed tail is as likely on either side."""
+    groups = replicates.grouped(a), replicates.grouped(b)
+    n = len(groups[0].values)
+    if any(x.steady or len(x.values) != n for x in groups):
+        return None
+    if shape_bounds(a, replicates, alpha).lack or shape_bounds(b, replicates, alpha).lack:
+        return None
+    kurtosis = max(6.0, *(_kurtosis(group.values) for group in groups))
+    reach = -float(special.stdtrit(n - 1, alpha)) * math.sqrt(2 * _log_noise(n, kurtosis))
+    ratio = replicates.estimates.value(a) / replicates.estimates.value(b)
+    reach = min(reach / 2, 100)
+    return Bounds.by("log variance ratio", math.exp(-reach), math.exp(reach)).scaled(ratio)
+
+
+def _kurtosis(values: Floats) -> float:
+    return float(np.mean(((values - np.median(values)) / np.std(values)) ** 4))
+
+
+def _log_noise(n: int, kurtosis: float) -> float:
+    """The variance of the log of a sample variance."""
+    return (kurtosis - (n - 3) / n) / (n - 1)
 
 
 def _agreement(values: Floats, alpha: float) -> Bounds:

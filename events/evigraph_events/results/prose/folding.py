@@ -26,8 +26,8 @@ class Fold(Generic[T]):
     """For each factor that varies, its level in each case."""
     marks: dict[str, str]
     """For each such factor, what stands for that level in the template."""
-    pairs: bool
-    """Whether a factor varies in two places, as in a generator over pairs of its levels."""
+    paired: frozenset[str]
+    """The factors that vary in two places, as in a generator over pairs of their levels."""
 
 
 def is_other(level: Level) -> bool:
@@ -53,10 +53,9 @@ def fold(cases: Sequence[T]) -> Fold[T] | None:
     if not levels:
         return None
     template = _relabelled(cases[0], (marks.get(slot, slot[1][0]) for slot in slots))
-    pairs = len(marks) > len(levels) and len(set(zip(*levels.values(), strict=True))) < len(cases)
-    return Fold(
-        template, levels, {factor: marks[factor, run] for factor, run in levels.items()}, pairs
-    )
+    repeats = len(set(zip(*levels.values(), strict=True))) < len(cases)
+    paired = frozenset(factor for factor, run in marks if repeats and run != levels[factor])
+    return Fold(template, levels, {x: marks[x, run] for x, run in levels.items()}, paired)
 
 
 def _filters(part: object) -> list[tuple[str, Level]]:

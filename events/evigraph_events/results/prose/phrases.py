@@ -44,6 +44,8 @@ _MEASURE: dict[tree.Aggregator, str] = {
     "max": "highest single {}",
     "agreement": "share of runs with the most common {}",
 }
+_COUNTS = dict.fromkeys(["fewer than 1", "at most 0", "exactly 0"], "none")
+_COUNTS |= dict.fromkeys(["at least 1", "more than 0", "other than 0"], "at least one")
 _EXTREME = {"min": "lowest", "max": "highest", "mean": "average"}
 _OPERATION = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "**": "to the power"}
 
@@ -108,7 +110,8 @@ class Phrases:
             cases = [tree.Logic("all", pair) for pair in zip(guards, items, strict=True)]
         if not (folded := fold(cases)):
             parts = [self._part(item, negated) for item in items]
-            joined = (", and " if every else ", or ").join(parts)
+            pause = ";" if any(", " in part for part in parts) else ","
+            joined = f"{pause} {'and' if every else 'or'} ".join(parts)
             return f"{joined} ({self._proviso(guards)})" if guards else joined
         inner, item = self._within(folded), folded.template
         lead = self._lead("each" if every else "at least one", folded)
@@ -120,7 +123,7 @@ class Phrases:
     def _part(self, truth: Truth, negated: bool = False) -> str:
         """A clause that stands among others, in brackets if it would run into them."""
         text = self.clause(truth, negated)
-        return f"({text})" if ", and " in text or ", or " in text else text
+        return f"({text})" if re.search("[,;] (and|or) ", text) else text
 
     def _compare(self, comparison: tree.Compare) -> str:
         comparison = constant_last(comparison)
@@ -128,6 +131,7 @@ class Phrases:
         match comparison.left, comparison.right:
             case tree.Count(cases), tree.Number(wanted):
                 amount = f"{amount.replace('less', 'fewer')} {exact(wanted)}"
+                amount = _COUNTS.get(amount, amount)
                 if not (folded := fold(cases)):
                     return f"{amount} of these hold: {self._listed(cases)}"
                 clause = self._within(folded).clause(folded.template)
@@ -151,7 +155,8 @@ class Phrases:
                 shared = self._where([x for x in own if x in other], subject=not own_subject)
                 where = first + shared if own_subject else shared + first
                 a = f"the {self._measure(Statistic(how, metric, ()))}{where}"
-                b = f"that{second}"
+                vague = second.startswith(" of that ") and len(apart) == 1
+                b = f"{second.removeprefix(' of ')}'s" if vague else f"that{second}"
         if found.kind == "distance":
             return f"{a} differs from {b} by {_AMOUNT[relation]} {exact(margin)}"
         if found.kind == "multiple":
@@ -192,7 +197,9 @@ class Phrases:
     def _measure(self, statistic: Statistic) -> str:
         if (statistic.aggregator, statistic.metric) == ("mean", tree.FAILURE_RATE):
             return "failure rate"
-        return _MEASURE[statistic.aggregator].format(metric_name(statistic.metric))
+        name = metric_name(statistic.metric)
+        # A metric that is called "mean reward" is not to become "mean mean reward".
+        return _MEASURE[statistic.aggregator].format(name.removeprefix(f"{statistic.aggregator} "))
 
     def _within(self, folded: Fold[T]) -> "Phrases":
         """Inside a generator, its level goes without saying if every statistic is at it."""
@@ -209,15 +216,18 @@ class Phrases:
         name, many = factor_name(factor), len(levels)
         if further:
             kinds = [
-                f"{'other ' * is_other(mark)}{factor_name(x)}" for x, mark in folded.marks.items()
+                f"pair of {plural(factor_name(x))}"
+                if x in folded.paired
+                else f"{'other ' * is_other(mark)}{factor_name(x)}"
+                for x, mark in folded.marks.items()
             ]
             return f"the {many:,} combinations of {series(kinds)}"
         text = all(isinstance(level, str) for level in levels)
         kind = plural(name) if text else f"values of {name}"
-        if folded.pairs:
+        if folded.paired:
             return f"the {many:,} pairs of {kind}"
         if any(map(is_other, levels)):
-            return f"the other {kind}"
+            return f"the {many:,} other {kind}"
         if set(levels) == set(self.design.factors[factor]):
             return f"the {many:,} {kind}"
         return series([self._level(factor, level) for level in levels])
@@ -229,7 +239,8 @@ class Phrases:
 
     def _where(self, filters: Filters, subject: bool = True, keep: bool = False) -> str:
         """Levels as qualifiers, with a space in front: " of raw with k = 5 on wine"."""
-        subjects, settings, places = [], [], []
+        groups: dict[str, list[str]] = {"of": [], "with": [], "on": []}
+        subjects, settings, places = groups.values()
         for factor, level in filters:
             name = self._level(factor, level)
             if (factor, level) in self.understood and not keep:
@@ -243,5 +254,4 @@ class Phrases:
             else:
                 plain = level == THAT or is_other(level) or name != level
                 settings.append(name if plain else f"{factor_name(factor)} {name}")
-        groups = {"of": subjects, "with": settings, "on": places}
         return "".join(f" {word} {series(names)}" for word, names in groups.items() if names)
