@@ -5,6 +5,7 @@ import random
 from evigraph.testing.simulation import Simulation
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import Failed
+from evigraph_events.results import tree
 from evigraph_events.study import Code, Design, Metric
 from evigraph_events.task import Budget, Reference, Settings, Stated, Task
 from tests.support import scripted
@@ -85,3 +86,30 @@ def finished(
     settings = Settings("none", Budget(), roles, offline=True)
     model = scripted.simulated(answer) if answer else None
     return Simulation(Task(**given | task), settings, blobs).run(cell, model)
+
+
+HOSTILE = (
+    r'Is 3 > 2 <script>x</script> *a* _b_ [c](d) ![e](f) `g` | $h^$ #read("/etc/hostname") '
+    r"\input{x} \end{alltt} 50% ~~i~~ &amp; {{0.5}} [@j] -- λ ≥ é 中"
+)
+
+
+def hostile():
+    """A run with markup of every kind in each text that a user gives."""
+    levels = ("[a]|b_", "<script>$\\x{", "1. *c*")
+    prediction = " > ".join(tree.statistic_text("mean", "a_$#", {"f|%": x}) for x in levels[:2])
+    return finished(
+        lambda condition, seed: {"a_$#": levels.index(condition["f|%"]) + noise(condition, seed)},
+        design={
+            "factors": {"f|%": levels},
+            "metrics": {"a_$#": Metric("maximize", description=HOSTILE)},
+            "descriptions": {levels[0]: HOSTILE},
+        },
+        code=f"# ```\n# {HOSTILE}\ndef run(**_): ...\n",
+        goal=f"# {HOSTILE}\n\n- next\x1b\n===",
+        hypotheses=(Stated("H_1*", HOSTILE, prediction),),
+        methods=f"<div>\n{HOSTILE}\n\n    code\n\n1. item",
+        bibliography=(
+            Reference("a b}]", HOSTILE, "bibliography", ("A{ and B",), url="http://x/%_"),
+        ),
+    )

@@ -20,7 +20,9 @@ from evigraph_actors.manuscript.document import (
     record,
 )
 from evigraph_actors.manuscript.draft import Claimed, Draft, Section
-from evigraph_actors.manuscript.methods import appendix, methods
+from evigraph_actors.manuscript.figures import means_figure
+from evigraph_actors.manuscript.methods import methods
+from evigraph_actors.manuscript.procedure import appendix
 from evigraph_actors.manuscript.sources import VERDICTS, Chain, Sources
 from evigraph_events.state import State
 
@@ -68,7 +70,7 @@ class Composition:
             f"Machine-written by EviGraph: prose by {author}, every number from the run's record."
         )
         release = self.state.release
-        return line(text, *([" Release ", record(release[:16], "code"), "."] if release else []))
+        return line(text, " Release ", record(release[:16], "code"), ".") if release else line(text)
 
     def _body(self) -> Iterator[Block]:
         sources, spent = self.sources, self.state.spent
@@ -81,13 +83,14 @@ class Composition:
         yield from self._prose("overview")
         for measured in sources.executions:
             yield from exhibits.result_tables(sources, measured)
-        yield from exhibits.means_figure(sources)
+        yield from means_figure(sources)
         for chain in sources.chains:
             yield from self._finding(chain)
         yield Heading(line("What was tried"), 2)
         yield from disclosures.tried(sources)
         if discussion := self._prose("discussion"):
-            yield from (Heading(line("Discussion")), *discussion)
+            yield Heading(line("Discussion"))
+            yield from discussion
         yield Heading(line("Limitations"))
         yield from self._prose("limitations")
         yield disclosures.limits(sources, self.state.settings, by_code=self.by_code)
@@ -99,8 +102,12 @@ class Composition:
     def _introduction(self) -> Iterator[Block]:
         sources, gap = self.sources, self.sources.gap
         yield from self._prose("introduction")
-        yield paragraph("The study was set this goal:")
+        aim = "answer one question" if sources.task.goal.strip().endswith("?") else "meet one goal"
+        yield paragraph(f"This paper sets out to {aim}:" if self.by_code else "The goal was:")
         yield quotation(sources.task.goal)
+        if self.by_code and sources.task.background.strip():
+            yield paragraph("The task gives this background:")
+            yield quotation(sources.task.background)
         if gap.source in sources.references:
             yield paragraph(
                 "The gap that it addresses rests on a passage of ", Citation(gap.source), ":"
@@ -112,11 +119,16 @@ class Composition:
         count = len(sources.chains)
         tested = "one hypothesis" if count == 1 else f"{spelt(count)} hypotheses"
         source = f", {next(iter(origins))}" if len(origins) == 1 else ""
-        yield paragraph(f"We test {tested}{source}:")
+        lost = len(disclosures.dropped(sources))
+        kept = f" and kept out of {spelt(count + lost)} that were tried" if lost else ""
+        yield paragraph(f"We test {tested}{source}{kept if source else kept[4:]}:")
         yield Quotation(tuple(_stated(chain, len(origins) > 1) for chain in sources.chains))
 
     def _context(self) -> Iterator[str | Citation]:
-        yield "The task gives no evidence that settles it, and we answer it by measurement alone."
+        yield (
+            "The gap is a practical one: the task holds no evidence that settles the matter for "
+            "this setting, so we measure it."
+        )
         if keys := list(self.sources.references)[:UNCITED_WORKS]:
             yield " For related work, with which we make no comparison, see"
             for index, key in enumerate(keys):
@@ -142,7 +154,6 @@ class Composition:
             yield paragraph("The reason offered beforehand, which the study does not test, was:")
             yield quotation(hypothesis.mechanism)
         yield from exhibits.comparison_table(chain)
-        yield paragraph("Prediction as judged: ", record(hypothesis.prediction.strip(), "code"))
 
 
 def _stated(chain: Chain, with_origin: bool) -> Line:

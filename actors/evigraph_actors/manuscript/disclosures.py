@@ -12,9 +12,10 @@ from evigraph_actors.manuscript.document import (
     line,
     paragraph,
     quotation,
+    record,
+    some,
 )
 from evigraph_actors.manuscript.exhibits import CUT_ROWS
-from evigraph_actors.manuscript.methods import some
 from evigraph_actors.manuscript.sources import Sources
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.results.names import counted, plural, series
@@ -150,8 +151,8 @@ def _replication(sources: Sources) -> str:
         text = f"There is one {design.unit}, so nothing here measures run-to-run variation."
     elif design.unit != "seed":
         text = (
-            f"The unit of replication is the {design.unit}. The verdicts treat these {count:,} as a "
-            f"sample, and extend only to {plural(design.unit)} like them."
+            f"The unit of replication is the {design.unit}. The verdicts treat these {count:,} "
+            f"as a sample, and extend only to {plural(design.unit)} like them."
         )
     elif design.test_fraction:
         text = (
@@ -241,3 +242,14 @@ def reproduction(sources: Sources) -> Iterator[Block]:
     if not isinstance(sources.main.study.source, Supplied):
         commands["evigraph reproduce RUN"] = "run the cells again and compare"
     yield Listing("\n".join(f"{name:<43}# {what}" for name, what in commands.items()), "sh")
+    yield paragraph("These are the predictions, exactly as they were judged:")
+    yield Bullets(
+        tuple(
+            line(
+                record(c.hypothesis.id, "strong"),
+                ": ",
+                record(c.finding.prediction.strip(), "code"),
+            )
+            for c in sources.chains
+        )
+    )

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from evigraph_events.results.names import series
 from evigraph_events.task import Reference
 from evigraph_events.values import Condition, Tagged, Value
 
@@ -143,6 +144,11 @@ def paragraph(*parts: str | Span | Citation) -> Paragraph:
     return Paragraph(line(*parts))
 
 
+def topic(name: str, *parts: str | Span) -> Paragraph:
+    """A paragraph with a run-in heading."""
+    return paragraph(record(f"{name}.", "strong"), " ", *parts)
+
+
 def quotation(text: str, label: str = "") -> Quotation:
     """`text` as it was written, with a paragraph for each of its paragraphs and list items."""
     pieces = re.split(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.\s))", text.strip())
@@ -160,3 +166,10 @@ def reference_text(reference: Reference) -> str:
 
 def plain_text(text: Line) -> str:
     return "".join(f"[@{part.key}]" if isinstance(part, Citation) else part.text for part in text)
+
+
+def some(names: list[str], most: int = 10) -> str:
+    """A list in words, cut short where it is long."""
+    if len(names) <= most:
+        return series(names)
+    return series([*names[: most - 2], f"{len(names) - most + 2:,} more"])

@@ -1,13 +1,11 @@
-"""The tables and figures. Every number in them is evaluated here or was recorded in a Finding."""
+"""The tables. Every number in them is evaluated here or was recorded in a Finding."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from evigraph_actors.manuscript.binding import interval_span
 from evigraph_actors.manuscript.document import (
-    Figure,
     Line,
-    Panel,
-    Point,
     Span,
     Tabular,
     Trace,
@@ -19,7 +17,6 @@ from evigraph_events.results.judgement import Comparison
 from evigraph_events.results.names import (
     exact,
     factor_name,
-    level_name,
     metric_name,
     number,
     plural,
@@ -33,8 +30,6 @@ MOST_ROWS = 60
 CUT_ROWS = 24
 METRICS_A_TABLE = 4
 MOST_COMPARISONS = 12
-MOST_PANELS = 6
-MOST_POINTS = 16
 
 _ARROWS = {"maximize": " ↑", "minimize": " ↓", "report": ""}
 _CASES = {
@@ -46,11 +41,15 @@ _CASES = {
 
 
 def capitalised(text: str) -> str:
-    """A name that has capitals of its own, such as sMAPE, is left as it is."""
-    return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
+    """A symbol such as k, or a name with capitals of its own such as sMAPE, is left as it is."""
+    return text[:1].upper() + text[1:] if text.split(" ")[0].islower() and len(text) > 2 else text
 
 
-def _mean(metric: str, condition: Condition) -> str:
+def metric_heading(measured: Measurements, metric: str) -> str:
+    return capitalised(metric_name(metric)) + _ARROWS[measured.design.metrics[metric].direction]
+
+
+def mean_of(metric: str, condition: Condition) -> str:
     return tree.statistic_text("mean", metric, condition)
 
 
@@ -60,7 +59,9 @@ def _ranked(
     """Those that have a value, the best first."""
     sign = 1 if measured.design.metrics[metric].direction == "minimize" else -1
     valued = [condition for condition in conditions if measured.count(metric, condition)]
-    return sorted(valued, key=lambda condition: sign * measured.estimate(_mean(metric, condition)))
+    return sorted(
+        valued, key=lambda condition: sign * measured.estimate(mean_of(metric, condition))
+    )
 
 
 def shown_conditions(sources: Sources, measured: Measurements, most: int) -> list[Condition]:
@@ -83,20 +84,19 @@ def result_tables(sources: Sources, measured: Measurements) -> Iterator[Tabular]
     for start in range(0, len(metrics), METRICS_A_TABLE):
         columns = metrics[start : start + METRICS_A_TABLE]
         best = {
-            _mean(metric, condition)
+            mean_of(metric, condition)
             for metric in columns
             for _, conditions in groups
             for condition in _best(measured, metric, conditions)
         }
         header = [capitalised(factor_name(factor)) for factor in factors]
-        header += [
-            capitalised(metric_name(m)) + _ARROWS[design.metrics[m].direction] for m in columns
-        ]
+        header += [metric_heading(measured, metric) for metric in columns]
         header += ["n", "Failed"] if measured.failed_cells else ["n"]
+        decimals = {metric: _decimals(measured, metric, shown) for metric in columns}
         rows = tuple(
             (
-                *(line(_level_cell(measured, factor, condition)) for factor in factors),
-                *(_summary(measured, metric, condition, best) for metric in columns),
+                *(line(measured.level(factor, condition[factor])) for factor in factors),
+                *(_summary(measured, m, condition, best, decimals[m]) for m in columns),
                 *_counts(measured, columns, condition),
             )
             for condition in shown
@@ -105,32 +105,45 @@ def result_tables(sources: Sources, measured: Measurements) -> Iterator[Tabular]
         yield Tabular(line(caption), tuple(map(line, header)), rows, len(factors))
 
 
-def _level_cell(measured: Measurements, factor: str, condition: Condition) -> str:
-    level = condition[factor]
-    return level_name(factor, level, measured.design) if isinstance(level, str) else str(level)
-
-
 def _best(measured: Measurements, metric: str, conditions: Sequence[Condition]) -> list[Condition]:
     """The conditions that share the best mean, unless all of them do."""
     if measured.design.metrics[metric].direction == "report":
         return []
     ranked = _ranked(measured, metric, conditions)
-    means = [measured.estimate(_mean(metric, condition)) for condition in ranked]
+    means = [measured.estimate(mean_of(metric, condition)) for condition in ranked]
     best = [condition for condition, mean in zip(ranked, means, strict=True) if mean == means[0]]
     return best if len(best) < len(ranked) else []
 
 
-def _summary(measured: Measurements, metric: str, condition: Condition, best: set[str]) -> Line:
+def _decimals(measured: Measurements, metric: str, shown: Sequence[Condition]) -> int | None:
+    """Enough for three digits of each mean and for their range. None if one number will not do."""
+    means = [measured.estimate(mean_of(metric, c)) for c in shown if measured.count(metric, c)]
+    sizes = [math.floor(math.log10(abs(mean))) for mean in means if mean]
+    if not sizes or max(sizes) - min(sizes) > 2 or not -4 <= min(sizes) <= 8:
+        return None
+    usual, spread = 2 - sorted(sizes)[len(sizes) // 2], max(means) - min(means)
+    to_tell_apart = -math.floor(math.log10(spread)) if spread else 0
+    return max(0, usual, 1 - min(sizes), min(to_tell_apart, usual + 3))
+
+
+def _summary(
+    measured: Measurements, metric: str, condition: Condition, best: set[str], decimals: int | None
+) -> Line:
+    def span(text: str, digits: int) -> Span:
+        value = measured.estimate(text)
+        fixed = number(value, digits) if decimals is None else f"{value:,.{decimals}f}"
+        return Span(
+            fixed.replace("-", "−"), "strong" if text in best else "plain", measured.value(text)
+        )
+
     if not (count := measured.count(metric, condition)):
         return line("–")
-    text = _mean(metric, condition)
-    mean = Span(
-        number(measured.estimate(text)), "strong" if text in best else "plain", measured.value(text)
+    mean = span(mean_of(metric, condition), 3)
+    return (
+        line(mean, " ± ", span(tree.statistic_text("std", metric, condition), 2))
+        if count > 1
+        else (mean,)
     )
-    if count == 1:
-        return (mean,)
-    text = tree.statistic_text("std", metric, condition)
-    return line(mean, " ± ", Span(number(measured.estimate(text), 2), trace=measured.value(text)))
 
 
 def _counts(measured: Measurements, metrics: Sequence[str], condition: Condition) -> Iterator[Line]:
@@ -141,7 +154,7 @@ def _counts(measured: Measurements, metrics: Sequence[str], condition: Condition
         return Span(f"{count:,}", trace=trace)
 
     fewest, *_, most = sorted(2 * [measured.count(metric, condition) for metric in metrics])
-    yield line(span("n", fewest), *([" to ", span("n", most)] if most > fewest else []))
+    yield line(span("n", fewest), " to ", span("n", most)) if most > fewest else (span("n", most),)
     if measured.failed_cells:
         yield line(span("failed", measured.failures(condition)))
 
@@ -163,7 +176,8 @@ def _caption(
     if len(shown) < len(measured.conditions):
         parts.append(
             f"Shown are {len(shown)} of {len(measured.conditions):,} conditions: those that a "
-            f"prediction singles out, and the leaders in {metric_name(first)}. results.csv has all."
+            f"prediction singles out, and the leaders in {metric_name(first)}. The file "
+            "results.csv has them all."
         )
     if len(sources.executions) > 1:
         ids = series([chain.hypothesis.id for chain in sources.chains_of(measured)])
@@ -178,56 +192,20 @@ def replicates(measured: Measurements) -> str:
     return "splits" if design.test_fraction and design.unit == "seed" else plural(design.unit)
 
 
-def means_figure(sources: Sources) -> Iterator[Figure]:
-    measured = sources.main
-    groups, metrics = sources.groups(measured), sources.metrics(measured)
-    cut = len(groups) > MOST_PANELS or any(len(each) > MOST_POINTS for _, each in groups)
-    if cut or all(len(each) == 1 for _, each in groups):
-        groups = [({}, shown_conditions(sources, measured, MOST_POINTS))]
-    across = 3 if len(groups) == 1 else MOST_PANELS // len(groups)
-    panels = []
-    for metric in metrics[:across]:
-        for context, conditions in groups:
-            points = tuple(
-                Point(
-                    measured.label({f: x for f, x in condition.items() if f not in context}),
-                    measured.estimate(_mean(metric, condition)),
-                    measured.interval(_mean(metric, condition)),
-                )
-                for condition in conditions
-                if measured.count(metric, condition)
-            )
-            axis = (
-                capitalised(metric_name(metric))
-                + _ARROWS[measured.design.metrics[metric].direction]
-            )
-            panels += [Panel(measured.label(context), axis, points)] if points else []
-    if not any(len(panel.points) > 1 for panel in panels):
-        return
-    caption = "The value for each condition. No interval can be given."
-    if any(point.interval for panel in panels for point in panel.points):
-        caption = f"Means with 95% intervals over {replicates(measured)}."
-        if measured.design.paired:
-            caption += " Verdicts use paired differences, so overlap here does not decide them."
-    if len(groups[0][1]) < len(measured.conditions) and cut:
-        caption += (
-            " Only the leading conditions, and those that a prediction singles out, are drawn."
-        )
-    yield Figure("means", line(caption), tuple(panels))
-
-
 def comparison_table(chain: Chain) -> Iterator[Tabular]:
     """The cases of a compound prediction. A simple one is said in full by its claim."""
     if len(chain.comparisons) < 2:
         return
     shown = chain.comparisons[:MOST_COMPARISONS]
     caption = (
-        f"The cases of {chain.hypothesis.id}. The estimate is the quantity that is held against a "
-        "threshold, or else the first quantity minus the second."
+        f"The cases of {chain.hypothesis.id}. Each number is the first quantity minus the second, "
+        "or the one that is held against a threshold. Intervals are at the level that the verdict "
+        "needed."
     )
     if len(shown) < len(chain.comparisons):
         caption += f" The first {len(shown)} of {len(chain.comparisons):,} are shown."
-    header = ("Case", "Beyond noise", "Estimate", "Interval")
+    gaps = all(not isinstance(term.right, tree.Number) for _, term in shown)
+    header = ("Case", "Beyond noise", "Difference" if gaps else "Estimate", "Interval")
     rows = tuple(_case(chain, compared, term) for compared, term in shown)
     yield Tabular(line(caption), tuple(map(line, header)), rows, 2)
 

@@ -51,6 +51,7 @@ def _bindings(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:
             try:
                 list(fill_part(part, passage, sources))
             except BindingError as error:
-                cites = isinstance(part, Citation)
-                criterion = "CITATION_CONSISTENCY" if cites else "GRAPH_FAITHFULNESS"
-                yield ReviewIssue(criterion, markup(part), str(error))
+                if isinstance(part, Citation):
+                    yield ReviewIssue("CITATION_CONSISTENCY", markup(part), str(error))
+                else:
+                    yield ReviewIssue("GRAPH_FAITHFULNESS", markup(part), str(error))

@@ -1,11 +1,13 @@
 """The draft that code writes where there is no capable model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evigraph_actors.manuscript.binding import spelt
+from evigraph_actors.manuscript.disclosures import dropped
 from evigraph_actors.manuscript.draft import Claimed, Draft, Number, Part, Passage, Section
-from evigraph_actors.manuscript.headline import duels, headline, where
-from evigraph_actors.manuscript.sources import VERDICTS, Chain, Sources
+from evigraph_actors.manuscript.duels import duels
+from evigraph_actors.manuscript.headline import gist, headline, sentence_case, tally
+from evigraph_actors.manuscript.sources import Chain, Measurements, Sources, where
 from evigraph_events.results import tree
 from evigraph_events.results.names import factor_name, level_name, metric_name, plural, series
 from evigraph_events.study import Supplied, Table
@@ -13,11 +15,13 @@ from evigraph_events.values import Condition
 
 TITLE_CHARACTERS = 130
 """A longer goal is quoted in the introduction alone."""
-ABSTRACT_CLAIMS = 3
+MOST_RESULTS = 4
+"""How many results the abstract and the conclusion spell out."""
+MOST_CONTEXTS = 4
 
 
 def narrate(sources: Sources) -> Draft:
-    goal, answer = " ".join(sources.task.goal.split()), headline(sources)
+    goal, (answer, answering) = " ".join(sources.task.goal.split()), headline(sources)
     is_question = goal.endswith("?") and len(goal) <= TITLE_CHARACTERS
 
     def passage(section: Section, *parts: Part) -> Passage:
@@ -26,114 +30,129 @@ def narrate(sources: Sources) -> Draft:
     passages = [
         passage("title", goal if is_question else answer),
         passage("subtitle", answer if is_question else ""),
-        passage("abstract", *_abstract(sources, answer)),
+        passage("abstract", *_abstract(sources)),
         *(passage("overview", *parts) for parts in _overview(sources)),
         *(Passage("finding", tuple(_reading(c)), c.hypothesis.id) for c in sources.chains),
-        passage("conclusion", *_conclusion(sources, answer)),
+        passage("conclusion", *_conclusion(sources, answer, answering)),
     ]
     return Draft("code", tuple(each for each in passages if each.parts))
 
 
-def _abstract(sources: Sources, answer: str) -> Iterator[Part]:
+def _abstract(sources: Sources) -> Iterator[Part]:
+    lead, *others = sources.chains[:MOST_RESULTS]
     yield f"{_setting(sources)} "
-    for chain in sources.chains[:ABSTRACT_CLAIMS]:
-        yield from (Claimed(chain.claim.id), " ")
-    yield outcomes(sources)
+    if lost := len(dropped(sources)):
+        tried, kept = spelt(lost + len(sources.chains)), spelt(len(sources.chains))
+        yield f"We tried {tried} hypotheses and took {kept} through to a verdict at full scale. "
+    yield from (Claimed(lead.claim.id), " ")
+    for chain in others:
+        yield from _in_brief(chain, sources)
+    yield f"{_favoured(lead) if not others else ''}{tally(sources.chains)}."
     if isinstance(sources.main.study.source, Supplied):
-        yield " The results existed before the predictions, so the analysis is exploratory."
+        yield " The results existed before any prediction, so the analysis is exploratory."
+
+
+def _in_brief(chain: Chain, sources: Sources) -> Iterator[Part]:
+    """A further result. The first claim has given the scope, so only another scope is repeated."""
+    alike = (chain.claim.scope, chain.measured) == (sources.chains[0].claim.scope, sources.main)
+    if not (alike and (text := gist([chain]))):
+        yield from (Claimed(chain.claim.id), " ")
+        return
+    yield sentence_case(text)
+    if len(found := duels(chain)) == 1:
+        first, second = (Number(tree.source(side)) for side in (found[0].first, found[0].second))
+        yield from (" (", first, " against ", second, ")")
+    yield ", against the prediction. " if _is_reversed(chain) else ". "
+
+
+def _is_reversed(chain: Chain) -> bool:
+    outcomes = {duel.outcome for duel in duels(chain)}
+    return chain.claim.verdict == "unsupported" and outcomes in ({"higher"}, {"lower"})
 
 
 def _setting(sources: Sources) -> str:
     """What was compared, on what, and by which measure."""
-    measured = sources.main
-    source, design = measured.study.source, measured.design
-
-    def named(factor: str, most: int) -> str:
-        levels = measured.levels[factor]
-        if not all(isinstance(level, str) for level in levels):
-            return f"{spelt(len(levels))} {'value' if len(levels) == 1 else 'values'} of {factor_name(factor)}"
-        names = series([level_name(factor, level, design) for level in levels])
-        many = f"{spelt(len(levels))} {plural(factor_name(factor))}"
-        if len(levels) == 1:
-            return f"one {factor_name(factor)} ({names})"
-        return f"{many} ({names})" if len(levels) <= most and len(names) < 200 else many
-
+    measured, source = sources.main, sources.main.study.source
     metrics = [metric_name(metric) for metric in sources.metrics(measured)]
     measures = series(metrics) if len(metrics) <= 4 else f"{metrics[0]} and other metrics"
-    if not sources.compared:
+    if not sources.compared or len(measured.conditions) == 1:
         return f"We measure {measures} under one condition."
     verb = "use existing results to compare" if isinstance(source, Supplied) else "compare"
-    text = f"We {verb} {named(sources.compared, 5)}"
-    if contexts := [named(f, 4) for f in measured.levels if f != sources.compared]:
+    text = f"We {verb} {_levels(measured, sources.compared)}"
+    if contexts := [_levels(measured, f) for f in measured.levels if f != sources.compared]:
         text += f" across {series(contexts)}"
     if isinstance(source, Table):
         text += f" at predicting {source.target} from the {source.rows:,} rows of {source.name}"
     return f"{text}, measuring {measures}."
 
 
-def outcomes(sources: Sources) -> str:
-    """Every hypothesis with its verdict, in one sentence."""
-    if len(sources.chains) == 1:
-        return f"The hypothesis is therefore {VERDICTS[sources.chains[0].claim.verdict]}."
-    parts = []
-    for verdict, word in VERDICTS.items():
-        if ids := sources.having(verdict):
-            which = series(ids) if len(ids) <= 4 else spelt(len(ids))
-            parts.append(f"{which} {'is' if len(ids) == 1 else 'are'} {word}")
-    joined = series(parts) if all(" and " not in part for part in parts) else "; ".join(parts)
-    return f"Of the {spelt(len(sources.chains))} hypotheses tested, {joined}."
+def _levels(measured: Measurements, factor: str) -> str:
+    levels, name = measured.levels[factor], factor_name(factor)
+    if not all(isinstance(level, str) for level in levels):
+        return f"{spelt(len(levels))} {'value' if len(levels) == 1 else 'values'} of {name}"
+    name = "model" if isinstance(measured.study.source, Table) else name
+    many = f"{spelt(len(levels))} {name if len(levels) == 1 else plural(name)}"
+    names = series([level_name(factor, level, measured.design) for level in levels[:7]])
+    return f"{many} ({names})" if len(levels) <= 6 and len(names) <= 130 else many
 
 
 def _overview(sources: Sources) -> Iterator[list[Part]]:
-    """The two ends of each metric, as observed: a paragraph a metric and a sentence a context."""
-    measured, chain = sources.main, sources.chains[0]
-    groups = sources.groups(measured)
-    if len(groups) > 4:
+    """The two ends of each metric, as observed, with a sentence for each context."""
+    measured = sources.main
+    groups, metrics = sources.groups(measured), sources.metrics(measured)
+    if len(groups) > MOST_CONTEXTS:
         groups = [({}, measured.conditions)]
-    for index, metric in enumerate(sources.metrics(measured)[: 3 if len(groups) > 1 else 4]):
-        parts: list[Part] = []
-        for context, conditions in groups:
-            means = {
-                tree.statistic_text("mean", metric, condition): condition
-                for condition in conditions
-                if measured.count(metric, condition)
-            }
-            if len(means) < 2:
-                continue
-            low, high = min(means, key=measured.estimate), max(means, key=measured.estimate)
-            place = where(tuple(context.items()), chain).strip()
-            lead = f"{place[0].upper()}{place[1:]}, mean" if place else "Mean"
-            parts.append(f"{' ' * bool(parts)}{lead} {metric_name(metric)} ")
+    paragraphs = [
+        [part for group in groups for part in _extremes(measured, metric, *group)]
+        for metric in metrics[: 4 if len(groups) == 1 else 2]
+    ]
+    if len(groups) == 1:
+        paragraphs = [[part for parts in paragraphs for part in parts]]
+    yield from (parts[1:] for parts in paragraphs)
 
-            def name(condition: Condition, context: Condition = context) -> str:
-                return measured.label({f: x for f, x in condition.items() if f not in context})
 
-            if measured.estimate(low) == measured.estimate(high):
-                parts += ["is ", Number(low), " throughout."]
-                continue
-            verb, link = ("is", "and") if len(means) == 2 else ("ranges from", "to")
-            parts += [f"{verb} ", Number(low), f" with {name(means[low])} {link} "]
-            parts += [Number(high), f" with {name(means[high])}."]
-        if parts:
-            yield parts
+def _extremes(
+    measured: Measurements, metric: str, context: Condition, conditions: Sequence[Condition]
+) -> Iterator[Part]:
+    """A sentence, after a space."""
+    names = {
+        tree.statistic_text("mean", metric, condition): measured.label(condition, context)
+        for condition in conditions
+        if measured.count(metric, condition)
+    }
+    if len(names) < 2:
+        return
+    low, high = min(names, key=measured.estimate), max(names, key=measured.estimate)
+    place = where(tuple(context.items()), measured.design)
+    yield from (" ", sentence_case(f"{place}{place and ', '}mean {metric_name(metric)} "))
+    if measured.estimate(low) == measured.estimate(high):
+        yield from ("is ", Number(low), " throughout.")
+    else:
+        verb, link = ("is ", "and") if len(names) == 2 else ("ranges from ", "to")
+        yield from (verb, Number(low), f" for {names[low]} {link} ")
+        yield from (Number(high), f" for {names[high]}.")
+
+
+def _favoured(chain: Chain) -> str:
+    """Which side a settled difference speaks for, with a space after it. Else nothing."""
+    found, measured = duels(chain), chain.measured
+    if not len(found) == len(chain.comparisons) == 1 or found[0].outcome not in ("higher", "lower"):
+        return ""
+    duel, metric = found[0], measured.design.metrics.get(found[0].first.metric)
+    if metric is None or metric.direction == "report":
+        return ""
+    wins = (duel.outcome == "higher") == (metric.direction == "maximize")
+    return f"This favours {measured.label(dict(duel.sides[0 if wins else 1]))}. "
 
 
 def _reading(chain: Chain) -> Iterator[Part]:
     """How to read a verdict. The claim itself stands just before it."""
-    judgement, found = chain.finding.judgement, duels(chain)
-    if len(found) == len(chain.comparisons) == 1 and found[0].outcome in ("higher", "lower"):
-        duel, measured = found[0], chain.measured
-        direction = getattr(measured.design.metrics.get(duel.first.metric), "direction", "minimize")
-        if direction != "report":
-            wins = (duel.outcome == "higher") == (direction == "maximize")
-            better = measured.label(dict(duel.sides[0 if wins else 1]))
-            good = "higher" if direction == "maximize" else "lower"
-            yield f"Since {good} {metric_name(duel.first.metric)} is better, this favours {better}. "
+    judgement = chain.finding.judgement
     match judgement.verdict:
         case "supported":
-            yield "The prediction holds by more than noise would explain."
+            yield f"{_favoured(chain)}The prediction holds by more than noise would explain."
         case "unsupported":
-            yield "This is a negative result: the prediction fails by more than noise would explain."
+            yield f"{_favoured(chain)}The prediction fails by more than noise would explain."
         case "mixed":
             yield (
                 f"The prediction {'holds' if judgement.holds else 'fails'} on the point estimates, "
@@ -143,17 +162,23 @@ def _reading(chain: Chain) -> Iterator[Part]:
             yield "These results therefore neither confirm nor refute the hypothesis."
 
 
-def _conclusion(sources: Sources, answer: str) -> Iterator[Part]:
-    lead = sources.chains[0]
-    yield f"{answer}. "
-    if len(sources.chains) > 1 and " predictions" not in answer:
-        yield f"{outcomes(sources)} "
-    source = sources.main.study.source
-    ground = f"{source.name} alone" if isinstance(source, Table) else "the conditions that were run"
-    yield f"The answer was obtained {lead.claim.scope}, and it covers {ground}."
-    if unsettled := sources.having("mixed") + sources.having("not_assessable"):
-        design = sources.main.design
+def _conclusion(sources: Sources, answer: str, answering: Sequence[Chain]) -> Iterator[Part]:
+    further = [gist([chain]) for chain in sources.chains if chain not in answering]
+    said = [sentence_case(text) for text in further[: MOST_RESULTS - 1] if text]
+    if answering:
+        said.insert(0, answer)
+    else:
+        yield from (Claimed(sources.chains[0].claim.id), " ")
+    if len(sources.chains) > 1:
+        said.append(tally(sources.chains))
+    yield from (f"{text}. " for text in dict.fromkeys(said))
+    source, design = sources.main.study.source, sources.main.design
+    ground = source.name if isinstance(source, Table) else "the conditions described above"
+    scopes = [chain.claim.scope for chain in sources.chains]
+    found = f"was found {scopes[0]}, and " if answering and len(set(scopes)) == 1 else ""
+    yield f"This {found}speaks only for {ground}."
+    if unsettled := sources.having("mixed"):
         # Further splits of one table share its rows, so they add little.
         more = "data" if design.test_fraction else plural(design.unit)
-        which = series(unsettled) if len(unsettled) <= 4 else "the open hypotheses"
+        which = series(unsettled) if len(unsettled) <= MOST_RESULTS else "the open hypotheses"
         yield f" More {more} would be the next step towards settling {which}."

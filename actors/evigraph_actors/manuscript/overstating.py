@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from evigraph_actors.manuscript.draft import Passage
-from evigraph_actors.manuscript.headline import Duel, duels
+from evigraph_actors.manuscript.duels import Duel, duels
 from evigraph_actors.manuscript.sentences import Sentence, Vocabulary
 from evigraph_actors.manuscript.sources import VERDICTS, Sources
 from evigraph_events.results.judgement import Verdict
@@ -57,7 +57,7 @@ def overstatements(
         for duel in duels(chain)
         if _is_about(text, duel, vocabulary)
     ]
-    settled = any(duel.outcome not in ("even", "unclear", "untested") for duel in about)
+    settled = any(duel.is_settled for duel in about)
     decided = sources.having("supported") + sources.having("unsupported")
     tested = settled or (not about and passage.hypothesis in decided)
     if passage.section != "introduction" and not tested and _SIGNIFICANCE.search(own):

@@ -43,6 +43,8 @@
   set par(justify: false)
   show figure: set block(breakable: data.rows.len() > 16)
   set figure.caption(position: top)
+  let groups = data.rows.map(row => plain(row.first()))
+  let grouped = groups.dedup().len() < groups.len()
   let cell(index, parts) = if index < data.labels { inline(parts) } else { box(inline(parts)) }
   figure(
     caption: inline(data.caption),
@@ -53,7 +55,10 @@
       inset: (x: 5.5pt, y: 3.4pt),
       table.hline(stroke: 0.8pt),
       table.header(..data.header.map(parts => strong(inline(parts))), table.hline(stroke: 0.4pt)),
-      ..data.rows.map(row => row.enumerate().map(pair => cell(..pair))).flatten(),
+      ..data.rows.enumerate().map(((y, row)) => (
+        if grouped and y > 0 and groups.at(y) != groups.at(y - 1) { table.hline(stroke: 0.3pt + luma(170)) } else { () },
+        row.enumerate().map(pair => cell(..pair)),
+      )).flatten(),
       table.hline(stroke: 0.8pt),
     ),
   )

@@ -131,7 +131,7 @@ class _Reader:
             ]
             design = self.sources.main.design
             for level in dict.fromkeys(missing):
-                yield f"a value here is of {level_name(factor, level, design)}; name it in the sentence"
+                yield f"a value here is of {level_name(factor, level, design)}, so name that"
             if not missing and not _in_order(alone, known):
                 order = ", ".join(level_name(factor, level, design) for level in alone)
                 yield f"the values are of {order}; name them in that order"

@@ -1,6 +1,7 @@
 """What a paper may rest on: the valid chains, their results, and the recorded literature."""
 
 from collections import Counter
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -16,9 +17,11 @@ from evigraph_events.results.evaluation import evaluate
 from evigraph_events.results.expression import Expression, parse
 from evigraph_events.results.judgement import Comparison, Verdict
 from evigraph_events.results.names import level_name
+from evigraph_events.results.prose.phrases import Phrases
 from evigraph_events.results.table import Results
 from evigraph_events.results.verdicts import interval
 from evigraph_events.state import Research
+from evigraph_events.study import Design
 from evigraph_events.values import Condition, Level
 
 VERDICTS: dict[Verdict, str] = {
@@ -28,6 +31,11 @@ VERDICTS: dict[Verdict, str] = {
     "not_assessable": "not assessable",
 }
 """A reader would take "unsupported" for a lack of evidence; it means false beyond noise."""
+
+
+def where(levels: Iterable[tuple[str, Level]], design: Design, *, subject: bool = False) -> str:
+    """Levels as claims put them: "with k = 5 on wine", or with a subject "of raw on wine"."""
+    return Phrases(design)._where(list(levels), subject).strip()
 
 
 class Measurements:
@@ -87,8 +95,13 @@ class Measurements:
             for factor in self.design.factors
         }
 
-    def label(self, condition: Condition) -> str:
-        return ", ".join(level_name(f, level, self.design) for f, level in condition.items())
+    def label(self, condition: Condition, understood: Container[str] = ()) -> str:
+        named = ((f, level) for f, level in condition.items() if f not in understood)
+        return where(named, self.design, subject=True).partition(" ")[2]
+
+    def level(self, factor: str, level: Level) -> str:
+        """Its name where the factor has been named already."""
+        return level_name(factor, level, self.design) if isinstance(level, str) else str(level)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,176 @@
+"""The paper that code writes, and the files that it is rendered to."""
+
+import io
+import re
+
+import pdfplumber
+import pytest
+from markdown_it import MarkdownIt
+
+from evigraph_actors.manuscript.paper import paper_files, paper_markdown, provenance
+from evigraph_events.results.evaluation import evaluate
+from evigraph_events.results.expression import parse
+from evigraph_events.results.table import Results
+from evigraph_events.task import Pilot, Stated
+from tests.support.papers import HOSTILE, HYPOTHESES, failing, finished, hostile, mean, noise
+
+
+def text_of(run):
+    assert run.state.status == "ready", run.state.reason
+    return paper_markdown(run.state, run.blobs)
+
+
+def title(prediction, **changes):
+    run = finished(goal="Study scaling.", hypotheses=(Stated("H1", "So.", prediction),), **changes)
+    return text_of(run).partition("\n")[0].removeprefix("# ")
+
+
+STANDARD, RAW = mean("standard", "wine"), mean("raw", "wine")
+HIGHER = "On wine, mean accuracy is higher with standard than with raw"
+
+
+@pytest.mark.parametrize(
+    ("prediction", "expected"),
+    [
+        (f"{STANDARD} > {RAW}", HIGHER),
+        (f"{STANDARD} < {RAW}", HIGHER),
+        (f"0.1 <= {STANDARD} - {RAW}", HIGHER),
+        (f"{STANDARD} >= 1.1 * {RAW}", HIGHER),
+        (f"{RAW} > {STANDARD}", "On wine, mean accuracy is lower with raw than with standard"),
+        (f"{STANDARD} - {RAW} > 0.5", "between standard and raw falls short of the prediction"),
+        (f"{STANDARD} - {RAW} > 0.258", "between standard and raw remains open"),
+        (f"abs({STANDARD} - {RAW}) < 0.5", "stays within the set margin"),
+        (f"{RAW} > {STANDARD} - 0.5", "The mean accuracy of raw on wine is"),
+        (HYPOTHESES[2].prediction, "On digits, there is no clear difference in accuracy"),
+        (f"{RAW} > 0.9", "The mean accuracy of raw on wine is at most 0.9"),
+        (
+            'all(mean(accuracy, method="robust", dataset=d) > mean(accuracy, method="raw", '
+            "dataset=d) for d in dataset)",
+            "On wine, mean accuracy is higher with robust than with raw; on digits, it is lower",
+        ),
+        (
+            'mean(accuracy, method="standard") > max(mean(accuracy, method=m) for m in method '
+            'if m != "standard")',
+            "Pooled over data set, mean accuracy is higher with standard than with raw or robust",
+        ),
+    ],
+)
+def test_the_title_says_what_the_verdict_allows(prediction, expected):
+    assert expected in title(prediction)
+
+
+def test_one_seed_gives_an_observation_and_no_spread():
+    assert title(f"{STANDARD} > {RAW}", design={"seeds": (0,)}).endswith("but untested")
+    text = text_of(finished(design={"seeds": (0,)}))
+    assert "±" not in text
+    assert "nothing here measures run-to-run variation" in text
+
+
+def test_every_hypothesis_has_its_verdict_and_the_disclosures_are_there():
+    run = finished()
+    text = text_of(run)
+    assert re.findall(r"^### (H.*)", text, re.M) == [
+        "H1 is supported",
+        "H2 is contradicted",
+        "H3 is inconclusive",
+    ]
+    for told in (
+        "Machine-written",
+        run.state.release[:16],
+        "> Does feature scaling help k-nearest neighbours?",
+        "registered in the run's log before its cells ran",
+        "assurance level is “reported”",
+        "No literature search was made",
+        "evigraph reproduce RUN",
+        "def run(method, dataset, seed)",
+    ):
+        assert told in text
+
+
+def test_failed_cells_are_counted_in_the_table_and_quoted():
+    text = text_of(finished(failing, design={"on_failure": "exclude"}))
+    assert re.search(r"^\| wine \| robust \|.*\| 4 \| 1 \|$", text, re.M)
+    assert "> robust on wine, seed 1: FloatingPointError: diverged" in text
+
+
+def test_hypotheses_dropped_at_the_pilots_are_listed():
+    text = text_of(finished(hypotheses=(), candidates=HYPOTHESES, pilot=Pilot(keep=1)))
+    assert "We tried three hypotheses and took one" in text
+    assert f"| H2 | “{HYPOTHESES[1].statement}” | Outranked in the pilots" in text
+    assert "| digits |" not in text
+
+
+def test_results_from_the_cache_are_disclosed():
+    run = finished()
+    run.state.spent.cells_executed -= 4
+    assert "4 cells came from a cache" in text_of(run)
+
+
+def test_each_traced_number_is_where_and_what_it_says():
+    run = finished()
+    text, traces = text_of(run), provenance(run.state, run.blobs)
+    (execution,) = run.state.research.executions.values()
+    results = Results.decode(run.blobs.get(execution.results))
+    untraced = list(text)
+    for trace in traces:
+        assert text[trace.start : trace.end] == trace.text
+        assert text.count("\n", 0, trace.start) + 1 == trace.line
+        untraced[trace.start : trace.end] = " " * len(trace.text)
+        if trace.kind == "value":
+            value = evaluate(parse(trace.expression, execution.study.design), results)
+            assert trace.value == value
+            assert float(trace.text.strip("*").replace("−", "-")) == pytest.approx(value, abs=5e-4)
+    assert {(t.claim, t.finding) for t in traces if t.kind == "claim"} == {
+        (f"C{n}", f"F{n}") for n in (1, 2, 3)
+    }
+    assert not re.search(r"\d\.\d", "".join(untraced))
+
+
+def test_five_hundred_conditions_make_a_short_paper():
+    factors = {
+        "model": tuple(f"m{n}" for n in range(20)),
+        "k": (1, 2, 3, 4, 5),
+        "part": tuple("abcde"),
+    }
+    one = 'mean(accuracy, model="m1", k=1, part="a") > mean(accuracy, model="m0", k=1, part="a")'
+
+    def cell(condition, seed):
+        return {"accuracy": int(condition["model"][1:]) + noise(condition, seed), "log_loss": 1.0}
+
+    run = finished(
+        cell, design={"factors": factors, "seeds": (0, 1)}, hypotheses=(Stated("H1", "So.", one),)
+    )
+    text = text_of(run)
+    assert "Shown are 24 of 500 conditions" in text
+    assert "| 1 | a | m0 |" in text
+    assert len(pages(paper_files(run.state, run.blobs)["paper.pdf"])) <= 4
+
+
+def pages(pdf):
+    with pdfplumber.open(io.BytesIO(pdf)) as document:
+        return [page.extract_text() for page in document.pages]
+
+
+def test_the_same_run_gives_the_same_bytes():
+    first, second = (paper_files(run.state, run.blobs) for run in (finished(), finished()))
+    assert first == second
+    assert list(first) == ["paper.md", "paper.pdf", "figures/means.svg"]
+
+
+def test_outside_text_stays_text():
+    run = hostile()
+    files = paper_files(run.state, run.blobs)
+    parser = MarkdownIt().enable(["table", "strikethrough"])
+    tokens = parser.parse(files["paper.md"].decode())
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {child.type for child in inline} <= {
+        *("text", "code_inline", "strong_open", "strong_close", "image")
+    }
+    assert [child.attrs["src"] for child in inline if child.type == "image"] == [
+        "figures/means.svg"
+    ]
+    assert "html_block" not in {token.type for token in tokens}
+    assert any(HOSTILE in child.content for child in inline)
+    printed = re.sub(r"[\s\u200b\xad-]", "", "".join(pages(files["paper.pdf"])))
+    assert '#read("/etc/hostname")' in printed
+    assert b"<script" not in files["figures/means.svg"]

@@ -1,0 +1,106 @@
+"""The writer and the reviewer, in whole runs."""
+
+import pytest
+
+from evigraph_actors.manuscript.paper import paper_markdown
+from evigraph_events.errors import InputError
+from tests.support import scripted, scripted_paper
+from tests.support.papers import WORKS, finished
+
+DISCUSSION = "The cause was not tested"
+
+
+def recording(answer, asked):
+    def model(title, prompt):
+        asked.append((title, prompt))
+        return answer(title, prompt)
+
+    return model
+
+
+def written(**changes):
+    asked = []
+    run = finished(answer=recording(scripted.bent(**changes), asked), bibliography=WORKS)
+    return run, [title for title, _ in asked], dict(asked)
+
+
+def with_prose(**fields):
+    return lambda prompt: scripted_paper.prose(prompt, **fields)
+
+
+def objection(span):
+    return {"issues": [{"criterion": "GRAPH_FAITHFULNESS", "span": span, "diagnosis": "Too bold."}]}
+
+
+def test_a_sound_paper_takes_three_short_calls():
+    run, titles, _ = written()
+    assert titles == ["Skeleton", "Prose", "Review"]
+    assert run.state.spent.prompt_tokens < 5000
+    text = paper_markdown(run.state, run.blobs)
+    assert "across six conditions" in text
+    assert "- [@cover1967] T. Cover, P. Hart. Nearest neighbor pattern classification." in text
+
+
+def test_the_model_is_named_in_the_paper_and_not_in_the_draft():
+    run, _, _ = written()
+    assert "prose by openai/scripted" in paper_markdown(run.state, run.blobs)
+    assert b"scripted" not in run.blobs.get(run.state.research.papers[-1])
+
+
+def test_a_typed_in_number_is_mended_before_review():
+    run, titles, prompts = written(Prose=with_prose(discussion=["Accuracy rose by 31%."]))
+    assert titles == ["Skeleton", "Prose", "Revision", "Review"]
+    assert "typed-in number" in prompts["Revision"]
+    assert "31%" not in paper_markdown(run.state, run.blobs)
+
+
+def test_a_model_that_keeps_its_number_gets_no_paper():
+    stubborn = {"edits": [{"paragraph": 2, "texts": ["Accuracy rose by 32%."]}]}
+    run, _, _ = written(Prose=with_prose(abstract="It rose by 31%."), Revision=lambda _: stubborn)
+    assert (run.state.status, run.state.research.papers) == ("incomplete", [])
+    assert "typed-in number" in run.state.reason
+    with pytest.raises(InputError, match="no current paper"):
+        paper_markdown(run.state, run.blobs)
+
+
+def test_a_reply_that_lacks_a_section_is_asked_for_again():
+    run, titles, prompts = written(Prose=[with_prose(findings=[])])
+    assert titles == ["Skeleton", "Prose", "Prose", "Review"]
+    assert "there is no finding for H2" in prompts["Prose"]
+    assert run.state.status == "ready"
+
+
+def test_a_skeleton_cannot_drop_a_claim_or_invent_a_work():
+    planned = {"section": "discussion", "point": "p", "claims": ["C1"], "citations": ["nobody"]}
+    _, _, prompts = written(Skeleton=[{"answer": "Yes.", "paragraphs": [planned] * 2}])
+    assert "no paragraph uses claim C2" in prompts["Skeleton"]
+    assert 'no work has the key "nobody"' in prompts["Skeleton"]
+
+
+def test_an_objection_is_revised_and_only_the_change_is_read_again():
+    run, titles, prompts = written(Review=[objection(DISCUSSION)])
+    assert titles == ["Skeleton", "Prose", "Review", "Revision", "Review"]
+    assert scripted_paper.REVISED in prompts["Review"]
+    assert "by habit" not in prompts["Review"]
+    assert DISCUSSION not in paper_markdown(run.state, run.blobs)
+
+
+def test_an_objection_stands_until_its_paragraph_changes():
+    elsewhere = {"edits": [{"paragraph": 1, "texts": ["Another title"]}]}
+    _, _, prompts = written(Review=[objection(DISCUSSION)], Revision=[elsewhere])
+    assert DISCUSSION in prompts["Review"]
+
+
+def test_an_objection_needs_a_span_that_exists():
+    run, titles, _ = written(Review=[objection("words that nobody wrote")])
+    assert titles == ["Skeleton", "Prose", "Review", "Review"]
+    assert run.state.research.manuscript.reviews == [()]
+
+
+def test_no_draft_is_released_with_an_open_objection():
+    def always(prompt):
+        return objection(DISCUSSION if DISCUSSION in prompt else scripted_paper.REVISED)
+
+    run, _, _ = written(Review=always)
+    assert (run.state.status, run.state.research.papers) == ("incomplete", [])
+    assert "Too bold" in run.state.reason
