@@ -80,7 +80,7 @@ def questions(wins: float, losses: float) -> Draw:
 
 
 def thinned(draw: Draw, *kept: Any) -> Draw:
-    """Each method keeps this share of its replicates (by data set, if several), and two at least."""
+    """Each method keeps this share of its replicates, by data set if several, and at least two."""
 
     def thin(rng, shape):
         values = draw(rng, shape)

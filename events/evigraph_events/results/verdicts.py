@@ -49,6 +49,7 @@ def interval(
         return None
     estimates = Estimates(results)
     try:
+        estimates.check_pools(quantity)
         estimates.value(quantity)
         with np.errstate(all="ignore"):
             bounds = Inference(estimates, design).intervals.bounds(quantity, ALPHA / 2)

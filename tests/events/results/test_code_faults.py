@@ -20,7 +20,7 @@ INVENTED = [
     'return {"acc": 0.93}',
     'return {"acc": BASE[method]}',
     "return dict(acc=BASE.get(method, 0.5) + jitter(seed))",
-    'rng = np.random.default_rng(seed)\nout = {"acc": float(0.9 + rng.normal(0, 0.01))}\nreturn out',
+    'rng = np.random.default_rng(seed)\nd = {"acc": float(0.9 + rng.normal(0, 0.01))}\nreturn d',
     'acc = 0.8\nif method == "b":\n    acc += 0.05\nreturn {"acc": acc + random.random() / 99}',
     'acc = np.clip(BASE[method] + np.random.randn() / 99, 0, 1)\nreturn {"acc": round(acc, 4)}',
 ]
@@ -33,8 +33,8 @@ SUBSTITUTED = [
 CHOSEN_ON_TEST = [
     "best = max(models, key=lambda m: m.score(X_test, y_test))",
     "best = max(accuracy_score(y_test, m.predict(X_test)) for m in models)",
-    "scores = []\nfor m in models:\n    scores.append(m.score(X_test, y_test))\nk = np.argmax(scores)",
-    "for k in ks:\n    scores[k] = fit(k).score(X_test, y_test)\nbest = max(scores, key=scores.get)",
+    "for m in models:\n    scores.append(m.score(X_test, y_test))\nk = np.argmax(scores)",
+    "for k in ks:\n    scores[k] = fit(k).score(X_test, y_test)\nk = max(scores, key=scores.get)",
     "for m in models:\n    s = m.score(X_test, y_test)\n    if s > top:\n        top, best = s, m",
     "for epoch in range(9):\n    best = max(best, evaluate(net, X_test, y_test))",
     "for m in models:\n    rows.append((m.score(X_test, y_test), m))\nscore, best = max(rows)",
@@ -55,7 +55,7 @@ HONEST = [
     "labels = KMeans().fit(X_test).labels_",
     "for m in models:\n    v, t = m.score(X_val, y_val), m.score(X_test, y_test)\n"
     "    if v > top:\n        top, kept = v, t",
-    "for m in models:\n    rows.append((m.score(X_val, y_val), m.score(X_test, y_test)))\nmax(rows)",
+    "for m in ms:\n    rows.append((m.score(X_val, y_val), m.score(X_test, y_test)))\nmax(rows)",
     "for tr, te in KFold().split(X_train):\n    A, A_test, b_test = X[tr], X[te], y[te]\n"
     "    best = max(models, key=lambda m: m.score(A_test, b_test))",
     "A, A_test, b, b_test = train_test_split(X_train, y_train)\n"

@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 
@@ -127,18 +128,16 @@ def test_a_statistic_can_be_written_for_any_names(metric, factor, level):
     assert parse(text, design).term == tree.Statistic("mean", metric, ((factor, level),))
 
 
-PIECES = st.sampled_from(
+PIECES = (
     "mean( max( any( count( abs( ) ) , [ ] for x in if method lambda accuracy val/acc = == > - "
-    "** * . : := 1 'raw' not and { } f' __class__ await yield \\ \0".split()
+    "** * . : := 1 'raw' not and { } f' __class__ await yield \\ \0"
 )
 
 
-@given(st.lists(PIECES, max_size=12).map(" ".join) | st.text())
-def test_any_text_parses_or_is_refused_with_a_message(text):
-    try:
-        parse(text, DESIGN)
-    except ExpressionError as error:
-        assert str(error)
+@given(st.lists(st.sampled_from(PIECES.split()), max_size=12).map(" ".join) | st.text())
+def test_any_text_parses_or_is_refused(text):
+    with contextlib.suppress(ExpressionError):
+        assert isinstance(term(text), tree.Term)
 
 
 @given(

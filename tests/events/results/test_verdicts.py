@@ -173,6 +173,7 @@ def test_a_hole_in_the_grid_is_named():
         judgement = judged(prediction, values)
         assert (judgement.holds, judgement.verdict) == (None, "not_assessable")
         assert 'mean(y, method="b") has no results for dataset="d1"' in judgement.note
+    assert bounds(f"count([{ABOVE}])", values) is None
 
 
 def test_more_runs_on_the_easy_data_set_win_nothing():

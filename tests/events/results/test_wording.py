@@ -45,7 +45,8 @@ SUBJECT = "the mean test ECE of random forest on wine"
             "that of raw",
         ),
         (
-            "not any(all({m} < min({o} for o in method if o != m) for d in dataset) for m in method)",
+            "not any(all({m} < min({o} for o in method if o != m) for d in dataset) "
+            "for m in method)",
             "for each of the 3 methods, on at least one of the 2 data sets, the mean test ECE of "
             "that method is at least as high as the lowest mean test ECE among the 2 other methods",
         ),
@@ -53,7 +54,8 @@ SUBJECT = "the mean test ECE of random forest on wine"
             "all(max({m} for m in method) - min({m} for m in method) < 0.02 "
             "for d in dataset if {raw} < 0.1)",
             "on each of the 2 data sets where the mean test ECE of raw is less than 0.1, the gap "
-            "between the highest and the lowest mean test ECE among the 3 methods is less than 0.02",
+            "between the highest and the lowest mean test ECE among the 3 methods is "
+            "less than 0.02",
         ),
     ],
 )
