@@ -26,7 +26,8 @@ def example(tmp_path):
     def example(name, changes=()):
         folder = shutil.copytree(ROOT / "examples" / name, tmp_path / name)
         for file, old, new in changes:
-            assert old in (text := (folder / file).read_text())
+            text = (folder / file).read_text()
+            assert old in text
             (folder / file).write_text(text.replace(old, new))
         return folder
 
@@ -64,7 +65,7 @@ def test_of_six_candidates_only_the_real_effect_runs_at_full_scale(example):
     assert verdicts == {"C5": "supported"}
     assert set(run.results["condition"]) == {"base", "standardised"}
     assert run.summary().cells_executed == 7 * 3 + 2 * 8
-    assert re.search(r"\b(six|6)\b", paper)
+    assert "six hypotheses" in paper
 
 
 @pytest.mark.skipif(not TORCH_PYTHON.exists(), reason="needs an interpreter with PyTorch")
@@ -133,7 +134,13 @@ def test_an_mlflow_export_becomes_a_paper_and_nothing_runs(example):
     assert (verdicts, run.summary().cells_executed) == ({"H1": "supported"}, 0)
     export = pd.read_csv(ROOT / "examples/tracker/runs.csv").query("status == 'FINISHED'")
     assert sorted(run.results["acc"]) == pytest.approx(sorted(export["metrics.val/acc"]))
-    for words in ("status is KILLED", "status is FAILED", "Welch", "> We trained", "supplied"):
+    for words in (
+        "status is KILLED",
+        "status is FAILED",
+        "unpaired seeds",
+        "> We trained",
+        "supplied",
+    ):
         assert words in paper
 
 

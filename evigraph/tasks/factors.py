@@ -77,18 +77,21 @@ def _splitting(
         before, after = conditions.max() + 1, finer.max() + 1
         setting = _SETTINGS.fullmatch(short) or name.lower().startswith(("params.", "config."))
         measured = numeric[name] and not setting
+        replicated = after <= size / (3 if measured else 2)
         if short in _FAMILIAR and not numeric[name]:
             fits = after > before or sheet.frame[name].nunique() == 1
         elif after == before:
             fits = False
         elif own_seeds:
-            fits = after <= size / (3 if measured else 2)
+            fits = replicated
         elif replicates.max() == 0:
             fits = not measured or sheet.frame[name].nunique() <= size / 2
         else:
             cells = combined(conditions, replicates).max() + 1
             gained = combined(finer, replicates).max() + 1 - cells
             fits = gained / (after - before) >= max(0.3 * cells / before, 1.5)
+            # A study has at least one factor, however few seeds its conditions share.
+            fits |= before == 1 and gained > 0 and replicated
         if fits:
             chosen, conditions = [*chosen, name], finer
     return sorted(chosen, key=rank)

@@ -29,6 +29,13 @@ def check_size(path: Path, rows: int, columns: int) -> None:
         )
 
 
+def too_many_fields(path: Path, row: object) -> InputError:
+    return InputError(
+        f"{path}: row {row} has more fields than the header; name each column, and put quotes"
+        " around a value that holds the separator, such as a number with a decimal comma"
+    )
+
+
 def read_delimited(path: Path) -> pd.DataFrame:
     """Every field as text, with the header and any titles still among the rows."""
     from clevercsv import Detector
@@ -55,8 +62,7 @@ def read_delimited(path: Path) -> pd.DataFrame:
         )
     except pd.errors.ParserError as error:
         if long := re.search(r"fields in line (\d+)", str(error)):
-            problem = f"row {int(long[1]) - 1} has more fields than the header; put quotes around"
-            raise InputError(f"{path}: {problem} text that holds {separator!r}") from None
+            raise too_many_fields(path, int(long[1]) - 1) from None
         begun = re.search(r"starting at row (\d+)", str(error))
         problem = f"a quote in row {begun[1]} is never closed" if begun else str(error)
         raise InputError(f"{path}: {problem}") from None

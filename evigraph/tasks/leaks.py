@@ -8,6 +8,9 @@ import pandas as pd
 from evigraph.tasks.sheets import UNNAMED, folded
 
 _SAMPLE = 20_000
+_FEW_ROWS = 300
+_SLIPS = 0.045
+"""Of the changes of class that chance would give, the share that a copy may have: 1 row in 100."""
 _ID_WORDS = {"id", "uid", "uuid", "guid", "idx", "rowid", "rownames", "unnamed"}
 _WEAK_ID_WORDS = {"index", "key", "no", "nr", "number", "code", "name", "email", "phone", "url"}
 _CLOCK_WORDS = {"year", "month", "week", "day", "hour", "time", "age"}
@@ -31,6 +34,10 @@ def unusable(features: pd.DataFrame, target: pd.Series, classes: bool) -> dict[s
     """For each column to leave out, the reason."""
     # The same shuffle each time, so that the order of the rows is no evidence of anything.
     rows = target.sample(min(len(target), _SAMPLE), random_state=0).index
+    # Nor is it evidence that a row agrees with its own copy.
+    copies = pd.concat([features.loc[rows], target.loc[rows]], axis=1).duplicated()
+    if (~copies).sum() >= 50:
+        rows = rows[~copies]
     reasons = {}
     for name, column in features.items():
         if column.nunique(dropna=False) == 1:
@@ -83,12 +90,12 @@ def _gives_away_class(column: pd.Series, target: pd.Series) -> bool:
         alike = np.diff(codes[order]) == 0
         # Classes that are seen only beside values of their own say nothing either way.
         varied = len(set(labels[order][1:][alike])) > 1
-        limit = 0.2 if named else 0.045
+        limit = 0.2 if named else _SLIPS
         return bool(alike.mean() > 0.5 and varied and changes[alike].mean() <= limit * chance)
     surplus = (changes.sum() - (len(names) - 1)) / len(changes)
-    if surplus > (0.1 if named else 0.02) * chance:
-        return False
-    return named or not _are_natural_clusters(column, target)
+    if named or len(column) > _FEW_ROWS:
+        return bool(surplus <= (0.1 if named else _SLIPS) * chance)
+    return bool(surplus <= _SLIPS / 2 * chance) and not _are_natural_clusters(column, target)
 
 
 def _are_natural_clusters(column: pd.Series, target: pd.Series) -> bool:
@@ -96,7 +103,7 @@ def _are_natural_clusters(column: pd.Series, target: pd.Series) -> bool:
 
     A target that was cut from the column leaves no gap, and a copy of it has next to no spread.
     """
-    if len(column) > 300 or column.dtype.kind == "M" or column.isna().any():
+    if column.dtype.kind == "M" or column.isna().any():
         return False
     groups = column.groupby(target).agg(["mean", "std"]).sort_values("mean")
     distance = (groups["mean"].diff() / groups["std"].rolling(2).sum()).max()

@@ -8,7 +8,11 @@ from evigraph.tasks.suggestions import did_you_mean
 from evigraph_events.errors import InputError
 
 MEGABYTE = 1 << 20
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Among all encodings, a few accents in a Western file are often taken for some other script.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "cp949"),
+)
 
 
 def must_exist(path: Path) -> None:

@@ -137,12 +137,16 @@ def _duplicates(
         places = listed(map(rows.sheet.place, rows.sheet.frame.index[same]))
         named.append(f"{', '.join(cell)} ({places})")
     more = f"; and {len(repeated) - _SHOWN:,} more" if len(repeated) > _SHOWN else ""
+    pair = rows.sheet.frame.iloc[np.flatnonzero(entries == repeated[0])]
+    differing = pair.columns[pair.nunique(dropna=False) > 1]
+    how = f"The first differ in {listed(differing)}" if len(differing) else "The first are copies"
     advice = "Keep one row for each, select rows with `where`, or list every factor in `factors`"
     if not seeded:
-        advice = "There is no seed column: name it under `columns`, or say `paired: false`"
+        advice = "There is no seed column: name one in `columns`, list every factor in `factors`,"
+        advice += " or say `paired: false` if these rows are replicates"
     if rows.sheet.path.is_dir():
         advice += ". If paths tell the rows apart, say `columns: {method: folder}` (or `file`)"
-    return rows.refuse(f"duplicate rows for one cell: {'; '.join(named)}{more}. {advice}")
+    return rows.refuse(f"duplicate rows for one cell: {'; '.join(named)}{more}. {how}. {advice}")
 
 
 def _failed(values: dict[str, Floats], conditions: Codes, lenient: bool) -> Mask:

@@ -106,11 +106,8 @@ def _under_header(path: Path, grid: pd.DataFrame) -> pd.DataFrame:
         label = next(value for value in body.iloc[-1] if value)
         if re.fullmatch(r"(grand )?totals?:?", label.lower()) and (body == label).sum().sum() == 1:
             raise InputError(f'{path}: row {body.index[-1]} is a "{label}" row; delete it')
-    if used and not header[used[-1]] and (stray := body[used[-1]] != "").mean() < 0.5:
-        raise InputError(
-            f"{path}: row {stray.idxmax()} has more fields than the header; name the column, or"
-            " put quotes around text that holds the separator"
-        )
+    if not header[used[-1]]:
+        raise formats.too_many_fields(path, (body[used[-1]] != "").idxmax())
     names = [header[place] or f"{UNNAMED}{number}" for number, place in enumerate(used, 1)]
     return grid.loc[body.index, used].set_axis(names, axis=1)
 
@@ -121,7 +118,7 @@ def _header_position(head: pd.DataFrame) -> int:
     counts = [sum(map(bool, row)) for row in rows]
     wordy = [not any(re.fullmatch(_NUMBER, value) for value in row) for row in rows]
     fullest = counts.index(width := max(counts))
-    wide = [place for place in range(fullest) if counts[place] > width / 2]
+    wide = [place for place in range(fullest) if counts[place] >= width / 2]
     over_index = [p for p in range(fullest) if counts[p] == width - 1 and not rows[p][0]]
     if over_index or wordy[fullest]:
         return (*over_index, fullest)[0]

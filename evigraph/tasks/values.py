@@ -136,7 +136,7 @@ class Sheet:
         if self.whole:
             return self.whole._decimal_marks
         marks = set()
-        for _, column in self.frame.head(1000).items():
+        for _, column in self.frame.iloc[:1000, :100].items():
             if column.dtype == "str":
                 text = column[~column.str.fullmatch(_NO_NUMBER)]
                 point, comma = text.str.fullmatch(_POINT).all(), text.str.fullmatch(_COMMA).all()

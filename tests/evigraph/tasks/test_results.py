@@ -65,7 +65,13 @@ def test_the_order_of_columns_makes_no_difference(frame):
 
 def test_merged_cells_of_a_workbook_stand_for_each_row(frame):
     frame.set_index(["method", "lr", "seed"]).to_excel("r.xlsx")
-    assert read_results("r.xlsx", OPEN)[1].columns() == EXPECTED
+    columns = read_results("r.xlsx", OPEN)[1].columns()
+    assert columns == EXPECTED | {"accuracy": pytest.approx(EXPECTED["accuracy"])}
+
+
+def test_conditions_may_share_few_of_their_seeds():
+    frame = pd.DataFrame({"opt": list("aaabbbccc"), "seed": [0, 1, 2, 0, 4, 5, 0, 4, 6]})
+    assert read(frame.assign(accuracy=1, loss=2))[0].factors == {"opt": ("a", "b", "c")}
 
 
 def test_levels_match_as_numbers_and_others_are_counted(frame):
@@ -80,7 +86,7 @@ def test_levels_match_as_numbers_and_others_are_counted(frame):
     [
         (
             lambda f: pd.concat([f, f[4:5].assign(accuracy=0.1, remark="again")]),
-            "duplicate rows for one cell: method=raw, lr=0.5, seed=1 (row 6, row 14)",
+            "method=raw, lr=0.5, seed=1 (row 6, row 14). The first differ in accuracy, remark",
         ),
         (lambda f: pd.concat([f, f.assign(accuracy=f["accuracy"] + 0.01)]), "and 9 more"),
         (lambda f: f.drop(columns="seed"), "There is no seed column"),

@@ -110,11 +110,12 @@ def test_values_are_read_as_they_are_meant(text, expected, write):
         ("a,b\n01/02/2024,1\n03/04/2024,2", "day or its month first"),
         ("a,b\nx,1\ny,2\nTotal,3", 'row 4 is a "Total" row'),
         ('a,b\n1,2\n"3,4\n5,6', "quote in row 3 is never closed"),
+        ("a,b\nx,0,91\ny,0,92", "row 2 has more fields"),
         ("a,b\n1,2\n3,4\n5,6,7\n8,9", "row 4 has more fields"),
         ("a,b\n" + "1,2\n" * 60 + "1,2,3,4,5\n", "row 62 has more fields"),
         ("a,b\n" + "".join(f"{n},1\n" for n in range(20)) + "1O,1\n2,1", 'row 22, column "a"'),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_ambiguous_or_broken_is_named(text, message, write):
     with pytest.raises(InputError) as error:
