@@ -1,0 +1,57 @@
+"""The ARC-Bench submission: the paper, its claims, the results, and code that runs by itself."""
+
+from evigraph.exports.portable import portable_study
+from evigraph.exports.standalone.metrics import metrics_document
+from evigraph.exports.standalone.plan import as_json
+from evigraph.runs.deriving import RESULTS, derived_files
+from evigraph_actors.manuscript.sources import VERDICTS, Chain, Sources
+from evigraph_events.blobs import Blobs
+from evigraph_events.state import State
+
+
+def submission(state: State, blobs: Blobs) -> tuple[dict[str, bytes], list[str]]:
+    """The files, and which of them are executable."""
+    sources = Sources(state.research, blobs)
+    released = {name: blobs.get(blob) for name, blob in (state.files or {}).items()}
+    renamed = {"paper.md": "README.md", RESULTS: f"results/{RESULTS}"}
+    code = portable_study(sources.executions, blobs)
+    files = {
+        **{
+            renamed.get(n, n): data for n, data in (released or derived_files(state, blobs)).items()
+        },
+        "claims.json": as_json({"claims": [_claim(chain) for chain in sources.chains]}),
+        "results/metrics.json": as_json(metrics_document(code.recorded)),
+        **{f"code/{name}": data for name, data in code.files.items()},
+    }
+    return (
+        {f"submission/{name}": data for name, data in files.items()},
+        [f"submission/code/{name}" for name in code.executables],
+    )
+
+
+def _claim(chain: Chain) -> dict[str, object]:
+    """The verdict is on the hypothesis as it was stated. `finding` is what the paper retains."""
+    hypothesis, judgement = chain.hypothesis, chain.finding.judgement
+    return {
+        "id": hypothesis.id,
+        "statement": hypothesis.statement.strip(),
+        "verdict": judgement.verdict,
+        "verdict_in_words": VERDICTS[judgement.verdict],
+        "finding": chain.claim.statement,
+        "prediction": hypothesis.prediction.strip(),
+        "interpretation": hypothesis.interpretation or None,
+        "holds_on_point_estimates": judgement.holds,
+        "exploratory": hypothesis.exploratory,
+        "execution": chain.finding.execution,
+        "comparisons": [
+            {
+                "comparison": f"{c.left} {c.operator} {c.right}",
+                "left": c.left_value,
+                "right": c.right_value,
+                "difference_bounds": [c.low, c.high],
+                "alpha_of_each_bound": c.alpha,
+                "verdict": c.verdict,
+            }
+            for c in judgement.comparisons
+        ],
+    }

@@ -1,0 +1,129 @@
+"""The recorded code and inputs, with a driver that needs no EviGraph to run them again."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from importlib.resources import files as package_files
+
+import msgspec
+
+from evigraph.exports.standalone.plan import PLAN, Cell, Plan, Row, as_json
+from evigraph_actors.effects.cells.programs import programs_of
+from evigraph_actors.manuscript.sources import Measurements
+from evigraph_events.blobs import Blobs
+from evigraph_events.effects import CellsRequested, Environment
+from evigraph_events.errors import InputError
+from evigraph_events.research import Execution
+from evigraph_events.study import Code, Command, Supplied, Table
+
+_HARNESS = "study_harness"
+_OWN, _SANDBOX = "evigraph.exports.standalone", "evigraph_sandbox"
+_TABLE_DATA = "table.parquet"
+
+
+@dataclass
+class PortableStudy:
+    files: dict[str, bytes] = field(default_factory=dict)
+    executables: list[str] = field(default_factory=list)
+    recorded: list[tuple[Plan, list[Row]]] = field(default_factory=list)
+    """Each execution's plan, with the rows that the run recorded for it."""
+
+
+def portable_study(executions: Sequence[Measurements], blobs: Blobs) -> PortableStudy:
+    """The first execution's files lie at the top, and each other's in a folder of its id."""
+    study = PortableStudy()
+    for place, measured in enumerate(executions):
+        execution, columns = measured.execution, measured.results.columns()
+        folder, own = f"{execution.id}/" if place else "", _own_files(execution, blobs)
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        study.files |= {folder + name: data for name, data in own.items()}
+        if isinstance(source := execution.study.source, Command):
+            study.executables += [folder + name for name in source.executables]
+        study.recorded.append((_plan(execution, folder, list(own), rows, blobs), rows))
+    if plans := [plan for plan, _ in study.recorded if plan.cells]:
+        driver = dict(_driver(plans, executions[0].execution, blobs))
+        if taken := sorted(driver.keys() & study.files.keys()):
+            raise InputError(f"the study has a file {taken[0]}, and so has the exported driver")
+        study.files |= driver
+    return study
+
+
+def _own_files(execution: Execution, blobs: Blobs) -> dict[str, bytes]:
+    match source := execution.study.source:
+        case Code() | Command():
+            named = source.files | execution.study.runtime.inputs
+        case Table():
+            named = {_TABLE_DATA: source.data}
+        case Supplied():
+            named = {source.name.rpartition("/")[2]: source.original}
+    return {name: blobs.get(blob) for name, blob in named.items()}
+
+
+def _plan(
+    execution: Execution, folder: str, files: list[str], rows: list[Row], blobs: Blobs
+) -> Plan:
+    design, runtime = execution.study.design, execution.study.runtime
+    is_timed = any(metric.timing for metric in design.metrics.values())
+    return Plan(
+        execution=execution.id,
+        factors=list(design.factors),
+        unit=design.unit,
+        metrics={name: metric.direction for name, metric in design.metrics.items()},
+        folder=folder,
+        files=[*files, *runtime.shared_inputs],
+        threads=runtime.cpus,
+        most_at_once=1 if is_timed or runtime.gpus else runtime.max_parallel,
+        cells=list(_cells(execution, rows, blobs)),
+    )
+
+
+def _cells(execution: Execution, rows: list[Row], blobs: Blobs) -> Iterator[Cell]:
+    study = execution.study
+    if isinstance(study.source, Supplied):
+        return
+    failed = defaultdict(list)
+    for row in rows if execution.failures else ():
+        if row["failed"]:
+            failed[*(row[factor] for factor in study.design.factors), row["seed"]].append(row)
+    request = CellsRequested("", "full", study, execution.conditions, execution.seeds)
+    for index, program in enumerate(_programs(request, blobs)):
+        condition, seed = request.cell(index)
+        yield Cell(condition, seed, program, failed.get((*condition.values(), seed), []))
+
+
+def _programs(request: CellsRequested, blobs: Blobs) -> Iterator[dict[str, object]]:
+    """For each cell, the name of a function in `cells.py`, with its arguments."""
+    if isinstance(table := request.study.source, Table):
+        from evigraph_actors.tables.conditions import layout
+
+        shared = {"data": _TABLE_DATA, "seeds": request.seeds}
+        shared |= {"layout": msgspec.to_builtins(layout(table, request.study.design))}
+        for condition, seed in map(request.cell, range(request.size)):
+            recipe = table.recipes[str(condition["condition"])]
+            yield {"fit": {**shared, "recipe": recipe, "seed": seed}}
+    else:
+        for program in map(programs_of(request, blobs).program, range(request.size)):
+            yield {type(program).__name__.lower(): msgspec.to_builtins(program)}
+
+
+def _driver(plans: list[Plan], main: Execution, blobs: Blobs) -> Iterator[tuple[str, bytes]]:
+    """Copies of the modules that ran the cells, so that both ways run the same code."""
+    own, sandbox = package_files(_OWN), package_files(_SANDBOX)
+    modules = {
+        "run_study.py": own / "run_study.py",
+        f"{_HARNESS}/calling.py": sandbox / "calling.py",
+    }
+    names = ["__init__.py", "cells.py", "metrics.py", "plan.py"]
+    modules |= {f"{_HARNESS}/{name}": own / name for name in names}
+    if isinstance(main.study.source, Table):
+        tables = sorted((sandbox / "tables").iterdir(), key=lambda module: module.name)
+        modules |= {f"{_HARNESS}/tables/{m.name}": m for m in tables if m.name.endswith(".py")}
+    for name, module in modules.items():
+        text = module.read_text("utf-8")
+        yield name, text.replace(_OWN, _HARNESS).replace(_SANDBOX, _HARNESS).encode()
+    yield f"{_HARNESS}/{PLAN}", as_json([asdict(plan) for plan in plans])
+    for blob in main.environments[:1]:
+        environment = blobs.value(blob, Environment)
+        pins = [f"{name}=={version}\n" for name, version in sorted(environment.packages.items())]
+        text = f"# The versions that the recorded cells ran with, on Python {environment.python}\n"
+        yield f"{_HARNESS}/requirements.txt", "".join([text, *pins]).encode()

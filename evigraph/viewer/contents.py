@@ -1,0 +1,119 @@
+"""All that a report shows, as one value. The page's scripts only draw it."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from evigraph.runs.narration import phase
+from evigraph.runs.reading import Run
+from evigraph.runs.summary import Summary
+from evigraph.viewer.advice import Advice, Blocker, blockers, next_steps
+from evigraph.viewer.grids import Grid, grids
+from evigraph.viewer.history import Exchange, History, Timeline
+from evigraph.viewer.paths import Folders
+from evigraph.viewer.texts import Text, Texts
+from evigraph_actors.manuscript.document import Document, reference_text
+from evigraph_actors.manuscript.sources import VERDICTS
+from evigraph_events.effects import ModelAnswered
+from evigraph_events.results.judgement import Verdict
+from evigraph_events.state import Research, Spending
+
+CODE_ROOM, CALLS_ROOM = 2_000_000, 3_000_000
+"""Characters. Texts that come after these are used up are named and not included."""
+
+
+class Call(msgspec.Struct, frozen=True):
+    event: int
+    role: str
+    prompt: Text
+    reply: Text | None
+    answer: ModelAnswered | None
+
+
+class Paper(msgspec.Struct, frozen=True):
+    document: Document
+    references: dict[str, str]
+    metrics: dict[str, tuple[str, ...]]
+    """The metrics that each expression in the paper reads."""
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """A hypothesis that was piloted."""
+
+    id: str
+    statement: str
+    outcome: str
+    kept: bool
+
+
+class Contents(msgspec.Struct, frozen=True):
+    summary: Summary
+    phase: str
+    spent: Spending
+    verdicts: dict[Verdict, str]
+    blockers: list[Blocker]
+    advice: list[Advice]
+    pilots: list[Trial]
+    paper: Paper | None
+    timeline: Timeline
+    grids: list[Grid]
+    calls: list[Call]
+    texts: dict[Text, str]
+
+
+def contents(run: Run) -> object:
+    """`Contents` as plain data, with no path of the machine in it."""
+    state, research, history = run.state, run.state.research, History(run.events())
+    code, talk = Texts(run.blobs, CODE_ROOM), Texts(run.blobs, CALLS_ROOM)
+    shown = Contents(
+        replace(run.summary(), run=""),
+        phase(state) if run.status == "running" else "",
+        state.spent,
+        VERDICTS,
+        list(blockers(research)) if run.status == "incomplete" else [],
+        list(next_steps(state, run.status)),
+        list(_pilots(research)),
+        _paper(run) if run.status == "ready" else None,
+        history.timeline(),
+        list(grids(research, history.batches.values(), code)),
+        [_call(exchange, talk) for exchange in history.exchanges.values()],
+        code.held | talk.held,
+    )
+    runtime = research.task.runtime
+    paths = [runtime.python or "", *(shared.path for shared in runtime.shared_inputs.values())]
+    return Folders(paths).hidden(msgspec.to_builtins(shown))
+
+
+def _call(exchange: Exchange, texts: Texts) -> Call:
+    event, call, answer = exchange
+    prompt = texts.add(call.prompt)
+    return Call(event, call.role, prompt, texts.add(answer.reply) if answer else None, answer)
+
+
+def _pilots(research: Research) -> Iterator[Trial]:
+    for screening in [*research.superseded, *research.screenings]:
+        statements = {h.id: h.statement for h in screening.registered.hypotheses}
+        for result in screening.pilots.results if screening.pilots else ():
+            name, judgement = result.hypothesis, result.judgement
+            held = "held" if judgement and judgement.holds else "did not hold"
+            outcome = held if judgement else f"invalid: {result.fault}"
+            yield Trial(name, statements[name], outcome, name in (screening.kept or ()))
+
+
+def _paper(run: Run) -> Paper:
+    from evigraph_actors.manuscript.markdown import to_markdown
+    from evigraph_actors.manuscript.paper import released_document
+    from evigraph_events.results.expression import parse
+
+    document, executions = released_document(run.state, run.blobs), run.state.research.executions
+    designs = {
+        trace.expression: executions[trace.execution].study.design
+        for trace in to_markdown(document)[1]
+        if trace.execution and trace.kind != "count"
+    }
+    return Paper(
+        replace(document, references=()),
+        {work.key: reference_text(work) for work in document.references},
+        {text: tuple(parse(text, design).metrics) for text, design in designs.items()},
+    )

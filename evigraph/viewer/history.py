@@ -1,0 +1,154 @@
+"""One pass over the log, for what the state forgets: its steps, graphs, calls and cells."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from evigraph.runs.narration import describe, node_text
+from evigraph_events import catalogue as c
+from evigraph_events import effects as e
+from evigraph_events.fold import fold
+from evigraph_events.graph.inspection import Issue
+from evigraph_events.graph.nodes import Edge, Node
+from evigraph_events.log import Event
+from evigraph_events.results.names import counted
+from evigraph_events.state import Research, State
+from evigraph_events.values import Value
+
+Mark = Literal["", "built", "repair", "accepted", "rollback", "dropped"]
+
+_MARKS: dict[type, Mark] = {
+    c.GraphBuilt: "built",
+    c.RepairPlanned: "repair",
+    c.RepairAccepted: "accepted",
+    c.GraphRolledBack: "rollback",
+    c.GraphDiscarded: "dropped",
+    c.HypothesisDropped: "dropped",
+}
+
+
+class Step(msgspec.Struct, array_like=True):
+    """An event, or an unbroken series of finished cells, which would bury all the others."""
+
+    first: int
+    last: int
+    seconds: float
+    """Since the run began."""
+    kind: str
+    text: str
+    mark: Mark
+    frame: int
+
+
+class Version(Value, frozen=True):
+    node: Node
+    text: str
+
+
+class Frame(msgspec.Struct, frozen=True):
+    """The graph after a step. Nodes and edges are numbered, since most frames share most."""
+
+    nodes: tuple[int, ...] = ()
+    edges: tuple[int, ...] = ()
+    issues: tuple[Issue, ...] = ()
+    repairing: tuple[str, ...] = ()
+    """The nodes of the repair in progress, whether or not they have been made again yet."""
+    staged: tuple[str, ...] = ()
+
+
+class Timeline(msgspec.Struct, frozen=True):
+    steps: list[Step]
+    frames: list[Frame]
+    versions: list[Version]
+    edges: list[Edge]
+
+
+class Exchange(NamedTuple):
+    event: int
+    call: e.ModelCallRequested
+    answer: e.ModelAnswered | None = None
+
+
+@dataclass
+class Batch:
+    request: e.CellsRequested
+    event: int
+    finished: list[e.CellFinished] = field(default_factory=list)
+    events: list[int] = field(default_factory=list)
+    execution: str = ""
+    """The execution that it became, if any."""
+
+
+class History:
+    def __init__(self, events: Iterable[Event]) -> None:
+        self.exchanges: dict[str, Exchange] = {}
+        self.batches: dict[str, Batch] = {}
+        self._steps: list[Step] = []
+        self._frames: dict[Frame, int] = {Frame(): 0}
+        self._versions: dict[bytes, tuple[int, Node]] = {}
+        self._edges: dict[Edge, int] = {}
+        state: State | None = None
+        frame, began = 0, 0.0
+        for event in events:
+            body, began = event.body, began if state else event.time
+            self._file(event)
+            if isinstance(body, e.CellFinished) and self._steps[-1].kind == "CellFinished":
+                self._steps[-1].last = event.seq
+                continue
+            # Effects change nothing in the research, and they are most of a long log.
+            if not isinstance(body, e.Effect | e.Outcome):
+                state = fold([event], state)
+                frame = self._frames.setdefault(self._frame(state.research), len(self._frames))
+            text = "" if isinstance(body, e.CellFinished) else describe(body)
+            seconds, kind = round(event.time - began, 1), type(body)
+            mark = _MARKS.get(kind, "")
+            self._steps.append(
+                Step(event.seq, event.seq, seconds, kind.__name__, text, mark, frame)
+            )
+
+    def _file(self, event: Event) -> None:
+        match body := event.body:
+            case e.CellFinished():
+                batch = self.batches[body.effect]
+                batch.finished.append(body)
+                batch.events.append(event.seq)
+            case e.CellsRequested():
+                self.batches[body.id] = Batch(body, event.seq)
+            case e.ModelCallRequested():
+                self.exchanges[body.id] = Exchange(event.seq, body)
+            case e.ModelAnswered():
+                self.exchanges[body.effect] = self.exchanges[body.effect]._replace(answer=body)
+            case c.StudyExecuted(execution):
+                wanted = ("full", execution.study, execution.conditions)
+                for batch in reversed(self.batches.values()):
+                    if (
+                        batch.request.stage,
+                        batch.request.study,
+                        batch.request.conditions,
+                    ) == wanted:
+                        batch.execution = execution.id
+                        break
+
+    def _frame(self, research: Research) -> Frame:
+        graph, repair, roots = research.staged(), research.repair, research.weak_roots
+        if repair and repair.checkpoints:
+            roots = repair.checkpoints[-1].inspection.weak_roots
+        return Frame(
+            tuple(map(self._version, graph.nodes)),
+            tuple(self._edges.setdefault(edge, len(self._edges)) for edge in graph.edges),
+            tuple(group.issue for group in roots),
+            (repair.group.root, *repair.group.subordinates) if repair else (),
+            tuple(node.id for node, _ in repair.writes) if repair else (),
+        )
+
+    def _version(self, node: Node) -> int:
+        return self._versions.setdefault(msgspec.json.encode(node), (len(self._versions), node))[0]
+
+    def timeline(self) -> Timeline:
+        for step in self._steps:
+            if step.kind == "CellFinished":
+                step.text = f"{counted(step.last - step.first + 1, 'cell')} finished"
+        versions = [Version(node, node_text(node)) for _, node in self._versions.values()]
+        return Timeline(self._steps, list(self._frames), versions, list(self._edges))

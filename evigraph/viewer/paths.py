@@ -1,0 +1,33 @@
+"""Keeps the folders of the machine, and so its users' names, out of a report."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+# A folder may hold spaces only where quotes show its end, as they do in a traceback.
+_QUOTED = r"""(?<=["'])/[\w.][^"'\n]*/(?=[^"'\n/]*["'])"""
+_BARE = r"(?:file://|(?<![\w.:/~*<)\]}])|(?<=\\n))(?:/[\w.@+~-]+)+/(?=[\w.])"
+
+
+class Folders:
+    """Puts `[folder 1]/` for each absolute folder. Paths that differ still differ."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        """`known` paths are found wherever they stand, whatever characters they hold."""
+        parents = {f"{PurePosixPath(path).parent}/" for path in known} - {"//", "./"}
+        exact = map(re.escape, sorted(parents, key=lambda parent: (-len(parent), parent)))
+        self._pattern = re.compile("|".join([*exact, _QUOTED, _BARE]))
+        self._numbers: dict[str, int] = {}
+
+    def hidden(self, value: object) -> object:
+        """A copy of plain data, with no absolute path in any of its strings."""
+        if isinstance(value, str):
+            return self._pattern.sub(self._label, value) if "/" in value else value
+        if isinstance(value, dict):
+            return {self.hidden(key): self.hidden(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [item if isinstance(item, int | float) else self.hidden(item) for item in value]
+        return value
+
+    def _label(self, found: re.Match[str]) -> str:
+        return f"[folder {self._numbers.setdefault(found[0], len(self._numbers) + 1)}]/"

@@ -1,0 +1,65 @@
+// Each model call, with its cost, prompt and reply.
+
+function callsTab() {
+  const { calls, spent } = run;
+  if (!calls.length) return empty("No model has been called.");
+  const answered = (show) => (call) => (call.answer ? show(call.answer) : "–");
+  const open = (call) => (event) => inspectCall(event.currentTarget, call);
+  const columns = [
+    { title: "Event", numeric: true, cell: (call) => whole(call.event) },
+    { title: "Role", cell: (call) => [link(open(call), call.role), " ", callBadge(call)] },
+    { title: "Model", cell: answered((answer) => answer.model) },
+    { title: "Tokens in", numeric: true, cell: answered((a) => tokens(a, a.prompt_tokens)) },
+    { title: "Tokens out", numeric: true, cell: answered((a) => tokens(a, a.completion_tokens)) },
+    { title: "Took", numeric: true, cell: answered((answer) => duration(answer.seconds)) },
+    { title: "Cost", numeric: true, cell: answered((answer) => dollars(answer.usd)) },
+  ];
+  const usd = calls.reduce((sum, call) => sum + (call.answer?.usd ?? 0), 0);
+  const figures = [
+    counted(spent.model_calls, "call"),
+    `${whole(spent.prompt_tokens)} tokens in`,
+    `${whole(spent.completion_tokens)} out`,
+    `cost ${totalCost({ ...spent, usd })}`,
+    spent.unpriced_calls > 0 && `${counted(spent.unpriced_calls, "call")} with no known price`,
+  ];
+  return [
+    el("p.figures", figures.map((text) => text && el("span", text))),
+    pagedTable(columns, calls, { name: "calls" }),
+  ];
+}
+
+/** The counts of a reply that came from outside are estimates. */
+const tokens = (answer, count) => (answer.model === "external" ? "≈ " : "") + whole(count);
+
+function callBadge({ answer }) {
+  return answer ? answer.truncated && badge("failed", "cut off") : badge("waiting", "no answer");
+}
+
+function inspectCall(from, { event, role, prompt, reply, answer }) {
+  inspect(
+    from,
+    `Model call, event ${whole(event)}`,
+    role,
+    answer && facts(["Model", answer.model], ["Cost", dollars(answer.usd)], ["Note", answer.note]),
+    section("Reply", reply ? recorded(reply, (text) => block(indented(text))) : note("None yet.")),
+    section("Prompt", recorded(prompt, promptView)),
+  );
+}
+
+function promptView(text) {
+  const { system, user, schema } = JSON.parse(text);
+  return [
+    block(user),
+    fold("System prompt", () => block(system)),
+    fold("Schema of the reply", () => block(JSON.stringify(schema, null, 2))),
+  ];
+}
+
+/** A reply that is not JSON is shown as it came. */
+function indented(text) {
+  try {
+    return JSON.stringify(JSON.parse(text), null, 2);
+  } catch {
+    return text;
+  }
+}

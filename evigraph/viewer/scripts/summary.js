@@ -1,0 +1,87 @@
+// The head of the page, and the summary: verdicts, what blocks the run, and what to do next.
+
+const HEADLINES = {
+  incomplete: "This run is incomplete, so it has no paper",
+  waiting: "This run is waiting for an answer",
+  interrupted: "This run was interrupted",
+};
+
+function masthead() {
+  const { summary, spent, phase } = run;
+  const cached = summary.cells_cached ? ` (${whole(summary.cells_cached)} cached)` : "";
+  const figures = [
+    phase && `${phase}…`,
+    summary.model === "none" ? "no model" : summary.model,
+    counted(spent.cells, "cell") + cached,
+    spent.model_calls > 0 && counted(spent.model_calls, "model call"),
+    (spent.model_calls > 0 || spent.usd > 0) && `cost ${totalCost(spent)}`,
+    counted(summary.events, "event"),
+  ];
+  return [
+    el("div.eyebrow", "EviGraph report"),
+    el("h1", { title: summary.goal }, summary.goal),
+    el("p.figures", badge(summary.status), figures.map((text) => text && el("span", text))),
+    el("p.note", { id: "connection", role: "status" }),
+  ];
+}
+
+function summaryTab() {
+  const { summary, pilots } = run;
+  const pilotColumns = [
+    { title: "Id", cell: (pilot) => pilot.id },
+    { title: "Hypothesis", wide: true, cell: (pilot) => pilot.statement },
+    { title: "In the pilot", wide: true, cell: (pilot) => pilot.outcome },
+    { title: "Full scale", cell: (pilot) => (pilot.kept ? "yes" : "no") },
+  ];
+  return el(
+    "div.narrow",
+    summary.status in HEADLINES && obstacle(),
+    section(
+      "Hypotheses",
+      summary.hypotheses.length ? summary.hypotheses.map(hypothesisCard) : empty("None so far."),
+    ),
+    pilots.length > 0 &&
+      section("Pilots", note("Pilots select, and are never evidence."), table(pilotColumns, pilots)),
+    section(
+      "Record",
+      facts(
+        ["Goal", summary.goal],
+        ["Outcome", summary.status === "ready" && summary.reason],
+        ["State hash", el("code", summary.state_hash)],
+      ),
+    ),
+  );
+}
+
+function obstacle() {
+  const { summary, blockers, advice } = run;
+  const blocker = ({ title, detail, node }) => [
+    el("h4", title, " ", evidenceLink(node)),
+    block(detail),
+  ];
+  const failing = run.grids.find((grid) => Object.keys(grid.cells.errors).length);
+  const step = ({ text, command }) => el("li", text, command && block(command));
+  return el(
+    `div.card.obstacle.${summary.status}`,
+    el("h2", HEADLINES[summary.status]),
+    el("p.reason", summary.reason),
+    blockers.length > 0 && section("What blocks it", blockers.map(blocker)),
+    failing && el("p", link(() => showResults(failing), "See the failed cells")),
+    section("What to do next", el("ul", advice.map(step)), note("RUN is the run's folder.")),
+  );
+}
+
+function hypothesisCard({ id, statement, verdict, claim, exploratory }) {
+  return el(
+    "div.card",
+    el("h4", id, " ", verdictBadge(verdict), " ", exploratory && badge("none", "exploratory")),
+    el("p", statement),
+    claim && el("p.note", claim, " ", evidenceLink(id)),
+  );
+}
+
+function evidenceLink(id) {
+  const node = nodesOf(lastFrame()).find((each) => each.id === id);
+  const open = (event) => inspectChain(event.currentTarget, lastFrame(), node);
+  return node && link(open, "Show the evidence");
+}
