@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from evigraph.auditing.references import confirm_citations, read_references
 from evigraph.tasks.reading import MEGABYTE, must_exist, read_text
 from evigraph_actors.manuscript.checks.checker import check_document
 from evigraph_actors.manuscript.checks.document import Document
@@ -23,16 +24,20 @@ def audit(
     aliases: Mapping[str, str] | None = None,
     model: str | None = None,
     offline: bool = False,
+    crossref: bool = False,
 ) -> Audit:
     """Check a Markdown, LaTeX or PDF paper against a table, a run folder or nested JSON files.
 
     `aliases` map the paper's names to those in the results. With a `model`, the report also has
-    that model's Claim Support Rate and Experimental Data Consistency.
+    that model's Claim Support Rate and Experimental Data Consistency. With `crossref`, the cited
+    works are looked up there; nothing else uses the network.
     """
     paper, results = Path(paper), Path(results)
     must_exist(results)
     document, bibliographies = _read_paper(paper)
-    keys = _keys([Path(bib)]) if bib else _own_keys(document, bibliographies)
+    files = [Path(bib)] if bib else [path for path in bibliographies if path.is_file()]
+    references = read_references(files)
+    keys = {*references, *(document.bibliography or ())} if files else document.bibliography
     if (results / "events.jsonl").is_file():
         from evigraph.auditing.released import audit_run
 
@@ -40,7 +45,11 @@ def audit(
     else:
         evidence = _read_results(results)
         report = check_document(document, evidence, keys, aliases)
-    report.notes += [f"Not checked: {reason}." for reason in document.unread]
+    if crossref:
+        if offline or not files:
+            raise InputError("--crossref needs the network and a bibliography; give --bib FILE")
+        confirm_citations(document, references, report)
+    report.notes += document.notes
     if model not in (None, "none"):
         from evigraph.auditing.protocol import reliability
 
@@ -69,23 +78,6 @@ def _read_paper(path: Path) -> tuple[Document, list[Path]]:
     if not document.blocks:
         raise InputError(f"{path} has no text to audit; name the paper's main file")
     return document, bibliographies
-
-
-def _own_keys(document: Document, bibliographies: list[Path]) -> set[str] | None:
-    present = [path for path in bibliographies if path.is_file()]
-    if not present or not document.citations:
-        return document.bibliography
-    return _keys(present) | (document.bibliography or set())
-
-
-def _keys(bibliographies: list[Path]) -> set[str]:
-    from evigraph_actors.effects.literature.bibtex import parse_bibtex
-
-    return {
-        reference.key
-        for path in bibliographies
-        for reference in parse_bibtex(read_text(path, 100 * MEGABYTE), str(path))
-    }
 
 
 def _read_results(path: Path) -> Evidence:

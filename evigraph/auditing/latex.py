@@ -56,12 +56,19 @@ _SYMBOLS = {
     **dict.fromkeys((",", ";", " ", "\n", "quad", "newline"), " "),
 }
 _TABULARS = {"tabular": "[{", "tabular*": "{[{", "tabularx": "{[{", "longtable": "[{"}
+_BOXES = {
+    **dict.fromkeys(("subfigure", "subtable", "minipage", "adjustbox", "thebibliography"), "[{"),
+    **dict.fromkeys(("wraptable", "wrapfigure"), "[{{"),
+}
 _UNREAD = re.compile(
-    r"^[^%\n]*?(\\begin\{((?:filecontents|verbatim|lstlisting|minted|tikzpicture|comment|equation"
-    r"|align|gather|multline|algorithm|algorithmic|quote|quotation)\*?)\}.*?\\end\{\2\}"
-    r"|\\iffalse\b.*?\\fi\b|(?<=\\cmidrule)\(\w*\))",
-    re.S | re.M,
+    r"(?<![\\\d])%[^\n]*|\\begin\{((?:filecontents|verbatim|lstlisting|minted|tikzpicture|comment|equation"
+    r"|align|gather|multline|algorithm|algorithmic|quote|quotation)\*?)\}.*?\\end\{\1\}"
+    r"|\\iffalse\b.*?\\fi\b|(?<=\\cmidrule)\(\w*\)",
+    re.S,
 )
+_UNESCAPED = re.compile(r"(?<=\d)%(?=[.,)]| [a-z(])")
+_PERCENT = "\N{FULLWIDTH PERCENT SIGN}"
+"""Stands in for a percent sign that its author did not mean as a comment."""
 _DEFINED = re.compile(
     r"\\(?:new|renew|provide|DeclareRobust)[cC]ommand\*?\s*\{?\\(\w+)\}?\s*(?:\[(\d)\])?(\[)?"
 )
@@ -110,7 +117,9 @@ class _Reader:
         self.context.add_context_category(
             "paper",
             macros=[MacroSpec(name, arguments) for name, arguments in _ARGUMENTS.items()],
-            environments=[EnvironmentSpec(name, spec) for name, spec in _TABULARS.items()],
+            environments=[
+                EnvironmentSpec(name, spec) for name, spec in (_TABULARS | _BOXES).items()
+            ],
             prepend=True,
         )
 
@@ -121,13 +130,18 @@ class _Reader:
         self.document.source += source + "\n"
         if "\\begin{filecontents" in source:
             self._define_keys(_EMBEDDED_KEY.findall(source))
-        source = _UNREAD.sub(lambda m: m[0][: -len(m[1])] + " " * len(m[1]), source)
+        source = _UNREAD.sub(lambda m: m[0] if m[0][0] == "%" else " " * len(m[0]), source)
+        for found in _UNESCAPED.finditer(source):
+            line = source.count("\n", 0, found.start()) + 1
+            self.document.notes.append(f"{path}:{line}: TeX drops what follows this %; write \\%.")
+        source = _UNESCAPED.sub(_PERCENT, source)
         preamble = max(source.find("\\begin{document}"), 0)
         self._learn_macros(source)
         # What the preamble includes may define the macros that the body is parsed with.
         self.walk(self._parse(source[:preamble]), _Style(offset))
         if preamble:
             self.text = Text()
+            self.document.blocks = [b for b in self.document.blocks if _is_title(b)]
         self.walk(self._parse(source[preamble:]), _Style(offset + preamble))
 
     def _define_keys(self, keys: Iterable[str]) -> None:
@@ -159,7 +173,9 @@ class _Reader:
     def add(self, piece: str, start: int, end: int, style: _Style) -> None:
         start, end = style.call or (style.offset + start, style.offset + end)
         if piece.strip() or self.text.plain:
-            self.text.add(piece.replace("\n", " "), start, end, bold=style.bold)
+            self.text.add(
+                piece.replace("\n", " ").replace(_PERCENT, "%"), start, end, bold=style.bold
+            )
 
     def walk(self, nodes: Iterable[Any], style: _Style) -> None:
         for node in nodes:
@@ -302,9 +318,13 @@ class _Reader:
             if suffix == ".bib":
                 self.bibliographies.append(path)
             elif not path.is_file():
-                self.document.unread.append(f"{path} is included and is not there")
+                self.document.notes.append(
+                    f"{path} is included and is not there, so it was not checked."
+                )
             elif not path.resolve().is_relative_to(self.main.resolve().parent.parent):
-                self.document.unread.append(f"{path} lies outside the paper's folders")
+                self.document.notes.append(
+                    f"{path} lies outside the paper's folders, and was not read."
+                )
             elif path.resolve() not in self.opened:
                 self.read_file(path)
 
@@ -312,6 +332,10 @@ class _Reader:
 def _inside(node: Any) -> str:
     written = str(node.latex_verbatim()) if node else ""
     return written[1:-1] if isinstance(node, walker.LatexGroupNode) else written
+
+
+def _is_title(block: Passage | Table) -> bool:
+    return isinstance(block, Passage) and block.kind == "heading"
 
 
 def _ends_cell(node: Any) -> bool:

@@ -52,7 +52,7 @@ def read_pdf(path: Path) -> Document:
         pages = [_lines(page) for page in pypdfium2.PdfDocument(read_bytes(path, LARGEST_FILE))]
     except pypdfium2.PdfiumError as error:
         raise InputError(f"{path} cannot be read as a PDF ({error}); audit its source") from None
-    document, written, size = Document("", files=[]), [], 0
+    document, written, size = Document("", files=[], has_quotations=True), [], 0
     for number, lines in enumerate(pages, 1):
         document.files.append((size, f"{path}, page {number}"))
         for line in lines:
@@ -69,7 +69,7 @@ def read_pdf(path: Path) -> Document:
         block = [line for _, line in run]
         document.blocks += [_table(block)] if is_row else _passages(block, body)
     attach_captions(document.blocks)
-    document.unread.append("the citations of a PDF have no keys to look up")
+    document.notes.append("Citations were not checked: those of a PDF have no keys to look up.")
     return document
 
 

@@ -32,6 +32,9 @@ def audit(
         str | None,
         typer.Option(metavar="NAME", help="Also have this model rate claims and values."),
     ] = None,
+    crossref: Annotated[
+        bool, typer.Option("--crossref", help="Look the cited works up at Crossref.")
+    ] = False,
     offline: options.Offline = False,
     verbose: Annotated[
         bool, typer.Option("--verbose", "-v", help="List all that matched or is unverifiable.")
@@ -40,7 +43,9 @@ def audit(
 ) -> None:
     """Check a paper's numbers, comparisons and citations against its results."""
     aliases = dict(map(_alias, alias or ()))
-    report = evigraph.audit(paper, results, bib=bib, aliases=aliases, model=model, offline=offline)
+    report = evigraph.audit(
+        paper, results, bib=bib, aliases=aliases, model=model, offline=offline, crossref=crossref
+    )
     if as_json:
         print_json(report)
     else:

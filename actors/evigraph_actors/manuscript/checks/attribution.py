@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from evigraph_actors.manuscript.checks.lexicon import METRIC
@@ -18,6 +18,7 @@ _ATTACHED = (
     rf"(?:(?:for|on|of|in|with|at|under|by|using|when|\() {ARTICLE}"
     rf"(?:(?:M|L|F|-|{CONTENT}) ){{0,3}}){{0,3}}"
 )
+_THEIRS = rf"(?:M )?(?:of|for|\w+ by) {ARTICLE}"
 _PRONOUN = "it|its|they|their|(?:this|that|the same) (?:F|method|model|approach|variant)|the latter"
 _ELSEWHERE = (
     rf"(?:on|in|for|across) (?:the (?!same)|a |an |one |some |other |another |two |all |both )"
@@ -65,8 +66,14 @@ class Context:
     pair: tuple[Reading, Reading] | None = None
     """The two sides of the latest comparison."""
 
+    compared: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """What the latest sentence compared its subject with."""
+    introduces: bool = False
+    """The latest sentence leads into a list, whose items are all about its subject."""
+
     def copy(self) -> "Context":
-        return Context(dict(self.latest), {s: set(v) for s, v in self.seen.items()}, self.pair)
+        seen = {slot: set(values) for slot, values in self.seen.items()}
+        return replace(self, latest=dict(self.latest), seen=seen, compared=dict(self.compared))
 
     def absorb(self, sentence: Sentence) -> None:
         if sentence.has(f"{POOLED}|{ACROSS}|(?:every|each|all) (?:\\S+ )?(?:F|data)"):
@@ -76,6 +83,7 @@ class Context:
             groups = sorted(sentence.of(slot), key=lambda group: group.compared)
             if values := tuple(dict.fromkeys(v for group in groups for v in group.values)):
                 self.latest[slot] = values
+                self.compared[slot] = tuple(v for g in groups if g.compared for v in g.values)
                 self.seen.setdefault(slot, set()).update(values)
 
 
@@ -99,9 +107,11 @@ class Attribution:
         free = [group for group in groups if group.first not in self._owners]
         if aligned := self._aligned(run, index, own or free):
             return aligned
-        if own:
-            return self._choice(own[0], index)
         earlier = [group for group in free if group.last < index]
+        # In "A reaches x, against y for B", B has only the number beside it.
+        is_contrast = run.link in ("vs", "to") and index != run.indices[-1] and slot != METRIC
+        if own and not (is_contrast and (earlier or slot == self.lexicon.subject)):
+            return self._choice(own[0], index)
         if inside := [group for group in earlier if group.last in clause]:
             return self._nearest(inside, earlier, index)
         if slot != self.lexicon.subject and slot != METRIC and sentence.has(POOLED, clause):
@@ -116,7 +126,8 @@ class Attribution:
         if not (earlier or shared):
             return None
         choice = self._nearest(earlier or shared, earlier or shared, index)
-        elsewhere = slot == METRIC and shared[-1].last not in clause
+        is_subject = not sentence.has(VERB, range(shared[-1].first)) and len(groups) == 1
+        elsewhere = slot == METRIC and shared[-1].last not in clause and not is_subject
         if elsewhere or (slot == self.lexicon.subject and self.has_other_subject(index, earlier)):
             return self.guess(slot, choice.values)
         others = [value for group in shared[-1:] for value in group.values]
@@ -130,9 +141,10 @@ class Attribution:
         if slot == METRIC:
             return self.guess(slot, latest)
         if slot == self.lexicon.subject:
-            opening = range(min(index, 8))
-            if latest and sentence.has(_PRONOUN, opening):
-                return Choice(latest)
+            opening = range(index)
+            subjects = tuple(v for v in latest if v not in self.context.compared[slot]) or latest
+            if subjects and (self.context.introduces or sentence.has(_PRONOUN, opening)):
+                return Choice(subjects if len(subjects) == 1 else latest)
             ours = self.lexicon.proposed.get(slot)
             return self.guess(slot, (ours,) if ours and sentence.has("our|proposed") else latest)
         if sentence.has(f"{POOLED}|{ACROSS}"):
@@ -144,6 +156,11 @@ class Attribution:
             seen = sorted(self.context.seen[slot] - set(latest))
             return Choice((*latest, *seen, None))
         return self.guess(slot, (*latest, None))
+
+    def comparators(self, factor: str) -> tuple[str, ...]:
+        """What a comparison is likely to be against, where it does not say."""
+        baseline = self.lexicon.baselines.get(factor)
+        return self.context.compared.get(factor) or ((baseline,) if baseline else ())
 
     def guess(self, slot: str, likely: tuple[str | None, ...] = ()) -> Choice:
         pooled = () if slot == METRIC else (None,)
@@ -176,7 +193,7 @@ class Attribution:
                 reach = range(last + 1, group.first)
                 if group.slot in taken or sentence.has(f"{VERB}(?! (?:by|with|on) )", reach):
                     break
-                if group.compared and sentence.before(last, "(?:than|over|to|with) (?:the )?"):
+                if group.compared and sentence.between(last, group.first, _THEIRS):
                     owners[group.first] = run
                 elif group.compared or self._has_own_number(group, group.slot):
                     break
@@ -244,13 +261,15 @@ class Attribution:
         return Choice((*subjects[-1].values, *last.values))
 
     def _choice(self, group: Group, index: int) -> Choice:
-        sentence = self.sentence
+        sentence, clause = self.sentence, self.sentence.clause(index)
         if len(group.names) == 1 or group.slot == METRIC:
             return Choice(group.values)
-        if len(sentence.run_of(index).indices) > 1 or sentence.has("respectively|or|former|latter"):
+        if len(sentence.run_of(index).indices) > 1 or sentence.has(
+            "respectively|or|former|latter", clause
+        ):
             return Choice(group.values)
         if sentence.has(f"{POOLED}|average|mean (?:of|over|across)"):
             return Choice((None, *group.values))
         # "A and B reach x and, on Wine, y" is no claim that both reach each.
-        alone = sum(run.indices[0] > group.last for run in sentence.runs) <= 1
+        alone = sum(run.indices[0] in clause for run in sentence.runs) <= 1
         return Choice(group.values, every=alone or sentence.has("both|all|each|tie|tied"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 
 from evigraph_actors.manuscript.checks import naming
@@ -21,6 +22,7 @@ LONGEST_SENTENCE = 400
 """In tokens. The time that a sentence takes grows faster than its length."""
 
 _REFERENCES = re.compile(r"\W*[\d.]*\s*(?:references|bibliography|acknowledge?ments?)\W*$", re.I)
+_HYPOTHESIS = re.compile(r"\(?(?:H|RQ|Hypothesis )\d+\)?[:)] ")
 _RELATED = re.compile(r"related work|prior work|background|literature|introduction", re.I)
 _PLACEHOLDER = re.compile(
     r"\b(?:TODO|TBD|FIXME|PLEASE FILL IN|[Ll]orem ipsum)\b|\[citation needed\]"
@@ -42,7 +44,7 @@ def check_document(
     for block, context, _ in placed:
         if isinstance(block, Table):
             Tables(document, values, usage, audit).check(block, context)
-    lead_in = Context()
+    lead_in, hypotheses = Context(), set[str]()
     for block, context, background in placed:
         if isinstance(block, Table) or block.kind == "heading":
             continue
@@ -51,6 +53,12 @@ def check_document(
             place = document.place(audit, *block.text.span(start, end))
             if _PLACEHOLDER.search(block.text.plain, start, end):
                 place.wrong("placeholder", "a placeholder was left in the text", "the real text")
+            written = block.text.plain[start:end]
+            # A hypothesis is no claim, where it is stated or where it is repeated.
+            if label := _HYPOTHESIS.match(written):
+                hypotheses.add(written := written[label.end() :])
+            if written in hypotheses:
+                continue
             tokens = tokenize(block.text.plain, lexicon, start, end)
             if len(tokens) > LONGEST_SENTENCE:
                 place.unknown(place.quote[:40], "the sentence is too long to be read")
@@ -58,12 +66,12 @@ def check_document(
             sentence = Sentence(block.text.plain, tokens, lexicon)
             Prose(Attribution(sentence, context), values, usage, place, background).check()
             context.absorb(sentence)
+            context.introduces = False
         if block.kind != "item":
-            lead_in = context if block.text.plain.rstrip().endswith(":") else Context()
+            introduces = block.text.plain.rstrip().endswith(":")
+            lead_in = replace(context, introduces=True) if introduces else Context()
     _check_citations(document, keys, audit)
-    order = {file: offset for offset, file in document.files}
-    for outcomes in (audit.findings, audit.matched, audit.unverifiable):
-        outcomes.sort(key=lambda outcome: (order[outcome.file], outcome.line))
+    document.sort(audit)
     return audit
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from evigraph_actors.manuscript.checks.attribution import Attribution, Choice
 from evigraph_actors.manuscript.checks.contrast import Contrast, stated_contrast, subject_of
 from evigraph_actors.manuscript.checks.phrases import (
+    ACHIEVES,
     ARTICLE,
     BEATS,
     CONTENT,
@@ -83,7 +84,7 @@ def _is_negated(sentence: Sentence, index: int) -> bool:
 
 
 def _comparisons(attribution: Attribution) -> Iterator[Claim]:
-    sentence = attribution.sentence
+    sentence, latest = attribution.sentence, None
     for index, _ in sentence.find(DIRECTED):
         if (sense := sense_of(sentence.keys[index])) is None:
             continue
@@ -91,11 +92,29 @@ def _comparisons(attribution: Attribution) -> Iterator[Claim]:
             sense = Sense.BETTER if sense in (Sense.HIGHER, Sense.BETTER) else Sense.WORSE
         elif sentence.after(index, "expensive|costly|slowly"):
             sense = Sense.WORSE if sense is Sense.HIGHER else Sense.BETTER
-        if not (contrast := _contrast(attribution, index, sense)) or not contrast.ordered:
+        contrast = _contrast(attribution, index, sense)
+        if contrast is None and latest and _is_elliptical(sentence, index):
+            contrast = latest
+        if contrast is None or not contrast.ordered:
             continue
+        latest = contrast
         if sentence.after(index, rf"by {ARTICLE}L") and sentence.keys[index].endswith(("ed", "en")):
             sense = _OPPOSITE[sense]
         yield Claim(index, contrast, sense, _is_negated(sentence, index))
+
+
+def _is_elliptical(sentence: Sentence, index: int) -> bool:
+    """As in "A beats B, but its loss is higher" and "... but has a higher loss"."""
+    clause = sentence.clause(index)
+    if clause.start == 0 or any(
+        g.first in clause for g in sentence.of(sentence.lexicon.subject or "")
+    ):
+        return False
+    if not sentence.keys[index].endswith(("er", "worse")) or sentence.has(THAN, clause):
+        return False
+    opening = r"(?:and )?(?:it )?(?:is|has|its M is) (?:an? )?(?:\w+ly |much |far |also |N )?"
+    measured = sentence.has("M", clause) or sentence.tokens[index].name is not None
+    return measured and sentence.between(clause.start, index, opening)
 
 
 def _contrast(attribution: Attribution, index: int, sense: Sense) -> Contrast | None:
@@ -120,6 +139,8 @@ def _contrast(attribution: Attribution, index: int, sense: Sense) -> Contrast | 
     fronted = sentence.has(f"{THAN} {ARTICLE}L", _lead(sentence, index))
     if of_metric and (sentence.after(index, rf"(?:[^; ]+ ){{1,12}}?{THAN}") or fronted):
         return stated_contrast(attribution, index, near=True)
+    if of_metric and sentence.before(index, ACHIEVES) and sentence.has("all|every"):
+        return _against_baseline(attribution, index)
     if not (plain or (fronted and sentence.after(index, rf"{adverb}?(?:[.,]|on|in)"))):
         return None
     if sentence.before(index, rf"{either('scal~ generali[sz]~ converg~ learn~ adapt~')} (?:\w+ )?"):
@@ -147,15 +168,28 @@ def _change(
         return None
     if contrast := stated_contrast(attribution, index, near=True):
         return contrast
-    if sentence.has(f"{THAN}|over|from", sentence.clause(index)) or not of_metric:
+    return _against_baseline(attribution, index) if of_metric else None
+
+
+def _against_baseline(attribution: Attribution, index: int) -> Contrast | None:
+    sentence, lexicon = attribution.sentence, attribution.lexicon
+    if sentence.has(f"{THAN}|over|from|further", sentence.clause(index)):
         return None
     subject = [g for g in sentence.groups if g.last in _lead(sentence, index) and g.slot]
     for group in reversed(subject):
         baseline = lexicon.baselines.get(group.slot)
         is_agent = sentence.between(group.last, index, r"(?:\w+ ){0,3}")
-        if baseline and is_agent and baseline not in group.values and not sentence.has("further"):
+        if baseline and is_agent and baseline not in group.values:
             subjects = Choice(group.values, every=True)
-            return Contrast(group.slot, subjects, Choice((baseline,)), {}, {})
+            others = Choice((baseline, *attribution.comparators(group.slot)))
+            return Contrast(group.slot, subjects, others, {}, {})
+    # "We observe gains on every data set" needs some method of which that is true.
+    factor = lexicon.subject
+    if factor in lexicon.baselines and not subject and sentence.has("(?:we|our) .*(?:all|every)"):
+        baseline = lexicon.baselines[factor]
+        ours = [level for level in lexicon.values(factor) if level != baseline]
+        subjects = Choice((lexicon.proposed[factor],) if factor in lexicon.proposed else (*ours,))
+        return Contrast(factor, subjects, Choice((baseline,)), {}, {})
     return None
 
 

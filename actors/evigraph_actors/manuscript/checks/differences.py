@@ -103,10 +103,13 @@ def _unstated_pairs(attribution: Attribution, index: int, scope: Scope) -> list[
             continue
         everything = Choice(lexicon.values(factor))
         subjects = subject_of(attribution, factor, index) or everything
-        baseline = lexicon.baselines.get(factor)
-        others = Choice(tuple(sorted(lexicon.values(factor), key=lambda v: v != baseline)))
-        if baseline and subjects is everything and attribution.sentence.has("our|we|standard"):
-            others = Choice((baseline,))
+        likely = attribution.comparators(factor)
+        others = Choice(tuple(dict.fromkeys((*likely, *lexicon.values(factor)))))
+        is_ours = not attribution.sentence.of(factor) and attribution.sentence.has(
+            "our|we|standard"
+        )
+        if likely and (is_ours or attribution.context.introduces):
+            others = Choice(likely)
         pairs += _pairs(Contrast(factor, subjects, others, {}, {}), scope)
     return pairs
 
@@ -124,9 +127,10 @@ def check_difference(difference: Difference, values: Values, place: Place) -> Pa
     ]
     agreeing = [pair for pair in fitting if _agrees(difference.sense, pair, values)]
     distinct = {frozenset(str(sorted(side.items())) for side in pair) for pair in agreeing}
+    is_telling = len(distinct) == 1 and 10**figure.quantity.digits > 20 * len(expected)
     if not expected:
         place.unknown(text, "the text does not say which two results it compares")
-    elif agreeing and (difference.firm or agreeing[0] is expected[0][0] or len(distinct) == 1):
+    elif agreeing and (difference.firm or agreeing[0] is expected[0][0] or is_telling):
         place.right(text, _describe(agreeing[0], values))
         return agreeing[0]
     elif agreeing:

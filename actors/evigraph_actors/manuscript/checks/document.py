@@ -14,6 +14,7 @@ CITED = "⟦⟧"
 """Stands where the source cites a work."""
 
 _SENTENCE_END = re.compile(r"[.!?][)\"”’]*(?:\s*⟦⟧)?\s+(?=\S)")
+_CLOSING = re.compile(r"[}*$| ]+")
 _ABBREVIATED = re.compile(
     r"(?:\b(?:vs|e\.g|i\.e|cf|al|figs?|tab|sec|eq|approx|resp|std|avg|s\.d|ca|incl)|^\s*\d+)$", re.I
 )
@@ -45,6 +46,10 @@ class Text:
         low, high = self.origins[last]
         whole = end == len(self.plain) or end in self.starts[last + 1 : last + 2]
         return opening, high if whole else min(low + end - self.starts[last], high)
+
+    def origin(self, offset: int) -> tuple[int, int]:
+        """The source of the whole piece that holds this character."""
+        return self.origins[bisect_right(self.starts, offset) - 1]
 
     def is_bold(self, offset: int) -> bool:
         return any(start <= offset < end for start, end in self.bold)
@@ -84,25 +89,36 @@ class Document:
     """The keys that the paper itself defines or points to."""
     files: list[tuple[int, str]] = field(default_factory=lambda: [(0, "")])
     """Where each file, or each page of a PDF, starts in the source."""
-    unread: list[str] = field(default_factory=list)
-    """Parts of the paper that could not be read, and why."""
+    notes: list[str] = field(default_factory=list)
+    """What its reader should know, such as a part that could not be read."""
+    has_quotations: bool = False
+    """Its quotations cannot be told from its own words, and are among its blocks."""
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(newline.end() for newline in re.finditer("\n", self.source))]
 
     def place(self, audit: Audit, start: int, end: int) -> Place:
+        written = self.source[start:end]
+        start += len(written) - len(written.lstrip())
         opening, file = self.files[bisect_right(self.files, start, key=itemgetter(0)) - 1]
         line = bisect_right(self._line_starts, start) - bisect_right(self._line_starts, opening) + 1
-        return Place(audit, self.source[start:end].strip(), line, file)
+        return Place(audit, written.strip(), line, file)
+
+    def sort(self, audit: Audit) -> None:
+        """Into the order of the paper."""
+        order = {file: offset for offset, file in self.files}
+        for outcomes in (audit.findings, audit.matched, audit.unverifiable):
+            outcomes.sort(key=lambda outcome: (order[outcome.file], outcome.line))
 
     def row_span(self, row: list[Text]) -> tuple[int, int]:
         """From the first cell to the last, with the braces or emphasis around them."""
         filled = [cell for cell in row if cell.origins]
         start, end = min(c.origins[0][0] for c in filled), max(c.origins[-1][1] for c in filled)
-        while self.source[end : end + 1] in ("}", "*", "$"):
-            end += 1
-        return start, end
+        start += len(self.source[start:end]) - len(self.source[start:end].lstrip())
+        lead = self.source[self.source.rfind("\n", 0, start) + 1 : start].rpartition("\\\\")[2]
+        closing = _CLOSING.match(self.source, end)
+        return start - len(lead), closing.end() if closing else end
 
     def texts(self) -> Iterator[str]:
         for block in self.blocks:

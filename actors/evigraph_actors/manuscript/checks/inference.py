@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from evigraph_actors.manuscript.checks.attribution import Choice, is_vague, readings
+from evigraph_actors.manuscript.checks.attribution import Context, is_vague, readings
 from evigraph_actors.manuscript.checks.document import Document, Table
-from evigraph_actors.manuscript.checks.layout import Entry, entries
-from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
+from evigraph_actors.manuscript.checks.layout import Entry, entries, scope_of
+from evigraph_actors.manuscript.checks.lexicon import Lexicon, Name
 from evigraph_actors.manuscript.checks.report import Inferred
 from evigraph_actors.manuscript.checks.scales import Figure
 from evigraph_actors.manuscript.checks.values import Value, Values
@@ -29,7 +29,7 @@ def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
             for slot, value in _only_fits(entry, values):
                 for label in unknown:
                     votes.setdefault(label, Counter())[slot, value] += entry.quantity().digits
-                    shown.setdefault((label, slot, value), []).append(entry.quantity().text)
+                    shown.setdefault((label, slot, value), []).append(entry.quantity().number)
     for label, counted in votes.items():
         # A label means what stays the same wherever it stands.
         agreed = [
@@ -53,19 +53,14 @@ def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
 
 def _only_fits(entry: Entry, values: Values) -> Iterator[tuple[str, str]]:
     """For each slot that the labels leave open, its value if just one fits the number."""
-    lexicon, stated = values.lexicon, entry.slots()
-    scope, open_ = {}, []
-    for slot in (METRIC, *lexicon.evidence.factors):
-        if known := stated.get(slot) or (slot not in stated and entry.caption.slots.get(slot)):
-            scope[slot] = Choice(known)
-        else:
-            scope[slot] = Choice((*lexicon.values(slot), *([None] if slot else [])))
-            open_.append(slot)
+    quantity = entry.quantity()
+    scope = scope_of(entry, values.lexicon, Context())
     if is_vague(scope):
         return
-    value = Value(Figure(entry.quantity()), scope)
+    # A long number that was cut off, and not rounded, still shows what it is of.
+    value = Value(Figure(quantity, "about" if quantity.digits >= _ENOUGH_DIGITS else "is"), scope)
     fitting = [case for (case,) in readings(scope) if values.scale(value, case)]
-    for slot in open_:
+    for slot in (slot for slot, choice in scope.items() if not choice.firm):
         found = {level for case in fitting if (level := case[slot]) is not None}
-        if len(found) == 1 and len(lexicon.values(slot)) > (1 if slot else 0):
+        if len(found) == 1:
             yield slot, found.pop()

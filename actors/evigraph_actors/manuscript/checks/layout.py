@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from evigraph_actors.manuscript.checks.attribution import Choice, Context
 from evigraph_actors.manuscript.checks.document import CITED, Table, Text
 from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon
 from evigraph_actors.manuscript.checks.metrics import UNITS
@@ -22,7 +23,8 @@ _KINDS = {
     "other": r"\b(?:rank|p|p-value|t|ci|interval|wins?|n|#|seeds?|runs?|params?|parameters|size"
     r"|samples?|features?|classes|year|count|replicates|cells|rows)\b|#",
 }
-_MULTIPLIER = re.compile(r"[×x] ?(?:10 ?\^[({]?([-−]?\d)|(100+))|\b1e(-?\d)")
+_POOLS = re.compile(r"across all|(?:averag\w+|means?|pooled) (?:over|across) (?!\S* ?(?:seed|run))")
+_MULTIPLIER = re.compile(r"[×x] ?(?:10 ?\^[({]?([-−]?\d)|(100+))|[×x(] ?1e(-?\d)")
 
 
 @dataclass
@@ -75,6 +77,32 @@ class Entry:
         return own
 
 
+def scope_of(entry: Entry, lexicon: Lexicon, context: Context) -> dict[str, Choice]:
+    stated, scope = entry.slots(), {}
+    factors = lexicon.evidence.factors
+    unsaid = [f for f in factors if f not in stated and len(factors[f]) > 1]
+    is_average = any("pooled" in label.kinds and not label.slots for label in entry.labels)
+    unknown = sum(label.is_unknown for label in entry.labels)
+    for slot in (METRIC, *factors):
+        levels = lexicon.values(slot)
+        captioned = () if slot in stated else entry.caption.slots.get(slot, ())
+        pooled = () if slot == METRIC else (None,)
+        is_pooled = slot in lexicon.settings and _POOLS.search(entry.caption.text)
+        if stated.get(slot):
+            scope[slot] = Choice(stated[slot])
+        elif len(levels) == 1 and slot not in stated:
+            scope[slot] = Choice(levels)
+        elif pooled and (is_average or is_pooled) and unknown < len(unsaid):
+            others = levels if len(unsaid) > 1 and not is_pooled else captioned
+            scope[slot] = Choice((None, *others), firm=len(others) < 2)
+        elif captioned and slot != lexicon.subject:
+            scope[slot] = Choice((*captioned, *(pooled if len(captioned) > 1 else ())))
+        else:
+            likely = (*captioned, *context.latest.get(slot, ()), *pooled)
+            scope[slot] = Choice(tuple(dict.fromkeys((*likely, *levels))), firm=False)
+    return scope
+
+
 def read_label(text: str, lexicon: Lexicon, factor: str | None = None) -> Label:
     """`factor` is the one whose levels a bare number or a tick may be."""
     label = Label(text.strip())
@@ -92,7 +120,7 @@ def read_label(text: str, lexicon: Lexicon, factor: str | None = None) -> Label:
     label.kinds = {kind for kind, words in _KINDS.items() if re.search(words, rest, re.I)}
     if any(slot != METRIC for slot in label.slots) and "difference" not in label.kinds:
         label.kinds = set()
-    if unit := re.search(r"%|(?:[(\[,/] ?|\bin )(\w+)(?: ?[)\],.;]|$)", text):
+    if unit := re.search(r"%|(?:[(\[,] ?|\bin )(\w+)(?: ?[)\],.;]|$)", text):
         written = (unit[1] or "%").lower()
         label.unit = written if written in UNITS or written == "%" else ""
     if scaled := _MULTIPLIER.search(text):

@@ -212,7 +212,12 @@ class Lexicon:
                     owners.setdefault(stem(word), []).append((word, slot, value))
         for root, ((word, slot, value), *others) in owners.items():
             usable = len(word) > 2 and word.isalpha() and word not in FUNCTION_WORDS
-            if usable and not others and root not in _GENERIC | metrics.QUALIFIERS:
+            if (
+                usable
+                and slot != METRIC
+                and not others
+                and root not in _GENERIC | metrics.QUALIFIERS
+            ):
                 if "no" not in map(stem, split_name(value)):
                     self._set([word], Name(slot, (value,), partial=True))
 

@@ -24,8 +24,8 @@ _CROSS_REFERENCE = re.compile(r"(?:fig|tbl|tab|sec|eq|lst)[:-]")
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n(?:---|\.\.\.)\n", re.S)
 
 
-def read_markdown(source: str) -> Document:
-    document = Document(source)
+def read_markdown(source: str, *, quotations: bool = False) -> Document:
+    document = Document(source, has_quotations=quotations)
     line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
     body = _FRONT_MATTER.sub(lambda front: "\n" * front[0].count("\n"), source)
     # Unjoined, every text token is a literal piece of the source, and can be found there.
@@ -45,7 +45,7 @@ def read_markdown(source: str) -> Document:
         elif token.nesting == -1:
             inside.pop()
         tags = [outer.tag for outer in inside]
-        if "blockquote" in tags:
+        if "blockquote" in tags and not quotations:
             continue
         if token.type == "table_close":
             document.blocks.append(Table(rows))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from evigraph_actors.manuscript.checks import metrics
+from evigraph_actors.manuscript.checks import metrics, noise
 from evigraph_actors.manuscript.checks.document import Document
 from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
 from evigraph_actors.manuscript.checks.report import Inferred
@@ -21,6 +21,10 @@ _CALLED = re.compile(
     r" (?:it )?([\w+-]+)",
     re.I,
 )
+_PLACES = ("dataset", "datasets", "data", "benchmark", "task", "corpus", "environment")
+_OURS = re.compile(
+    r"\b(?:[Oo]ur|[Tt]he) ((?:final|full|proposed|complete) (?:model|method|approach))"
+)
 _PHRASE = re.compile(r"[^\W_]+(?:[ -][^\W_]+)*")
 _DIRECTION = re.compile(
     r"\b(higher|larger|lower|smaller)(?: \w+)? (?:is|are|being) better|[↑↓]", re.I
@@ -34,6 +38,8 @@ class Usage:
     text: str
     statistics: tuple[str, ...]
     """What a plain value is of the replicates."""
+    spreads: tuple[str, ...]
+    """What stands after a ±."""
 
     def is_familiar(self, name: str) -> bool:
         """Whether the paper uses this name more than once, so that it may stand for something."""
@@ -43,10 +49,12 @@ class Usage:
 
 def usage_of(document: Document) -> Usage:
     text = " \n ".join(document.texts()).lower()
+    explained = " ".join(re.findall(r"(?:±|plus or minus|\+/-)[^\d.\n]{2,60}", text))
+    spreads = noise.spreads_named(explained) or noise.SPREADS
     medians = re.search(
         r"report\w* (?:the )?median|are medians|medians? (?:\w+ )?(?:over|of|across)", text
     )
-    return Usage(text, ("mean", "median") if medians else ("mean",))
+    return Usage(text, ("mean", "median") if medians else ("mean",), spreads)
 
 
 def apply_aliases(lexicon: Lexicon, aliases: Mapping[str, str]) -> None:
@@ -79,7 +87,8 @@ def count_names(document: Document, lexicon: Lexicon) -> None:
             if name and not name.partial and token.key in ("L", "M") and len(name.values) == 1:
                 used[name.slot, name.values[0]] += 1
                 mentions[name.slot] += 1
-                placed[name.slot] += "on" in (t.key for t in tokens[max(index - 2, 0) : index])
+                around = [t.key for t in tokens[max(index - 2, 0) : index + 2]]
+                placed[name.slot] += "on" in around[:-1] or around[-1] in _PLACES
     lexicon.used.update(used)
     # Whatever a factor is called, its levels are data sets if results are "on" them.
     if len(lexicon.evidence.factors) > 1:
@@ -104,6 +113,11 @@ def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred
             elif outer and " " not in inner and (spelled or sum(map(str.isupper, inner)) > 1):
                 if outer.values or not name:
                     lexicon.teach(inner, Name(outer.slot, outer.values))
+        for ours in _OURS.finditer(text):
+            name = _apposed(text, ours, lexicon)
+            if name and not lexicon.find(ours[1]):
+                lexicon.proposed.setdefault(name.slot, name.values[0])
+                yield _learn(lexicon, ours[1], name, "the paper gives the two names together")
         for called in _CALLED.finditer(text):
             if (name := lexicon.find(called[1])) and name.key == "L":
                 lexicon.proposed.setdefault(name.slot, name.values[0])
@@ -112,6 +126,19 @@ def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred
 def _learn(lexicon: Lexicon, phrase: str, name: Name, reason: str) -> Inferred:
     lexicon.teach(phrase, Name(name.slot, name.values))
     return Inferred(phrase, " or ".join(name.values) or name.slot, reason)
+
+
+def _apposed(text: str, phrase: re.Match[str], lexicon: Lexicon) -> Name | None:
+    """The level in "our full model (A)", "the final model with A" or "A (our full model)"."""
+    if text[: phrase.start()].endswith("(") and text.startswith(")", phrase.end()):
+        near = tokenize(text, lexicon, max(phrase.start() - 80, 0), phrase.start() - 1)[-1:]
+    else:
+        link, *near = tokenize(f"{text[phrase.end() : phrase.end() + 80]} .", lexicon)
+        near = (
+            [token for token in near[:2] if token.key != "the"] if link.key in ("(", "with") else []
+        )
+    name = near[0].name if near and near[0].key == "L" else None
+    return name if name and name.slot == lexicon.subject and len(name.values) == 1 else None
 
 
 def _last_name(text: str, lexicon: Lexicon) -> Name | None:
@@ -175,7 +202,7 @@ def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]
             if (count > 1 or not is_initials) and (
                 known is None or known.partial or not known.values
             ):
-                if stem(phrase) != stem(short):
+                if stem(phrase.split()[0]) != stem(short):
                     yield _learn(lexicon, phrase, name, "that name abbreviates it")
 
 

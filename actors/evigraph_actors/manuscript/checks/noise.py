@@ -1,10 +1,22 @@
 """Spreads, intervals and p-values, in each of the ways that an author may have computed them."""
 
 import math
+import re
 from functools import cache
 from statistics import NormalDist, fmean
 
 from evigraph_actors.manuscript.checks.evidence import Sample
+
+_CALLED = {
+    "standard deviation": r"deviations?\b|\bstd\b(?!\.? err)|\bs\.?d\b|\bstdev",
+    "standard error": r"(?:standard|std\.?) err|\bs\.?e\.?m?\b|stderr",
+    "95% interval": r"interval|\bcis?\b",
+}
+SPREADS = tuple(_CALLED)
+
+
+def spreads_named(text: str) -> tuple[str, ...]:
+    return tuple(kind for kind, words in _CALLED.items() if re.search(words, text, re.I))
 
 
 def two_sided_p(t: float, freedom: int) -> float:
@@ -45,13 +57,13 @@ def half_widths(values: list[float]) -> list[float]:
 
 def spreads(sample: Sample) -> dict[str, list[float]]:
     """What may stand after a ±, by its kind."""
-    kinds: dict[str, list[float]] = {"deviation": [], "error": [], "interval": []}
+    kinds: dict[str, list[float]] = {kind: [] for kind in SPREADS}
     for values in (sample.values, sample.cell_means, list(sample.by_replicate().values())):
         if (n := len(values)) > 1:
             both = [deviation(values), deviation(values) * math.sqrt((n - 1) / n)]
-            kinds["deviation"] += both
-            kinds["error"] += [each / math.sqrt(n) for each in both]
-            kinds["interval"] += half_widths(values)
+            kinds["standard deviation"] += both
+            kinds["standard error"] += [each / math.sqrt(n) for each in both]
+            kinds["95% interval"] += half_widths(values)
     return kinds
 
 

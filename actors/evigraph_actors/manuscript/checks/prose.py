@@ -20,11 +20,12 @@ from evigraph_actors.manuscript.checks.phrases import (
     sense_of,
 )
 from evigraph_actors.manuscript.checks.report import Place
-from evigraph_actors.manuscript.checks.roles import Role, role_of
+from evigraph_actors.manuscript.checks.roles import Role, roles_in
 from evigraph_actors.manuscript.checks.scales import figure_at, scales
 from evigraph_actors.manuscript.checks.sentence import THAN, Run
 from evigraph_actors.manuscript.checks.significance import significance_claims, stated_alpha
 from evigraph_actors.manuscript.checks.strangers import stranger
+from evigraph_actors.manuscript.checks.trends import check_changes, check_trends
 from evigraph_actors.manuscript.checks.values import Value, Values
 
 _SPECULATES = either(
@@ -32,6 +33,7 @@ _SPECULATES = either(
     often typically usually sometimes tend~ known believed thought assum~ suppos~ ask~ aim~ future
     likely unlikely inconclusive unclear necessarily claim~ occasionally"""
 )
+_OURS = f"L|we|our|here|it|its|best|methods?|models?|approach|results?|{ACHIEVES}"
 _OTHERS_WORK = (
     r"et al|(?:prior|previous|earlier|published|original|related) (?:\w+ )?"
     r"(?:work|stud\w+|papers?|results?|reports?)|literature|⟦⟧ (?:\w+ )?(?:report|show|f[io]u?nd|obs)\w*"
@@ -52,8 +54,7 @@ class Prose:
 
     def check(self) -> None:
         sentence = self.attribution.sentence
-        roles = [(run, role_of(sentence, run)) for run in sentence.runs]
-        roles = [(run, role) for run, role in roles if role is not Role.SETUP]
+        roles = [(run, role) for run, role in roles_in(sentence) if role is not Role.SETUP]
         cited = self.background and sentence.has("⟦⟧")
         if (cited or sentence.has(_OTHERS_WORK)) and not sentence.has("(?:we|our|here)"):
             for run, _ in roles:
@@ -68,7 +69,10 @@ class Prose:
                     check(run, role)
         if len(self.known) == 2 and self.known[0][METRIC] == self.known[1][METRIC]:
             self.pair = self.pair or (self.known[0], self.known[1])
+        self.attribution.context.pair = self.pair or self.attribution.context.pair
         self._claims()
+        check_changes(self.attribution, self.place)
+        check_trends(self.attribution, self.values, self.place)
         for run, role in roles:
             if role in (Role.INTERVAL, Role.P_VALUE):
                 self._uncertainty(run, role)
@@ -80,20 +84,17 @@ class Prose:
 
     def _values(self, run: Run, role: Role) -> None:
         sentence = self.attribution.sentence
-        sure = role is not Role.UNCLEAR
-        metrics = []
+        anchored = self.attribution.context.seen.keys() - {METRIC} or sentence.has(_OURS)
+        sure = role is not Role.UNCLEAR and bool(anchored)
         for index in run.indices:
             scope = self._scope(run, index)
             if sure and self._is_absent(index, scope):
                 continue
             scope[METRIC] = self._measurable(scope[METRIC], index)
             statistics = ("spread",) if role is Role.SPREAD else self._statistics(run, index)
-            value = Value(figure_at(sentence, index), scope, statistics)
+            value = Value(figure_at(sentence, index), scope, statistics, self.usage.spreads)
             if reading := self.values.check(value, self.place, sure=sure):
                 self.known += [reading] if statistics[0] == "mean" else []
-                metrics.append(str(reading[METRIC]))
-        if run.link == "to" and len(run.indices) == 2 and metrics:
-            self._change(run, metrics[-1])
 
     def _scope(self, run: Run, index: int) -> dict[str, Choice]:
         attribution, sentence = self.attribution, self.attribution.sentence
@@ -117,16 +118,19 @@ class Prose:
             return scope | {s: attribution.guess(s) for s in free if s and not sentence.of(s)}
         if is_other and not told_apart and (others or not attached):
             # What it is compared with goes unnamed, so one factor is at some other level.
-            varied = [f for f in lexicon.evidence.factors if f not in lexicon.settings]
+            factors = [f for f in lexicon.evidence.factors if f not in lexicon.settings]
+            varied = [f for f in factors if f == lexicon.subject or not sentence.of(f)]
             if not any(group.compared and group.last < index for group in sentence.groups):
-                baselines = {f: (b,) if (b := lexicon.baselines.get(f)) else () for f in varied}
-                scope |= {f: attribution.guess(f, baselines[f]) for f in varied}
+                scope |= {f: attribution.guess(f, attribution.comparators(f)) for f in varied}
             scope |= {
                 f: attribution.unstated(f, index) for f in lexicon.settings if not sentence.of(f)
             }
         if figure_at(sentence, index).is_bound:
-            for _, found in sentence.find(r"(?:all|every|each) (?:\w+ ){0,2}(F|methods?|models?)"):
-                if (factor := lexicon.subject) and found[1] != "F" and not sentence.of(factor):
+            for at, found in sentence.find(
+                r"(?:all|every|each|no|none of) (?:\w+ ){0,2}(F|methods?|models?|systems?|variants?)"
+            ):
+                named = sentence.tokens[at + found[0].count(" ") - 1].name
+                if (factor := named.slot if named else lexicon.subject) and not sentence.of(factor):
                     if not sentence.has("other|except|but|remaining"):
                         scope[factor] = Choice(lexicon.values(factor), every=True)
         return scope
@@ -189,27 +193,11 @@ class Prose:
                 return (kind,) if sentence.has(rf"{kind} {one}", lead) else (kind, "mean")
         if sentence.has(single, clause) or (run.link == "range" and sentence.has(REPLICATE)):
             return "mean", "any"
-        if sentence.has(r"maximum|minimum|max|min|peak\w*|as (?:high|low) as|up to|at best", lead):
+        if sentence.has(r"maximum|minimum|max|min|as (?:high|low) as|up to|at best", lead):
             return "mean", "best", "worst"
         if sentence.has("median", lead):
             return "median", "mean"
         return self.usage.statistics
-
-    def _change(self, run: Run, metric: str) -> None:
-        """ "Improves from x to y" must agree with its own two numbers."""
-        sentence, (first, last) = self.attribution.sentence, run.indices
-        lead = range(sentence.clause(first).start, first)
-        cues = [index for index, _ in sentence.find(DIRECTED, lead)]
-        if not cues or sentence.has(f"F|{REPORTS}|not", range(cues[-1] + 1, first)):
-            return
-        sense = sense_of(sentence.keys[cues[-1]])
-        sign = sense and sense.sign(self.values.lexicon.evidence.directions.get(metric))
-        start, end = (figure_at(sentence, index).quantity for index in (first, last))
-        is_change = not sentence.keys[cues[-1]].endswith("er") or sentence.keys[cues[-1]] == "lower"
-        if sign and is_change and start.unit == end.unit and (end.value - start.value) * sign < 0:
-            moved = "rose" if end.value > start.value else "fell"
-            problem = f'{metric} {moved} from {start.text} to {end.text}, against "{sentence.keys[cues[-1]]}"'
-            self.place.wrong("comparison", problem, f"{metric} {moved}")
 
     def _differences(self, run: Run, _: Role) -> None:
         for index in run.indices:

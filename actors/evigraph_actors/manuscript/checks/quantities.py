@@ -43,6 +43,11 @@ class Quantity:
     """Given in words, as in "twice as fast"."""
 
     @property
+    def number(self) -> str:
+        """The text without its spread."""
+        return self.text.partition("±")[0].strip(" _(")
+
+    @property
     def is_whole(self) -> bool:
         return self.step >= 1
 

@@ -43,17 +43,34 @@ _CRITERION = either(
     hypothes[ie]s~ hypothesi[sz]~ expect~ predict(?:s|ed) would should chance guessing majority"""
 )
 _ANY_RESULT = either("scor~ values? mean average median performance results? figure best worst")
+_KNOB = either("rate decay dropout momentum temperature size coefficient factor weight probability")
 _PERCENTILE = r"(?:confidence|credible|bootstrap|ci|cis|intervals?|bounds?|level|quantile)"
 _GAP_BEFORE = (
-    rf"(?:by|factor of|{either('gain~ los~ lost add~ sav~ shav~ within')}) (?:an? (?:\w+ )?)?{HEDGE}"
+    rf"(?:by|by a factor of|{either('gain~ los~ lost add~ sav~ shav~ within')}) (?:an? (?:\w+ )?)?{HEDGE}"
     rf"(?:between )?|{GAP} (?:[^N;,]+ )?(?:of|is|was|are|were|at|:|\(|=|reach\w*|ranges from) {HEDGE}"
     rf"(?:between )?|(?:gap|margin|difference|lead|advantage) (?:[^N;,]+ )?(?:to|from) {HEDGE}"
     rf"|L minus [^N;]+(?:is|was|=) "
 )
+_AND_LIKEWISE = rf"(?:(?!{REPORTS} |[;(] )\S+ ){{1,7}}(?:,|and|but|to) {HEDGE}"
 _GAP_AFTER = rf"(?:(?:M|-|points?|relative|absolute|mean|average) ){{0,3}}(?:{DIRECTED}|{GAP})"
 
 
-def role_of(sentence: Sentence, run: Run) -> Role:
+def roles_in(sentence: Sentence) -> list[tuple[Run, Role]]:
+    roles: list[tuple[Run, Role]] = []
+    for run in sentence.runs:
+        role = _role(sentence, run)
+        # In "by 3% on A and 5% on B", the second number is what the first is.
+        if roles and roles[-1][1] is Role.DIFFERENCE and role in (Role.VALUE, Role.UNCLEAR):
+            last = roles[-1][0].indices[-1]
+            one, two = sentence.tokens[last].quantity, sentence.tokens[run.indices[0]].quantity
+            alike = one and two and (one.unit == two.unit or not two.unit)
+            if alike and sentence.between(last, run.indices[0], _AND_LIKEWISE):
+                role = Role.DIFFERENCE
+        roles.append((run, role))
+    return roles
+
+
+def _role(sentence: Sentence, run: Run) -> Role:
     first, last = run.indices[0], run.indices[-1]
     quantity = sentence.tokens[last].quantity
     assert quantity is not None
@@ -64,6 +81,8 @@ def role_of(sentence: Sentence, run: Run) -> Role:
         if bare or not sentence.before(first, REPLICATE):
             return Role.SETUP
     if sentence.after(last, rf"(?:\w+ )?{_PERCENTILE}") and quantity.value in (1, 5, 90, 95, 99):
+        return Role.SETUP
+    if sentence.after(last, "[×x] N") or sentence.before(first, "N [×x]"):
         return Role.SETUP
     lead = range(sentence.clause(first).start, first)
     if sentence.has(_CRITERION, lead) and not sentence.has("as (?:we )?(?:expected|predicted)"):
@@ -113,6 +132,11 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     first, last = run.indices[0], run.indices[-1]
     quantity = sentence.tokens[last].quantity
     assert quantity is not None
+    if quantity.unit == "%" and sentence.after(last, rf"of (?!{ARTICLE}L )"):
+        return Role.UNCLEAR if sentence.has("correct|correctly|solves?|solved") else Role.SETUP
+    about = sentence.has(f"L|M|it|its|our|{ACHIEVES}")
+    if quantity.unit == "times" or not (about or quantity.unit == "%"):
+        return Role.SETUP
     if measures or sentence.before(
         first, rf"M (?:{_ANY_RESULT} )?(?:of|[=:(]|{REPORTS})? ?{HEDGE}"
     ):
@@ -122,14 +146,13 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     family = UNITS.get(quantity.unit, ("", 0))[0]
     if uses and not (family == "memory" and sentence.has("L use[sd]?", lead)):
         return Role.SETUP
-    if quantity.unit == "%" and sentence.after(last, rf"of (?!{ARTICLE}L )"):
-        return Role.UNCLEAR if sentence.has("correct|correctly|solves?|solved") else Role.SETUP
+    if sentence.before(first, rf"{_KNOB} (?:[:=] )?"):
+        return Role.SETUP
     achieved = sentence.before(first, rf"{ACHIEVES} (?:an? (?:[^N ]+ ){{1,4}}of )?{HEDGE}")
     named = sentence.before(first, rf"(?!{_ANY_RESULT} |{REPORTS} ){CONTENT} (?:of|is|was) |[=≈]")
     named = named and not sentence.before(first, r"M (?:of|for|on) (?:\S+ ){1,6}")
     if (named and not achieved) or (bare and (1900 <= quantity.value <= 2100 or not verbs)):
         return Role.SETUP
-    about = sentence.has("L|M|it|its|our")
     if family and not sentence.lexicon.of_family(family) and not achieved:
         return Role.UNCLEAR if about and verbs else Role.SETUP
     cued = sentence.before(
@@ -138,7 +161,9 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
         rf" (?:the |a |an )?{HEDGE}",
     )
     follows = sentence.after(last, rf"(?!{REPORTS} |respectively |versus |compared ){CONTENT}")
-    if about and (achieved or (cued and (family or not follows) and (verbs or sentence.has("M")))):
+    aside = sentence.before(first, r"\((?: from)?") and sentence.has("L", lead) and not bare
+    said = verbs or aside or sentence.has("M")
+    if about and (achieved or (cued and (family or not follows) and said)):
         small = bare and quantity.value < 10
         return Role.SETUP if small or (bare and not sentence.has("L|M")) else Role.VALUE
     return Role.SETUP if bare or follows else Role.UNCLEAR

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
+from evigraph_actors.manuscript.checks.metrics import UNITS
 from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, CONTENT, HEDGE, VERB
 from evigraph_actors.manuscript.checks.tokens import Token
 
@@ -173,6 +174,9 @@ class Sentence:
 
     def _link(self, run: Run, index: int) -> str | None:
         last, first = run.indices[-1], run.indices[0]
+        units = {q.unit for at in (last, index) if (q := self.tokens[at].quantity) and q.unit}
+        if len(units) > 1 and not units <= UNITS.keys():
+            return None
         if self.between(last, index, rf"(?:M )?(?:, )?{THAN} {HEDGE}"):
             return "vs"
         if self.between(last, index, rf"(?:M )?(?:down |up )?(?:to|→|- >|–|-) {HEDGE}"):

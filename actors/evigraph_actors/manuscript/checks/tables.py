@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
+from evigraph_actors.manuscript.checks import noise
 from evigraph_actors.manuscript.checks.attribution import Choice, Context, Reading, readings
 from evigraph_actors.manuscript.checks.differences import Difference, check_difference
 from evigraph_actors.manuscript.checks.document import CITED, Document, Table
-from evigraph_actors.manuscript.checks.layout import Entry, entries
+from evigraph_actors.manuscript.checks.layout import Entry, entries, scope_of
 from evigraph_actors.manuscript.checks.lexicon import METRIC
 from evigraph_actors.manuscript.checks.naming import Usage
 from evigraph_actors.manuscript.checks.quantities import Quantity
@@ -53,14 +54,18 @@ class Tables:
             if not quantity.is_whole and has_metric:
                 place.unknown(quantity.text, "its column is not a metric")
             return None
-        scope = self._scope(entry, context)
+        scope = scope_of(entry, lexicon, context)
         if "difference" in kinds or (quantity.text.startswith("+") and has_metric):
             self._check_gain(entry, quantity, scope, place)
             return None
         multiplier = next(
             (x.multiplier for x in (*entry.labels, entry.caption) if x.multiplier), None
         )
-        value = Value(Figure(quantity), scope, self._statistics(entry), multiplier)
+        spreads = noise.spreads_named(self._notes(entry))
+        statistics = self._statistics(entry)
+        value = Value(
+            Figure(quantity), scope, statistics, spreads or self.usage.spreads, multiplier
+        )
         if len(entry.quantities) == len(stated.get(METRIC, ())) > 1:
             for index, metric in enumerate(stated[METRIC]):
                 each = replace(value, figure=Figure(entry.quantity(index)))
@@ -70,7 +75,7 @@ class Tables:
             second = entry.quantities[1]
             if second.signed:
                 self._check_gain(entry, second, scope, place)
-            elif re.search(r"deviation|\bs\.?[de]\b|std|error", self._notes(entry), re.I):
+            elif spreads:
                 value = replace(value, figure=Figure(replace(quantity, spread=second)))
         borrowed = any(re.search(f"{CITED}|[†‡*]", label.text) for label in entry.labels)
         if unknown and (borrowed or _BORROWED.search(entry.caption.text)):
@@ -104,36 +109,6 @@ class Tables:
         held = ", ".join(lexicon.values(lacking[0])[:12])
         place.wrong("absent", f'the results do not hold "{unknown[-1]}"', f"one of: {held}")
         return True
-
-    def _scope(self, entry: Entry, context: Context) -> dict[str, Choice]:
-        lexicon, stated, scope = self.values.lexicon, entry.slots(), {}
-        for slot in (METRIC, *lexicon.evidence.factors):
-            levels = lexicon.values(slot)
-            captioned = entry.caption.slots.get(slot, ()) if slot not in stated else ()
-            pooled = (None,) if slot else ()
-            if stated.get(slot):
-                scope[slot] = Choice(stated[slot])
-            elif len(levels) == 1 and slot not in stated:
-                scope[slot] = Choice(levels)
-            elif slot and self._is_average(entry):
-                scope[slot] = Choice((None, *captioned), firm=len(captioned) < 2)
-                if len([f for f in lexicon.evidence.factors if f not in stated]) > 1:
-                    scope[slot] = Choice((None, *levels), firm=False)
-            elif captioned and slot != lexicon.subject:
-                scope[slot] = Choice((*captioned, *(pooled if len(captioned) > 1 else ())))
-            else:
-                likely = (*captioned, *context.latest.get(slot, ())[: 0 if slot else None], *pooled)
-                scope[slot] = Choice(tuple(dict.fromkeys((*likely, *levels))), firm=False)
-                if slot in lexicon.settings and re.search(
-                    r"across|averag\w+ over", entry.caption.text
-                ):
-                    scope[slot] = replace(
-                        scope[slot], firm=not any(x.is_unknown for x in entry.labels)
-                    )
-        return scope
-
-    def _is_average(self, entry: Entry) -> bool:
-        return any("pooled" in label.kinds and not label.slots for label in entry.labels)
 
     def _statistics(self, entry: Entry) -> tuple[str, ...]:
         kinds = entry.kinds()

@@ -145,7 +145,10 @@ def _factors_near(tokens: list[Token], index: int, lexicon: Lexicon) -> list[str
         for distance, token in enumerate(side):
             if token.name and token.name.slot in lexicon.numeric:
                 near.append(token.name.slot)
-            if token.key not in _LEVEL_LINKS | _LIST_LINKS and (distance or token.name):
+            moves = distance == 1 and side[0].key in ("from", "to")
+            if token.key not in _LEVEL_LINKS | _LIST_LINKS and (
+                token.name or (distance and not moves)
+            ):
                 break
     before = [token.key for token in tokens[max(index - 2, 0) : index]]
     after = tokens[index + 1] if index + 1 < len(tokens) else None

@@ -18,6 +18,8 @@ class Value:
     scope: Scope
     statistics: tuple[str, ...] = ("mean",)
     """What it may be of the replicates: `mean`, `median`, `best`, `worst`, `any`, `spread`."""
+    spreads: tuple[str, ...] = noise.SPREADS
+    """What may stand after a ±."""
     multiplier: float | None = None
     """A scale that a table's heading declares."""
 
@@ -92,14 +94,18 @@ class Values:
         if kind == "median":
             return [median(sample.values), median(sample.cell_means)]
         if kind == "spread":
-            metric, stated = str(reading[METRIC]), self.lexicon.evidence.spreads
-            own = [n for levels in sample.cells for n in stated.get((metric, levels), ())]
-            return [n for numbers in noise.spreads(sample).values() for n in numbers] + own
+            return self._spreads(noise.SPREADS, sample, reading)
         direction = self.lexicon.evidence.directions.get(str(reading[METRIC]))
         if kind == "any" or direction is None:
             return [*sample.values, *sample.by_replicate().values()]
         pick = max if (kind == "best") == (direction > 0) else min
         return [pick(sample.values), pick(sample.by_replicate().values())]
+
+    def _spreads(self, kinds: tuple[str, ...], sample: Sample, reading: Reading) -> list[float]:
+        metric, stated = str(reading[METRIC]), self.lexicon.evidence.spreads
+        own = [number for levels in sample.cells for number in stated.get((metric, levels), ())]
+        computed = noise.spreads(sample)
+        return [number for kind in kinds for number in computed[kind]] + own
 
     def _accept(self, value: Value, cases: list[Reading], place: Place) -> None:
         quantity, reading = value.figure.quantity, cases[0]
@@ -108,11 +114,11 @@ class Values:
             self.steps.setdefault(str(reading[METRIC]), set()).add(quantity.step / scale)
         sample = self.sample(reading)
         if quantity.spread and sample:
-            if not (spreads := self._statistic("spread", sample, reading)):
+            if not (spreads := self._spreads(value.spreads, sample, reading)):
                 place.unknown(f"± {quantity.spread.text}", "the results hold one replicate")
             elif not any(quantity.spread.fits(spread * scale) for spread in spreads):
-                problem = f"± {quantity.spread.text} is not the standard deviation, standard error "
-                problem += f"or 95% interval of {self.describe(reading)}"
+                problem = f"± {quantity.spread.text} is not the {' or '.join(value.spreads)}"
+                problem += f" of {self.describe(reading)}"
                 expected = f"± {quantity.spread.show(spreads[0] * scale)}"
                 place.wrong("value", problem, expected)
                 return
@@ -128,7 +134,7 @@ class Values:
         shown = quantity.show(min(first, key=lambda number: abs(number - quantity.value)))
         kind = "" if value.statistics[0] in ("mean", "any") else f"{value.statistics[0]} "
         what = f"the {kind}{self.describe(reading)}"
-        said = f"{value.figure.relation} {quantity.text}".removeprefix("is ")
+        said = f"{value.figure.relation} {quantity.number}".removeprefix("is ")
         if firm or len(possible) == 1:
             problem = f"{what} is {shown}, not {said}"
         else:
@@ -139,10 +145,12 @@ class Values:
     def _sources(self, value: Value, reading: Reading) -> Iterator[str]:
         """Where a wrong number may have come from."""
         figure = Figure(value.figure.quantity)
-        text = figure.quantity.text
+        text = figure.quantity.number
         if figure.quantity.digits < 2:
             return
-        if value.statistics[0] == "mean" and self.scale(Value(figure, {}, ("best",)), reading):
+        sample = self.sample(reading)
+        is_mean = value.statistics[0] == "mean" and sample and len(sample.values) > 1
+        if is_mean and self.scale(Value(figure, {}, ("best",)), reading):
             yield f"{text} is that of the best single replicate, not the mean"
         for slot in reading:
             for other in self.lexicon.values(slot)[:50]:

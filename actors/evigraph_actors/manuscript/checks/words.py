@@ -70,7 +70,7 @@ def abbreviates(short: str, words: list[str]) -> bool:
     if not words:
         return not short
     first, rest = words[0], words[1:]
-    if first in FUNCTION_WORDS and rest and abbreviates(short, rest):
+    if first in ("of", "and", "the", "for", "with", "under") and rest and abbreviates(short, rest):
         return True
     return any(
         abbreviates(short[length:], rest)

@@ -1,0 +1,127 @@
+"""Audit a paper against a run folder, which knows where its own paper's words come from.
+
+The run's paper is composed again from the log, which evaluates every number anew. A sentence or
+row that is still the same rests on that; any other is read like a stranger's.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from evigraph.runs.deriving import result_columns
+from evigraph.runs.reading import Run
+from evigraph_actors.manuscript.checks.checker import check_document
+from evigraph_actors.manuscript.checks.document import Document, Passage
+from evigraph_actors.manuscript.checks.evidence import Evidence, from_columns
+from evigraph_actors.manuscript.checks.markdown import read_markdown
+from evigraph_actors.manuscript.checks.report import Audit, Place
+from evigraph_actors.manuscript.document import Trace
+from evigraph_actors.manuscript.markdown import to_markdown
+from evigraph_actors.manuscript.paper import released_document
+from evigraph_events.errors import InputError
+
+_WORD = re.compile(r"-?\d+(?:[.,]\d+)*|[^\W\d_]+|[<>≤≥%]")
+_ALIKE = 0.5
+"""The share of words from which a sentence counts as an edit of another."""
+_FARTHEST = 40
+"""How many sentences away the original of an edit is looked for."""
+
+
+@dataclass(frozen=True)
+class _Unit:
+    """A sentence, or a row of a table."""
+
+    words: tuple[str, ...]
+    start: int
+    end: int
+
+
+def audit_run(
+    document: Document,
+    folder: Path,
+    keys: Collection[str] | None,
+    aliases: Mapping[str, str] | None,
+) -> tuple[Audit, Evidence]:
+    run = Run(folder)
+    if not (executions := run.state.research.evidence):
+        raise InputError(f"{folder} has no results yet; `evigraph status {folder}` says why")
+    evidence = from_columns(result_columns(run.state, run.blobs), executions[-1].study.design)
+    if run.paper is None:
+        return check_document(document, evidence, keys, aliases), evidence
+    released = released_document(run.state, run.blobs)
+    text, traces = to_markdown(released)
+    original = read_markdown(text, quotations=document.has_quotations)
+    ours, theirs = list(_units(original)), list(_units(document))
+    blocks = SequenceMatcher(None, [u.words for u in ours], [u.words for u in theirs], False)
+    if blocks.ratio() < _ALIKE / 2:
+        return check_document(document, evidence, keys, aliases), evidence
+    cited = {reference.key for reference in released.references}
+    read = check_document(document, evidence, cited if keys is None else keys, aliases)
+    report, settled = Audit(inferred=read.inferred, notes=read.notes), set[tuple[str, int, str]]()
+    for change, first, last, start, stop in blocks.get_opcodes():
+        for offset, unit in enumerate(theirs[start:stop]):
+            place = document.place(report, unit.start, unit.end)
+            near = ours[first + max(offset - _FARTHEST, 0) : min(last, first + offset + _FARTHEST)]
+            if change == "equal":
+                _record(place, ours[first + offset], traces)
+                settled.add((place.file, place.line, place.quote))
+            elif (source := _source(unit, near)) and not _is_rewording(unit, source, place, read):
+                problem = f"the run's record says otherwise: {_changes(source, unit)}"
+                place.wrong("record", problem, text[source.start : source.end])
+    flagged = settled | {(f.file, f.line, f.quote) for f in report.findings}
+    report.findings += [f for f in read.findings if (f.file, f.line, f.quote) not in flagged]
+    report.matched += [m for m in read.matched if (m.file, m.line, m.quote) not in flagged]
+    report.unverifiable = [u for u in read.unverifiable if (u.file, u.line, u.quote) not in flagged]
+    document.sort(report)
+    return report, evidence
+
+
+def _units(document: Document) -> Iterator[_Unit]:
+    def words(text: str) -> tuple[str, ...]:
+        return tuple(_WORD.findall(text.lower().replace("−", "-")))
+
+    for block in document.blocks:
+        if isinstance(block, Passage):
+            for start, end in block.text.sentences():
+                yield _Unit(words(block.text.plain[start:end]), *block.text.span(start, end))
+        else:
+            for row in (row for row in block.rows if any(cell.plain for cell in row)):
+                yield _Unit(words(" ".join(cell.plain for cell in row)), *document.row_span(row))
+
+
+def _record(place: Place, unit: _Unit, traces: list[Trace]) -> None:
+    first = bisect_left(traces, unit.start - 2, key=lambda trace: trace.start)
+    for trace in traces[first : bisect_left(traces, unit.end - 2, key=lambda trace: trace.start)]:
+        if trace.kind != "record":
+            place.right(trace.text, f"{trace.expression} is {trace.value}")
+
+
+def _source(unit: _Unit, candidates: list[_Unit]) -> _Unit | None:
+    """The released sentence that this one is an edit of."""
+    if len(candidates) == 1 and len(unit.words) < 4:
+        return candidates[0]
+    likeness = [SequenceMatcher(None, c.words, unit.words).ratio() for c in candidates]
+    return (
+        candidates[likeness.index(best)] if (best := max(likeness, default=0)) >= _ALIKE else None
+    )
+
+
+def _edits(source: _Unit, unit: _Unit) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
+    for change, a, b, c, d in SequenceMatcher(None, source.words, unit.words).get_opcodes():
+        if change != "equal":
+            yield source.words[a:b], unit.words[c:d]
+
+
+def _changes(source: _Unit, unit: _Unit) -> str:
+    said = (f'"{" ".join(new)}" for "{" ".join(old)}"' for old, new in _edits(source, unit))
+    return "the paper has " + ", ".join(said)
+
+
+def _is_rewording(unit: _Unit, source: _Unit, place: Place, read: Audit) -> bool:
+    """Whether all that changed is how a number is written, and the number is still right."""
+    claims = " ".join(m.claim for m in read.matched if m.quote == place.quote and len(m.claim) < 20)
+    confirmed = set(_WORD.findall(claims.lower()))
+    return all(new and confirmed.issuperset(new) for _, new in _edits(source, unit))
