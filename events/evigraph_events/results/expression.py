@@ -6,7 +6,7 @@ from functools import cached_property
 
 from evigraph_events.results import tree
 from evigraph_events.results.pooling import unlike_filters
-from evigraph_events.results.syntax import ExpressionError, Syntax
+from evigraph_events.results.syntax import ExpressionError, Syntax, check_depth
 from evigraph_events.results.unrolling import Unroller
 from evigraph_events.study import Design
 from evigraph_events.values import Condition
@@ -49,6 +49,7 @@ def parse(text: str, design: Design) -> Expression:
     """A number or a truth value. Raises `ExpressionError`."""
     syntax = Syntax(text, design)
     term = Unroller(syntax, design).term(syntax.root, {})
+    check_depth(term, tree.children)  # Rebinding a variable deepens a term, not its text.
     if problem := unlike_filters(term, design.factors):
         raise syntax.error(syntax.root, problem)
     return Expression(text, term, design)

@@ -7,6 +7,12 @@ from evigraph_events.values import Value
 Verdict = Literal["supported", "unsupported", "mixed", "not_assessable"]
 
 
+class Ratio(Value, frozen=True):
+    value: float
+    low: float | None
+    high: float | None
+
+
 class Comparison(Value, frozen=True):
     """One comparison in a prediction, with its generators' variables filled in."""
 
@@ -28,6 +34,8 @@ class Comparison(Value, frozen=True):
     verdict: Verdict
     observed: tuple[float, ...] = ()
     """Where it reads just two statistics: their values, in the order in which they are written."""
+    ratio: Ratio | None = None
+    """For `a >= 2 * b` and the like: `a / b`, with its bounds at the same `alpha`."""
 
 
 class Tally(Value, frozen=True):

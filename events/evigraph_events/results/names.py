@@ -9,6 +9,7 @@ _ACRONYMS = {
     word.casefold(): word
     for word in "ARI AUC AULC AUROC BLEU ECE F1 MAE MAPE MSE NLL NMI PR R2 RMSE ROC sMAPE".split()  # noqa: SIM905
 }
+_TIME_UNITS = {"seconds": "seconds", "secs": "seconds", "sec": "seconds", "ms": "milliseconds"}
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -46,7 +47,12 @@ def series(parts: list[str], conjunction: str = "and") -> str:
 
 
 def metric_name(metric: str) -> str:
-    return " ".join(_ACRONYMS.get(word, word) for word in metric.split("_") if word) or metric
+    words = [_ACRONYMS.get(word, word) for word in metric.split("_") if word]
+    if words and words[-1] in _TIME_UNITS and "per" not in words:
+        unit = _TIME_UNITS[words.pop()]
+        named = re.search("time|latency|duration|delay", metric)
+        words += ["in", unit] if named else ["time", "in", unit]
+    return " ".join(words) or metric
 
 
 def factor_name(factor: str) -> str:

@@ -4,7 +4,8 @@ import ast
 import difflib
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from evigraph_events.errors import InputError
 from evigraph_events.results.tree import is_plain
@@ -13,6 +14,7 @@ from evigraph_events.study import Design
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 100
 
+_TOO_DEEP = f"the expression nests more than {MAX_DEPTH} deep; use a generator or simplify it"
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _TYPESET = {"≥": ">=", "≤": "<=", "≠": "!=", "−": "-", "–": "-", "×": "*", "\xa0": " "}
 _TYPESET |= {"“": '"', "”": '"', "‘": "'", "’": "'"}
@@ -32,6 +34,14 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     folded = {candidate.casefold(): candidate for candidate in known}
     near = difflib.get_close_matches(name.casefold(), folded, n=1)
     return f' (did you mean "{folded[near[0]]}"?)' if near else ""
+
+
+def check_depth(root: Any, children: Callable[[Any], Iterable[Any]]) -> None:
+    layer = [root]
+    for _ in range(MAX_DEPTH):
+        layer = [child for node in layer for child in children(node)]
+    if layer:
+        raise ExpressionError(_TOO_DEEP)
 
 
 class Syntax:
@@ -90,9 +100,6 @@ class Syntax:
         return match["before"] + mask
 
     def _parse(self) -> ast.expr:
-        too_deep = (
-            f"the expression nests more than {MAX_DEPTH} deep; use a generator or simplify it"
-        )
         if not self._masked:
             raise ExpressionError("the expression is empty; write one such as mean(METRIC) > 0.5")
         try:
@@ -106,10 +113,6 @@ class Syntax:
         except ValueError as error:
             raise ExpressionError(f"the expression cannot be read: {error}") from None
         except (RecursionError, MemoryError):
-            raise ExpressionError(too_deep) from None
-        layer: list[ast.AST] = [root]
-        for _ in range(MAX_DEPTH):
-            layer = [child for node in layer for child in ast.iter_child_nodes(node)]
-        if layer:
-            raise ExpressionError(too_deep)
+            raise ExpressionError(_TOO_DEEP) from None
+        check_depth(root, ast.iter_child_nodes)
         return root

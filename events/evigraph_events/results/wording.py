@@ -98,7 +98,7 @@ def _estimate(comparison: tree.Compare, record: Comparison) -> str:
         sign, shift = -1, record.left_value
     if found := contrast(comparison):
         name, sign, shift = _EFFECTS[found.kind], found.sign, found.margin
-        if found.kind == "multiple" and not against_constant:
+        if found.kind == "multiple" and not against_constant and not record.ratio:
             name, shift = "difference from the threshold", 0.0
         known: dict[tree.Quantity, float] = {
             comparison.left: record.left_value,
@@ -113,14 +113,24 @@ def _estimate(comparison: tree.Compare, record: Comparison) -> str:
     def shown(effect: float) -> float:
         return 0.0 if math.isclose(sign * effect, -shift, rel_tol=1e-12) else sign * effect + shift
 
-    text = f"{values}{name} {number(shown(record.effect))}"
-    if record.low is None or record.high is None:
-        return text
-    low, high = sorted(map(shown, (record.low, record.high)))
+    ends = [None if end is None else shown(end) for end in (record.low, record.high)][::sign]
+    value, (low, high) = shown(record.effect), ends
+    if record.ratio:
+        value, low, high = record.ratio.value, record.ratio.low, record.ratio.high
+    return f"{values}{name} {number(value)}{_interval(low, high, record.alpha)}"
+
+
+def _interval(low: float | None, high: float | None, alpha: float) -> str:
+    def level(sides: int) -> str:
+        return exact(min(round(100 * (1 - sides * alpha), 1), 99.9))
+
+    if low is None:
+        return "" if high is None else f", {level(1)}% upper bound {number(high)}"
+    if high is None:
+        return f", {level(1)}% lower bound {number(low)}"
     if math.isclose(low, high):
-        return f"{text}, with no variation"
-    level = exact(min(round(100 * (1 - 2 * record.alpha), 1), 99.9))
-    return f"{text}, {level}% interval {_pair(low, high, 'to')}"
+        return ", with no variation"
+    return f", {level(2)}% interval {_pair(low, high, 'to')}"
 
 
 def _pair(a: float, b: float, word: str) -> str:

@@ -112,6 +112,7 @@ def test_it_knows_what_it_reads_in_grid_order():
         ("1 + " * 3000 + "1", "nests"),
         ("-" * 10_000 + "1", "nests"),
         ("(" * 500 + "1" + ")" * 500, "nested"),
+        ("max(x for x in [mean(top-1)]" + " for x in [abs(x)]" * 500 + ")", "nests"),
         ("any(mean(top-1) > 0" + " for x in lambda" * 30 + ")", "unroll"),
         ("max(x for x in [mean(top-1)]" + " for x in [x + x]" * 40 + ")", "unroll"),
     ],

@@ -1,6 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
+from evigraph_events.results.names import metric_name
 from evigraph_events.results.wording import claim_sentence, in_words, number
 from evigraph_events.study import Design, Metric
 from tests.support.results import judged, study
@@ -103,6 +104,31 @@ def test_a_relative_change_has_the_sign_of_its_words():
     sentence = claim(f"({A} - {B}) / {A} > 0.1")
     assert "b is more than 10% lower than that of a (0.600 against 0.900; " in sentence
     assert "relative change −0.333, 90% interval −0.3" in sentence
+
+
+def test_a_multiple_is_reported_as_a_ratio():
+    evidence = "(0.900 against 0.600; ratio 1.50, 90% interval 1.42 to 1.56)."
+    for form in ("{A} >= 1.2 * {B}", "{B} * 1.2 <= {A}", "{A} / {B} >= 1.2"):
+        assert claim(form.format(A=A, B=B)).endswith(f"1.2 times that of b {evidence}")
+
+
+def test_one_slow_run_does_not_hide_a_large_speed_up():
+    sentence = claim(f"{A} / {B} >= 2", {"a": [10] * 5, "b": [1, 0.1, 0.1, 0.1, 0.1]})
+    assert sentence.endswith(
+        "times that of b (10 against 0.280; ratio 35.7, 95% lower bound 15.1)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("metric", "name"),
+    [
+        ("seconds", "time in seconds"),
+        ("latency_ms", "latency in milliseconds"),
+        ("tokens_per_sec", "tokens per sec"),
+    ],
+)
+def test_a_unit_of_time_is_spelt_out(metric, name):
+    assert metric_name(metric) == name
 
 
 def test_a_refuted_all_counts_the_cases_of_its_negation():

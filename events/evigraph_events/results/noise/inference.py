@@ -7,10 +7,11 @@ from typing import assert_never
 
 from evigraph_events.results import tree
 from evigraph_events.results.evaluation import Estimates, UndefinedError
-from evigraph_events.results.judgement import Comparison, Tally, Verdict
+from evigraph_events.results.judgement import Comparison, Ratio, Tally, Verdict
 from evigraph_events.results.noise.algebra import Algebra
 from evigraph_events.results.noise.intervals import Intervals
 from evigraph_events.results.noise.replicates import Replicates
+from evigraph_events.results.prose.contrasts import contrast
 from evigraph_events.results.tree import FALSE, TRUE, Compare, Truth
 from evigraph_events.study import Design
 
@@ -41,6 +42,10 @@ class Decision:
     def __invert__(self) -> "Decision":
         verdict = _OPPOSITE.get(self.verdict, self.verdict)
         return replace(self, verdict=verdict, holds=not self.holds, strength=-self.strength)
+
+
+def _finite(end: float) -> float | None:
+    return end if math.isfinite(end) else None
 
 
 def _tally(decisions: Sequence[Decision]) -> Tally:
@@ -148,7 +153,9 @@ class Inference:
             sure = low > 0 or high < 0 or low == high
         else:
             sure = tree.TESTS[relation](low, 0) == tree.TESTS[relation](high, 0)
-        verdict: Verdict = "not_assessable" if bounds.lack else "mixed"
+        verdict: Verdict = (
+            "mixed" if math.isfinite(low if effect > 0 else high) else "not_assessable"
+        )
         if sure:
             verdict = "supported" if holds else "unsupported"
         if read := tree.statistics(comparison):
@@ -159,14 +166,15 @@ class Inference:
                 left_value=estimates.value(comparison.left),
                 right_value=estimates.value(comparison.right),
                 effect=effect,
-                low=low if math.isfinite(low) else None,
-                high=high if math.isfinite(high) else None,
+                low=_finite(low),
+                high=_finite(high),
                 alpha=alpha,
                 replicates=min(map(self.replicates.fewest, read)),
                 method="; ".join(sorted(bounds.methods)) or "none",
                 holds=holds,
                 verdict=verdict,
                 observed=tuple(map(estimates.value, read)) if len(read) == 2 else (),
+                ratio=self._ratio(comparison, alpha),
             )
             self.comparisons.setdefault(comparison, record)
         strength = min(abs(effect) / self._noise(difference), STRONGEST) if effect else 0.0
@@ -174,6 +182,19 @@ class Inference:
             strength = STRONGEST
         note = bounds.lack if verdict == "not_assessable" else ""
         return Decision(verdict, holds, strength if holds else -strength, note)
+
+    def _ratio(self, comparison: Compare, alpha: float) -> Ratio | None:
+        found = contrast(comparison)
+        if found is None or found.kind != "multiple":
+            return None
+        ratio = tree.Arithmetic("/", found.a, found.b)
+        try:
+            value = self.estimates.value(ratio)
+        except UndefinedError:
+            return None
+        bounds = self.intervals.bounds(ratio, alpha)
+        positive = self.estimates.value(found.b) > 0
+        return Ratio(value, _finite(bounds.low), _finite(bounds.high)) if positive else None
 
     def _noise(self, difference: tree.Quantity) -> float:
         """A scale for ranking effects, steadier than the standard error of three replicates.

@@ -91,13 +91,36 @@ def _student(
         t2 = float(special.stdtrit(freedom, alpha)) ** 2
         unseen = step * float(special.ndtri(alpha)) ** 2
         if (room := 1 - t2 * divisor) <= 0:
-            return UNSURE_DIVISOR
+            positive = (
+                len(divisor_slopes) == 1 and not step and _positive(divisor_slopes, replicates)
+            )
+            return (
+                _one_end(method, centre, t2 * own, t2 * shared, room)
+                if positive
+                else UNSURE_DIVISOR
+            )
         lean = t2 * shared / room
         half = math.sqrt(lean * lean + (t2 * own + unseen * unseen) / room) + step
         middle = centre - lean
         return Bounds.by(method, middle - half, middle + half)
 
     return bounds
+
+
+def _positive(slopes: Slopes, replicates: Replicates) -> bool:
+    """Whether a divisor is the mean of something that is never negative, such as a time."""
+    ((statistic, slope),) = slopes.items()
+    plain = math.isclose(slope * replicates.estimates.value(statistic), 1)
+    return plain and bool(replicates.grouped(statistic).values.min() > 0)
+
+
+def _one_end(method: str, centre: float, own: float, shared: float, room: float) -> Bounds:
+    """A positive divisor that may be tiny leaves a ratio unbounded on one side only."""
+    if not (discriminant := shared * shared + room * own) > 0:
+        return UNSURE_DIVISOR
+    end = centre + own / (shared + math.copysign(math.sqrt(discriminant), shared))
+    low, high = (end, math.inf) if shared < 0 else (-math.inf, end)
+    return Bounds(low, high, frozenset([method]), UNSURE_DIVISOR.lack)
 
 
 def _union(ids: list[Integers]) -> tuple[Integers, list[Integers | slice]]:

@@ -63,7 +63,7 @@ class Phrases:
             case tree.Number(value):
                 return exact(value)
             case Statistic():
-                return f"the {self._measure(quantity)}{self._where(quantity.filters)}"
+                return f"the {self._measure(quantity)}{self.where(quantity.filters)}"
             case tree.Absolute(tree.Arithmetic("-", a, b)):
                 return f"the gap between {self.noun(a)} and {self.noun(b)}"
             case tree.Absolute(operand):
@@ -149,10 +149,10 @@ class Phrases:
                 and (alone := [x for x in own if x not in other])
                 and (apart := [x for x in other if x not in own])
             ):
-                first = self._where(alone, keep=True)
-                second = self._where(apart, keep=True)
+                first = self.where(alone, keep=True)
+                second = self.where(apart, keep=True)
                 own_subject = first.startswith(" of ")
-                shared = self._where([x for x in own if x in other], subject=not own_subject)
+                shared = self.where([x for x in own if x in other], subject=not own_subject)
                 where = first + shared if own_subject else shared + first
                 a = f"the {self._measure(Statistic(how, metric, ()))}{where}"
                 vague = second.startswith(" of that ") and len(apart) == 1
@@ -237,7 +237,7 @@ class Phrases:
             return f"{'that' if level == THAT else 'the other'} {factor_name(factor)}"
         return level_name(factor, level, self.design)
 
-    def _where(self, filters: Filters, subject: bool = True, keep: bool = False) -> str:
+    def where(self, filters: Filters, subject: bool = True, keep: bool = False) -> str:
         """Levels as qualifiers, with a space in front: " of raw with k = 5 on wine"."""
         groups: dict[str, list[str]] = {"of": [], "with": [], "on": []}
         subjects, settings, places = groups.values()
@@ -255,3 +255,5 @@ class Phrases:
                 plain = level == THAT or is_other(level) or name != level
                 settings.append(name if plain else f"{factor_name(factor)} {name}")
         return "".join(f" {word} {series(names)}" for word, names in groups.items() if names)
+
+    _where = where
