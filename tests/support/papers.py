@@ -82,7 +82,7 @@ def finished(
         "source": Code("experiment.py", {"experiment.py": blobs.put(code.encode())}, "user"),
         "hypotheses": HYPOTHESES,
     }
-    roles = dict.fromkeys(["writer", "reviewer"], "openai/scripted") if answer else {}
+    roles = dict.fromkeys(["planner", "writer", "reviewer"], "openai/scripted") if answer else {}
     settings = Settings("none", Budget(), roles, offline=True)
     model = scripted.simulated(answer) if answer else None
     return Simulation(Task(**given | task), settings, blobs).run(cell, model)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from evigraph_actors.manuscript import disclosures, exhibits
 from evigraph_actors.manuscript.binding import claim_span, fill, spelt
+from evigraph_actors.manuscript.cases import case_table
 from evigraph_actors.manuscript.document import (
     Bibliography,
     Block,
+    Bullets,
     Citation,
     Document,
     Heading,
@@ -24,8 +26,10 @@ from evigraph_actors.manuscript.figures import means_figure
 from evigraph_actors.manuscript.methods import methods
 from evigraph_actors.manuscript.procedure import appendix
 from evigraph_actors.manuscript.sources import VERDICTS, Chain, Sources
+from evigraph_events.results.names import series
 from evigraph_events.state import State
 
+LISTED_HYPOTHESES = 8
 UNCITED_WORKS = 8
 """How many works the introduction points to when code writes it."""
 
@@ -84,6 +88,10 @@ class Composition:
         for measured in sources.executions:
             yield from exhibits.result_tables(sources, measured)
         yield from means_figure(sources)
+        if len(sources.chains) > LISTED_HYPOTHESES:
+            having = {word.capitalize(): sources.having(v) for v, word in VERDICTS.items()}
+            yield paragraph("The verdicts at a glance:")
+            yield Bullets(tuple(line(f"{k}: {series(ids)}.") for k, ids in having.items() if ids))
         for chain in sources.chains:
             yield from self._finding(chain)
         yield Heading(line("What was tried"), 2)
@@ -115,14 +123,21 @@ class Composition:
             yield quotation(gap.quote)
         elif self.by_code:
             yield paragraph(*self._context())
+        if self.by_code and gap.quote != sources.task.goal:
+            yield paragraph("The gap was recorded as:")
+            yield quotation(gap.description)
         origins = {_ORIGINS[chain.hypothesis.origin]: None for chain in sources.chains}
         count = len(sources.chains)
         tested = "one hypothesis" if count == 1 else f"{spelt(count)} hypotheses"
         source = f", {next(iter(origins))}" if len(origins) == 1 else ""
         lost = len(disclosures.dropped(sources))
         kept = f" and kept out of {spelt(count + lost)} that were tried" if lost else ""
-        yield paragraph(f"We test {tested}{source}{kept if source else kept[4:]}:")
-        yield Quotation(tuple(_stated(chain, len(origins) > 1) for chain in sources.chains))
+        text = f"We test {tested}{source}{kept if source else kept.removeprefix(' and')}"
+        if count > LISTED_HYPOTHESES:
+            yield paragraph(f"{text}. Each is quoted with its verdict in the results.")
+        else:
+            yield paragraph(f"{text}:")
+            yield Quotation(tuple(_stated(chain, len(origins) > 1) for chain in sources.chains))
 
     def _context(self) -> Iterator[str | Citation]:
         yield (
@@ -153,7 +168,7 @@ class Composition:
         if self.by_code and hypothesis.mechanism:
             yield paragraph("The reason offered beforehand, which the study does not test, was:")
             yield quotation(hypothesis.mechanism)
-        yield from exhibits.comparison_table(chain)
+        yield from case_table(chain)
 
 
 def _stated(chain: Chain, with_origin: bool) -> Line:

@@ -78,7 +78,7 @@ class Draft(Value, frozen=True):
         return [p for p in self.passages if (p.section, p.hypothesis) == (section, hypothesis)]
 
 
-_BINDING = re.compile(r"(\{\{.+?\}\}(?!\))|\[@[^\]]+\]|`[^`]+`)")
+_BINDING = re.compile(r"(\{\{.+?\}\}|\[@[^\]]+\]|`[^`]+`)")
 _FORM = re.compile(r"(.+?)\s*\|\s*(percent|points|interval)")
 
 

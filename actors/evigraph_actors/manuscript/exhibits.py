@@ -1,9 +1,8 @@
-"""The tables. Every number in them is evaluated here or was recorded in a Finding."""
+"""The tables of results."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-from evigraph_actors.manuscript.binding import interval_span
 from evigraph_actors.manuscript.document import (
     Line,
     Span,
@@ -11,33 +10,23 @@ from evigraph_actors.manuscript.document import (
     Trace,
     line,
 )
-from evigraph_actors.manuscript.sources import Chain, Measurements, Sources
+from evigraph_actors.manuscript.sources import Measurements, Sources
 from evigraph_events.results import tree
-from evigraph_events.results.judgement import Comparison
 from evigraph_events.results.names import (
-    exact,
     factor_name,
     metric_name,
     number,
     plural,
     series,
 )
-from evigraph_events.results.wording import in_words
 from evigraph_events.values import Condition
 
 MOST_ROWS = 60
 """A larger grid is cut to `CUT_ROWS` of its conditions. results.csv has them all."""
 CUT_ROWS = 24
 METRICS_A_TABLE = 4
-MOST_COMPARISONS = 12
 
 _ARROWS = {"maximize": " ↑", "minimize": " ↓", "report": ""}
-_CASES = {
-    "supported": "holds",
-    "unsupported": "fails",
-    "mixed": "open",
-    "not_assessable": "untested",
-}
 
 
 def capitalised(text: str) -> str:
@@ -72,7 +61,9 @@ def shown_conditions(sources: Sources, measured: Measurements, most: int) -> lis
     read = (chain.prediction.conditions for chain in sources.chains_of(measured))
     named = [condition for each in read if len(each) <= most // 2 for condition in each]
     ranked = _ranked(measured, sources.metrics(measured)[0], every)
-    wanted = list(dict.fromkeys(tuple(c.items()) for c in [*named, *ranked]))[:most]
+    wanted = list(dict.fromkeys(tuple(c.items()) for c in [*named[: most * 2 // 3], *ranked]))[
+        :most
+    ]
     return [condition for condition in every if tuple(condition.items()) in wanted]
 
 
@@ -175,7 +166,7 @@ def _caption(
         parts.append(f"Failed cells are {'given set scores' if scored else 'left out'}.")
     if len(shown) < len(measured.conditions):
         parts.append(
-            f"Shown are {len(shown)} of {len(measured.conditions):,} conditions: those that a "
+            f"Shown are {len(shown)} of {len(measured.conditions):,} conditions: some that a "
             f"prediction singles out, and the leaders in {metric_name(first)}. The file "
             "results.csv has them all."
         )
@@ -190,39 +181,3 @@ def replicates(measured: Measurements) -> str:
     if design.unit != "seed" and len(measured.results.labels["seed"]) > 1:
         return f"{plural(design.unit)} and seeds"
     return "splits" if design.test_fraction and design.unit == "seed" else plural(design.unit)
-
-
-def comparison_table(chain: Chain) -> Iterator[Tabular]:
-    """The cases of a compound prediction. A simple one is said in full by its claim."""
-    if len(chain.comparisons) < 2:
-        return
-    shown = chain.comparisons[:MOST_COMPARISONS]
-    caption = (
-        f"The cases of {chain.hypothesis.id}. Each number is the first quantity minus the second, "
-        "or the one that is held against a threshold. Intervals are at the level that the verdict "
-        "needed."
-    )
-    if len(shown) < len(chain.comparisons):
-        caption += f" The first {len(shown)} of {len(chain.comparisons):,} are shown."
-    gaps = all(not isinstance(term.right, tree.Number) for _, term in shown)
-    header = ("Case", "Beyond noise", "Difference" if gaps else "Estimate", "Interval")
-    rows = tuple(_case(chain, compared, term) for compared, term in shown)
-    yield Tabular(line(caption), tuple(map(line, header)), rows, 2)
-
-
-def _case(chain: Chain, compared: Comparison, term: tree.Compare) -> tuple[Line, ...]:
-    measured = chain.measured
-    text, shift = tree.source(tree.Arithmetic("-", term.left, term.right)), 0.0
-    if isinstance(term.right, tree.Number):
-        text, shift = compared.left, compared.right_value
-    source, bounds = chain.trace(measured.value(text)), line("–")
-    if compared.low is not None and compared.high is not None:
-        # These are the Finding's own bounds, at the level that its verdict used.
-        ends = interval_span(source, (compared.low + shift, compared.high + shift), "record")
-        bounds = line(f"{exact(round(100 * (1 - 2 * compared.alpha), 1))}%: ", ends)
-    return (
-        line(capitalised(in_words(tree.source(term), measured.design))),
-        line(_CASES[compared.verdict]),
-        (Span(number(measured.estimate(text)), trace=source),),
-        bounds,
-    )

@@ -50,6 +50,6 @@ def means_figure(sources: Sources) -> Iterator[Figure]:
             caption += " Verdicts use paired differences, so overlap here does not decide them."
     if len(groups[0][1]) < len(measured.conditions) and cut:
         caption += (
-            " Only the leading conditions, and those that a prediction singles out, are drawn."
+            " Only the leading conditions, and some that a prediction singles out, are drawn."
         )
     yield Figure("means", line(caption), tuple(panels))

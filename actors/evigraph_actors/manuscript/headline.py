@@ -11,6 +11,7 @@ from evigraph_events.results.tree import FAILURE_RATE, Truth
 from evigraph_events.study import Design
 
 MOST_NAMED = 3
+MOST_PEERS = 6
 LONGEST_CLAUSE = 170
 
 _CLAUSES: dict[Outcome, str] = {
@@ -36,9 +37,10 @@ def headline(sources: Sources) -> tuple[str, list[Chain]]:
     standing = (lead.hypothesis.origin, lead.hypothesis.required)
     peers = [c for c in sources.chains if (c.hypothesis.origin, c.hypothesis.required) == standing]
     for chains in (peers, [c for c in peers if _pairs(c) == _pairs(lead)], [lead]):
-        if text := gist(chains):
+        # One result among very many would be a poor summary of them.
+        if len(peers) <= MOST_PEERS * len(chains) and (text := gist(chains)):
             return sentence_case(text), chains
-    if len(text := _claimed(lead)) <= LONGEST_CLAUSE:
+    if len(peers) <= MOST_PEERS and len(text := _claimed(lead)) <= LONGEST_CLAUSE:
         return sentence_case(text), [lead]
     return tally(peers, _topic(peers)), []
 

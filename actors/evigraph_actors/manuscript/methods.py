@@ -25,8 +25,6 @@ from evigraph_events.results.names import (
 from evigraph_events.results.tree import describe
 from evigraph_events.study import Design
 
-_DIRECTIONS = {"maximize": "higher is better", "minimize": "lower is better", "report": ""}
-
 
 def methods(sources: Sources, cache_hits: int) -> Iterator[Block]:
     main = sources.main
@@ -109,15 +107,20 @@ def _settings(name: str, design: Design) -> str:
 
 
 def _metrics(sources: Sources) -> Iterator[str]:
+    metrics = {
+        metric_name(m): sources.main.design.metrics[m] for m in sources.metrics(sources.main)
+    }
     described = []
-    for name in sources.metrics(sources.main):
-        metric = sources.main.design.metrics[name]
+    for name, metric in metrics.items():
         meaning = metric.description.strip().rstrip(".")
-        notes = ["" if meaning.lower() == metric_name(name).lower() else meaning]
-        notes += ["a timing" * metric.timing, _DIRECTIONS[metric.direction]]
+        notes = ["" if meaning.lower() == name.lower() else meaning, "a timing" * metric.timing]
         note = "; ".join(filter(None, notes))
-        described.append(metric_name(name) + (f" ({note})" if note else ""))
+        described.append(f"{name} ({note})" if note else name)
     yield f"We report {series(described)}."
+    for direction, word in (("maximize", "Higher"), ("minimize", "Lower")):
+        if names := [name for name, metric in metrics.items() if metric.direction == direction]:
+            which = "" if len(names) == len(metrics) else f" for {series(names)}"
+            yield f" {word} is better{which}."
     if isinstance(scores := sources.main.design.on_failure, dict):
         given = series([f"{metric_name(name)} = {value:g}" for name, value in scores.items()])
         yield f" By a rule set in advance, a failed cell is scored as {given}."

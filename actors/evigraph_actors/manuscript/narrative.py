@@ -44,7 +44,10 @@ def _abstract(sources: Sources) -> Iterator[Part]:
     if lost := len(dropped(sources)):
         tried, kept = spelt(lost + len(sources.chains)), spelt(len(sources.chains))
         yield f"We tried {tried} hypotheses and took {kept} through to a verdict at full scale. "
-    yield from (Claimed(lead.claim.id), " ")
+    if len(lead.comparisons) > 1 and (text := gist([lead])):
+        yield f"{sentence_case(lead.claim.scope)}, {text}{_ending(lead)}"
+    else:
+        yield from (Claimed(lead.claim.id), " ")
     for chain in others:
         yield from _in_brief(chain, sources)
     yield f"{_favoured(lead) if not others else ''}{tally(sources.chains)}."
@@ -62,12 +65,16 @@ def _in_brief(chain: Chain, sources: Sources) -> Iterator[Part]:
     if len(found := duels(chain)) == 1:
         first, second = (Number(tree.source(side)) for side in (found[0].first, found[0].second))
         yield from (" (", first, " against ", second, ")")
-    yield ", against the prediction. " if _is_reversed(chain) else ". "
+    yield _ending(chain)
 
 
-def _is_reversed(chain: Chain) -> bool:
-    outcomes = {duel.outcome for duel in duels(chain)}
-    return chain.claim.verdict == "unsupported" and outcomes in ({"higher"}, {"lower"})
+def _ending(chain: Chain) -> str:
+    one_way = {duel.outcome for duel in duels(chain)} in ({"higher"}, {"lower"})
+    return (
+        ", contrary to the prediction. "
+        if one_way and chain.claim.verdict == "unsupported"
+        else ". "
+    )
 
 
 def _setting(sources: Sources) -> str:

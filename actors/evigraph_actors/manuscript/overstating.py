@@ -1,15 +1,15 @@
 """Sentences that say more than the verdicts allow."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evigraph_actors.manuscript.draft import Passage
-from evigraph_actors.manuscript.duels import Duel, duels
+from evigraph_actors.manuscript.duels import Duel
 from evigraph_actors.manuscript.sentences import Sentence, Vocabulary
 from evigraph_actors.manuscript.sources import VERDICTS, Sources
 from evigraph_events.results.judgement import Verdict
 
-_CLAUSE = re.compile(r"[;:]|,| (?:but|while|whereas|although|though|because) ")
+_CLAUSE = re.compile(r"[;:]|,| (?:but|while|whereas|although|though|because|that) ")
 _NEGATION = re.compile(
     r"\b(?:not|no|neither|nor|never|cannot|without|fails? to|short of)\b|n['’]t\b", re.I
 )
@@ -42,7 +42,11 @@ _HEDGE = re.compile(
 
 
 def overstatements(
-    passage: Passage, sentence: Sentence, sources: Sources, vocabulary: Vocabulary
+    passage: Passage,
+    sentence: Sentence,
+    sources: Sources,
+    vocabulary: Vocabulary,
+    tested: Sequence[Duel],
 ) -> Iterator[str]:
     text = sentence.words
     yield from _wrong_verdicts(passage, text, sources, vocabulary)
@@ -51,16 +55,11 @@ def overstatements(
         return
     if found := _PROOF.search(own):
         yield f'"{found[0]}" is more than an experiment can show'
-    about = [
-        duel
-        for chain in sources.chains
-        for duel in duels(chain)
-        if _is_about(text, duel, vocabulary)
-    ]
+    about = _about(text, tested, vocabulary)
     settled = any(duel.is_settled for duel in about)
     decided = sources.having("supported") + sources.having("unsupported")
-    tested = settled or (not about and passage.hypothesis in decided)
-    if passage.section != "introduction" and not tested and _SIGNIFICANCE.search(own):
+    earned = settled or (not about and passage.hypothesis in decided)
+    if passage.section != "introduction" and not earned and _SIGNIFICANCE.search(own):
         yield '"significant" needs a settled verdict on this very comparison'
     elif about and not settled and _COMPARISON.search(own) and not _HEDGE.search(own):
         yield "this comparison is not settled; give it as an observation, or as inconclusive"
@@ -85,12 +84,14 @@ def _wrong_verdicts(
                 yield f"the verdict on {name} is: {VERDICTS[verdicts[name]]}"
 
 
-def _is_about(text: str, duel: Duel, vocabulary: Vocabulary) -> bool:
-    """It names both sides, and no other metric or context in place of theirs."""
+def _about(text: str, tested: Sequence[Duel], vocabulary: Vocabulary) -> list[Duel]:
+    """Those of which it names both sides, and no other metric or context in place of theirs."""
     named = {factor: names.found(text) for factor, names in vocabulary.levels.items()}
-    metrics = vocabulary.metrics.found(text) or [duel.first.metric]
-    return (
-        duel.first.metric in metrics
+    metrics = vocabulary.metrics.found(text)
+    return [
+        duel
+        for duel in tested
+        if (not metrics or duel.first.metric in metrics)
         and all(level in named.get(factor, ()) for side in duel.sides for factor, level in side)
         and all(level in (named.get(factor) or [level]) for factor, level in duel.context)
-    )
+    ]

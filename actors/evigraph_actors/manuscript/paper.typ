@@ -10,13 +10,14 @@
   found => found.text.replace(regex("[_/,=.(]|[^_/,=.(]{24}"), part => part.text + "\u{200b}"),
 )
 
-#let inline(parts) = for part in parts {
+#let inline(parts) = for (part, next) in parts.zip(parts.slice(calc.min(1, parts.len())) + (none,)) {
   if part.type == "Citation" {
     let number = keys.position(key => key == part.key) + 1
     link(label("reference-" + str(number)), "[" + str(number) + "]")
   } else {
     let style = part.at("style", default: "plain")
     let words = breakable(part.text)
+    if next != none and next.type == "Citation" { words = words.replace(regex(" $"), "\u{a0}") }
     if style == "code" { raw(words) } else if style == "strong" { strong(words) } else { words }
   }
 }
@@ -41,7 +42,7 @@
   let columns = data.header.len()
   set text(size: if columns > 6 { 8.4pt } else { 9.3pt }, hyphenate: false)
   set par(justify: false)
-  show figure: set block(breakable: data.rows.len() > 16)
+  show figure: set block(breakable: data.rows.len() > 15)
   set figure.caption(position: top)
   let groups = data.rows.map(row => plain(row.first()))
   let grouped = groups.dedup().len() < groups.len()

@@ -8,18 +8,19 @@ from evigraph_actors.manuscript.binding import BindingError, fill, locate
 from evigraph_actors.manuscript.checks import check_markdown
 from evigraph_actors.manuscript.document import Citation, Span, plain_text
 from evigraph_actors.manuscript.draft import Draft, Name, Number, Passage
+from evigraph_actors.manuscript.duels import duels
 from evigraph_actors.manuscript.markdown import escape
 from evigraph_actors.manuscript.overstating import overstatements
 from evigraph_actors.manuscript.sentences import Sentence, Vocabulary, sentences
 from evigraph_actors.manuscript.sources import Measurements, Sources
 from evigraph_events.research import ReviewIssue
 from evigraph_events.results.expression import Expression
-from evigraph_events.results.names import level_name, metric_name
+from evigraph_events.results.names import factor_name, level_name, metric_name, plural
 from evigraph_events.study import Code, Command
 from evigraph_events.values import Level
 
 _NUMBER_WORDS = re.compile(
-    r"\b(?:(?<!the )(?<!these )(?<!those )two(?!-sided|-way)|three|four|five|six|seven|eight|nine"
+    r"\b(?:three|four|five|six|seven|eight|nine"
     r"|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand|million|billion|dozen)s?"
     r"|half|halve[sd]?|halving|twice|thrice|(?:doubl|tripl|quadrupl)(?:e[sd]?|ing)(?! descent)"
@@ -27,6 +28,9 @@ _NUMBER_WORDS = re.compile(
     r"|orders? of magnitude|(?:one|two|zero)[ -](?:per ?cent|percentage|points?\b|times))\b",
     re.I,
 )
+# "Two networks can differ" is plain English. Two is a number where it counts part of the study.
+_TWO = re.compile(r"(?<!\bthe )(?<!\bthese )\btwo\b(?:(?![ -]\w)| (\w+(?: sets?)?))", re.I)
+_COUNTED = "of out in or to and more fewer cases runs cells splits benchmarks tasks datasets"
 # A digit belongs to a name, as in F1 or ResNet-50, where letters lead to it and no decimals follow.
 _NAME_WITH_DIGITS = re.compile(r"(?<![\w.])(?![xX]\d)[^\W\d_]+[_-]?\d+(?![.,]\d|\d|\s?%)\w*")
 _LEVEL_OF_INTERVALS = re.compile(r"\b9[05]% (?:confidence )?intervals?\b")
@@ -55,6 +59,7 @@ def prose_issues(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:
 class _Reader:
     def __init__(self, sources: Sources) -> None:
         self.sources, self.vocabulary = sources, Vocabulary(sources)
+        self.duels = [duel for chain in sources.chains for duel in duels(chain)]
 
     def issues(
         self, passage: Passage, sentence: Sentence, earlier: Sequence[Sentence]
@@ -63,7 +68,7 @@ class _Reader:
         for diagnosis in (
             *self._typed_numbers(sentence),
             *self._misnamed(passage, sentence, earlier),
-            *overstatements(passage, sentence, self.sources, self.vocabulary),
+            *overstatements(passage, sentence, self.sources, self.vocabulary, self.duels),
         ):
             yield ReviewIssue("GRAPH_FAITHFULNESS", span, diagnosis)
         if stray := _STRAY.search(self.vocabulary.all.hidden(typed)):
@@ -81,6 +86,9 @@ class _Reader:
         text = _LEVEL_OF_INTERVALS.sub("", self.vocabulary.all.hidden(sentence.typed))
         tokens = _NAME_WITH_DIGITS.sub("", text).split()
         numbers = [t.strip(".,;:()") for t in tokens if any(map(_is_numeral, t))]
+        counted = {*_COUNTED.split(), *(plural(factor_name(name)) for name in self.sources.counts)}
+        twos = (found[1] for found in _TWO.finditer(sentence.typed))
+        numbers += ["two" for noun in twos if not noun or noun.lower() in counted]
         for found in (*numbers, *_NUMBER_WORDS.findall(text)):
             yield f'"{found}" is a typed-in number; use a binding, or leave it out'
         for part in sentence.parts:
@@ -181,4 +189,5 @@ def _audited(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:
     for measured, paragraphs in texts.items():
         audit = check_markdown("\n\n".join(paragraphs), measured.results, measured.design)
         for finding in audit.findings:
-            yield ReviewIssue("GRAPH_FAITHFULNESS", finding.quote, finding.problem)
+            told = f"as it is worded, {finding.problem}; correct it, or word it more plainly"
+            yield ReviewIssue("GRAPH_FAITHFULNESS", finding.quote, told)

@@ -35,7 +35,7 @@ VERDICTS: dict[Verdict, str] = {
 
 def where(levels: Iterable[tuple[str, Level]], design: Design, *, subject: bool = False) -> str:
     """Levels as claims put them: "with k = 5 on wine", or with a subject "of raw on wine"."""
-    return Phrases(design)._where(list(levels), subject).strip()
+    return Phrases(design).where(list(levels), subject).strip()
 
 
 class Measurements:

@@ -16,7 +16,6 @@ from evigraph_events.catalogue import Answer, DraftWritten
 from evigraph_events.research import ReviewIssue
 
 MOST_WORKS = 20
-"""Of a large bibliography, the writer is shown the first."""
 
 
 class Planned(Reply):
@@ -110,6 +109,11 @@ def _earlier(turn: Turn) -> Draft | None:
     return draft if draft and draft.author == "model" else None
 
 
+def _offered(sources: Sources) -> list[str]:
+    """The works that the writer may choose from, the gap's source first."""
+    return sorted(sources.references, key=lambda key: key != sources.gap.source)[:MOST_WORKS]
+
+
 def _skeleton(turn: Turn, sources: Sources) -> Skeleton:
     claims = [chain.claim.id for chain in sources.chains]
 
@@ -122,7 +126,7 @@ def _skeleton(turn: Turn, sources: Sources) -> Skeleton:
 
     prompt = render(
         "roles/writer_skeleton.jinja",
-        brief=brief(sources, keys=list(sources.references)[:MOST_WORKS], results=False),
+        brief=brief(sources, keys=_offered(sources), results=False),
         wording=turn.research.manuscript.wording,
     )
     return ask(turn, "skeleton", prompt, Skeleton, check=lambda reply: list(check(reply)))
@@ -151,7 +155,7 @@ def _draft(turn: Turn, sources: Sources, skeleton: Skeleton) -> Draft:
 def _revise(turn: Turn, sources: Sources, draft: Draft, issues: tuple[ReviewIssue, ...]) -> Draft:
     prompt = render(
         "roles/writer_revision.jinja",
-        brief=brief(sources, keys=draft.cited, results=True),
+        brief=brief(sources, keys=draft.cited if issues else _offered(sources), results=True),
         draft=draft,
         issues=issues,
         wording="" if issues else turn.research.manuscript.wording,

@@ -6,13 +6,26 @@ import re
 import pdfplumber
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
+import evigraph
 from evigraph_actors.manuscript.paper import paper_files, paper_markdown, provenance
 from evigraph_events.results.evaluation import evaluate
 from evigraph_events.results.expression import parse
 from evigraph_events.results.table import Results
 from evigraph_events.task import Pilot, Stated
-from tests.support.papers import HOSTILE, HYPOTHESES, failing, finished, hostile, mean, noise
+from tests.support import scripted
+from tests.support.papers import (
+    HOSTILE,
+    HYPOTHESES,
+    WORKS,
+    failing,
+    finished,
+    hostile,
+    mean,
+    noise,
+    scaling,
+)
 
 
 def text_of(run):
@@ -174,3 +187,44 @@ def test_outside_text_stays_text():
     printed = re.sub(r"[\s\u200b\xad-]", "", "".join(pages(files["paper.pdf"])))
     assert '#read("/etc/hostname")' in printed
     assert b"<script" not in files["figures/means.svg"]
+
+
+def test_each_claim_is_bound_to_the_execution_of_its_own_finding():
+    run, other = finished(), finished(lambda c, seed: scaling(c, seed + 100))
+    research, (second,) = run.state.research, other.state.research.executions.values()
+    run.blobs.put(other.blobs.get(second.results))
+    research.executions["X9"] = replace(second, id="X9")
+    finding = replace(other.state.research.graph.by_id["F2"], execution="X9")
+    research.graph = research.graph.with_node(finding, ["E2"])
+    claims = [trace for trace in provenance(run.state, run.blobs) if trace.kind == "claim"]
+    assert {(trace.claim, trace.execution == "X9") for trace in claims} == {
+        ("C1", False),
+        ("C2", True),
+        ("C3", False),
+    }
+    assert "From execution X9, the evidence for H2." in text_of(run)
+
+
+EVERY = (
+    'all(mean(accuracy, method="robust", dataset=d) > mean(accuracy, method="raw", dataset=d) '
+    "for d in dataset)"
+)
+RUNS = {
+    "plain": finished,
+    "one seed": lambda: finished(design={"seeds": (0,)}),
+    "failures": lambda: finished(failing, design={"on_failure": "exclude"}),
+    "pilots": lambda: finished(hypotheses=(), candidates=HYPOTHESES),
+    "compound": lambda: finished(hypotheses=(Stated("H1", "It wins 2 of 2.", EVERY),)),
+    "by a model": lambda: finished(answer=scripted.reply, bibliography=WORKS),
+    "markup": hostile,
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_paper_passes_the_audit(name, tmp_path):
+    run = RUNS[name]()
+    folder = run.save(tmp_path / "run")
+    (folder / "paper.md").write_text(text_of(run), encoding="utf-8")
+    audit = evigraph.audit(folder / "paper.md", folder)
+    assert (audit.findings, audit.unverifiable) == ([], [])
+    assert audit.matched

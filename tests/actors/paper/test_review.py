@@ -50,6 +50,9 @@ SOUND = [
     "The two data sets differ in one respect, which both figures show with 95% intervals.",
     "Each split uses `test_size=0.25` and `NEIGHBOURS = 5`, e.g. for an F1 or L2 variant.",
     "Neighbour methods go back a long way [@cover1967]. {{claim C2}} That was not expected.",
+    f"On wine, accuracy is lowest for `raw` ({bound('raw', 'wine')}).",
+    "Two models with the same accuracy can differ in log loss.",
+    "The evidence contradicts H2 and the idea that scaling does not hurt.",
     "A likely reason is that the features of wine span very different ranges.",
 ]
 
@@ -70,6 +73,7 @@ def test_sound_prose_passes(issues, text):
         ("It is {{mean(accuracy) > 0}}.", "GRAPH_FAITHFULNESS", "true or false"),
         ("It reached `0.25` in the end.", "GRAPH_FAITHFULNESS", "not spelt so"),
         ("We set `test_size=0.2` throughout.", "GRAPH_FAITHFULNESS", "not spelt so"),
+        ("Scaling changes the outcome on two data sets.", "GRAPH_FAITHFULNESS", "typed-in"),
         ("{{claim C9}}", "GRAPH_FAITHFULNESS", "C9"),
         ("H2 is supported.", "GRAPH_FAITHFULNESS", "contradicted"),
         ("The results confirm H3.", "GRAPH_FAITHFULNESS", "inconclusive"),

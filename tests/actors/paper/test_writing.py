@@ -3,9 +3,10 @@
 import pytest
 
 from evigraph_actors.manuscript.paper import paper_markdown
+from evigraph_events.catalogue import FeedbackGiven
 from evigraph_events.errors import InputError
 from tests.support import scripted, scripted_paper
-from tests.support.papers import WORKS, finished
+from tests.support.papers import WORKS, finished, scaling
 
 DISCUSSION = "The cause was not tested"
 
@@ -104,3 +105,15 @@ def test_no_draft_is_released_with_an_open_objection():
     run, _, _ = written(Review=always)
     assert (run.state.status, run.state.research.papers) == ("incomplete", [])
     assert "Too bold" in run.state.reason
+
+
+def test_feedback_on_wording_revises_the_released_draft():
+    asked = []
+    model = scripted.simulated(recording(scripted.reply, asked))
+    run = finished(answer=scripted.reply)
+    run.append(FeedbackGiven("Shorter, please."))
+    run.run(scaling, model)
+    assert [title for title, _ in asked] == ["Triage", "Revision", "Review"]
+    assert '"Be brief."' in asked[1][1]
+    assert len(run.state.research.papers) == 2
+    assert scripted_paper.REVISED in paper_markdown(run.state, run.blobs)
