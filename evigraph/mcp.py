@@ -4,6 +4,7 @@ import functools
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,7 +56,7 @@ def run(
     approve: Annotated[bool, Field(description="Ask for approval before full scale.")] = False,
     wait_seconds: Wait = _WAIT,
 ) -> Json:
-    """Start a run. Returns its status and pending requests."""
+    """Start a run. Returns what `status` does."""
     start = functools.partial(
         evigraph.run,
         task,
@@ -80,7 +81,7 @@ def resume(
     budget: Budget = None,
     wait_seconds: Wait = _WAIT,
 ) -> Json:
-    """Go on after answers, an interruption or a spent budget. Returns status and pending requests."""
+    """Go on after answers, an interruption or a spent budget. Returns what `status` does."""
     go_on = functools.partial(evigraph.resume, run, feedback=feedback, model=model, budget=budget)
     _in_background(run, go_on)
     return status(run, wait_seconds)
@@ -94,10 +95,13 @@ def status(run: Folder, wait_seconds: Wait = _WAIT) -> Json:
             if _running.get(folder) is work:
                 del _running[folder]
         work.result()
+    elif work:
+        # Its thread holds the run from before the log's first event until after its last.
+        summary: Json = {"run": run}
+        with suppress(EviGraphError):
+            summary = msgspec.structs.asdict(evigraph.status(run))
+        return summary | {"status": "running", "reason": "", "pending": []}
     summary = msgspec.structs.asdict(evigraph.status(run))
-    # The log is ahead of the thread, which still holds the run while it closes its host.
-    if folder in _running:
-        summary |= {"status": "running", "reason": ""}
     return summary | {"pending": evigraph.pending(run) if summary["status"] == "waiting" else []}
 
 
@@ -159,17 +163,15 @@ def _as_tool(verb: Callable[..., Json]) -> Callable[..., Any]:
     return tool
 
 
-def _in_background(folder: str, verb: Callable[..., object]) -> None:
-    """Returns once the run has recorded something, or has stopped."""
-    work, begun = Future[None](), threading.Event()
+def _in_background(folder: str, verb: Callable[[], object]) -> None:
+    work = Future[None]()
 
     def perform() -> None:
         try:
-            verb(listener=lambda *_: begun.set())
+            verb()
             work.set_result(None)
         except BaseException as error:  # noqa: BLE001  # `status` raises it.
             work.set_exception(error)
-        begun.set()
 
     with _lock:
         path = Path(folder).resolve()
@@ -177,4 +179,3 @@ def _in_background(folder: str, verb: Callable[..., object]) -> None:
             raise InputError(f"{folder} is still running; call `status` to wait for it")
         _running[path] = work
     threading.Thread(target=perform, daemon=True).start()
-    begun.wait(_WAIT / 4)

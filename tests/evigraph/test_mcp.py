@@ -47,7 +47,9 @@ def test_an_agent_answers_a_run_to_the_end_then_queries_and_audits_it(tmp_path):
             graph = await call("graph", run="r")
             assert {"Problem", "Claim"} <= {node["type"] for node in graph["nodes"]}
             assert (await call("audit", paper="r/paper.md", results="r"))["findings"] == []
-            (tmp_path / "other.md").write_text("On cauchy, middle has an error of 77.7.\n")
+            (tmp_path / "other.md").write_text(
+                "| estimator | noise | error |\n|-|-|-|\n| middle | cauchy | 77.7 |\n"
+            )
             report = await call("audit", paper="other.md", results="r/results.csv")
             assert "77.7" in report["findings"][0]["quote"]
 

@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import (
@@ -29,10 +28,6 @@ _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution", "pub
 # After a digit, a percent sign at the start of a line belongs to a wrapped abstract.
 _COMMENT_LINE = re.compile(r"(?<!\d\n)^[ \t]*%.*$", re.MULTILINE)
 _LATEX = LatexNodes2Text(math_mode="text")
-
-
-def read_bibtex(path: Path) -> tuple[Reference, ...]:
-    return parse_bibtex(path.read_text(encoding="utf-8-sig"), str(path))
 
 
 def parse_bibtex(text: str, name: str) -> tuple[Reference, ...]:

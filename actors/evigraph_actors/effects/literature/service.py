@@ -4,8 +4,8 @@ import hashlib
 import os
 import tempfile
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 ATTEMPTS = 4
 FIRST_WAIT = 1.0
+SLOWEST_PACE = 5.0
+"""After a 429, requests keep the distance that it asked for, up to this many seconds."""
 TIMEOUT = httpx.Timeout(15, connect=3)
 CACHE_SECONDS = 7 * 24 * 3600
 LARGEST_REPLY = 20_000_000
@@ -69,6 +71,8 @@ class Session:
         self.deadline = time.monotonic() + seconds
         self.cache = cache
         self.folder = home() / "literature"
+        self.mark = self.folder / f"{service.variable}.last"
+        self.interval = service.interval
         self.failure: ServiceError | None = None
         headers = {"User-Agent": f"evigraph/{version('evigraph')}"}
         if key := os.environ.get(service.key_variable, "").strip():
@@ -117,14 +121,16 @@ class Session:
             raise
 
     def _send(self, url: str) -> bytes:
-        self._await_turn()
         self._check_deadline()
         body = bytearray()
         try:
-            with self.client.stream("GET", url) as reply:
+            with self._turn(), self.client.stream("GET", url) as reply:
                 if (status := reply.status_code) != 200:
                     reason = f"it answered HTTP {status} ({httpx.codes.get_reason_phrase(status)})"
-                    raise ServiceError(reason, status, retry_after(reply.headers))
+                    wait = retry_after(reply.headers)
+                    if status == 429 and wait:
+                        self.interval = max(self.interval, min(wait, SLOWEST_PACE))
+                    raise ServiceError(reason, status, wait)
                 for chunk in reply.iter_bytes():
                     self._check_deadline()
                     body += chunk
@@ -136,18 +142,25 @@ class Session:
             raise ServiceError("it could not be reached") from None
         return bytes(body)
 
-    def _await_turn(self) -> None:
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
         """A file's time marks the last request, so that parallel runs keep the pace together."""
-        mark = self.folder / f"{self.service.variable}.last"
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with filelock.FileLock(mark.with_suffix(".lock")):
-                if mark.exists():
-                    since = max(0.0, time.time() - mark.stat().st_mtime)
-                    time.sleep(max(0.0, self.service.interval - since))
-                mark.touch()
+            with filelock.FileLock(self.mark.with_suffix(".lock")):
+                if self.mark.exists():
+                    since = max(0.0, time.time() - self.mark.stat().st_mtime)
+                    time.sleep(max(0.0, self.interval - since))
+                self.mark.touch()
         except OSError:
-            time.sleep(self.service.interval)
+            time.sleep(self.interval)
+        try:
+            yield
+        finally:
+            # The service counts from when the request reached it, which may be as late as this.
+            # `touch` would use the kernel's coarse clock, which runs some milliseconds behind.
+            with suppress(OSError):
+                os.utime(self.mark, (time.time(), time.time()))
 
     def _check_deadline(self) -> None:
         if time.monotonic() > self.deadline:

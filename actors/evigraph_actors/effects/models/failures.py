@@ -59,7 +59,7 @@ class CallError(Exception):
     def explained(self, model: str) -> str:
         match self.status:
             case None:
-                return f"{model} gave no usable reply: {self}. Check its base URL and the network"
+                return f"{model} could not be used: {self}. Check its base URL and the network"
             case 401 | 403:
                 step = "Check the provider's API key and that it may use this model"
             case 404:

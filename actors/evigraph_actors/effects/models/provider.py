@@ -42,7 +42,6 @@ class Provider:
         self.closed = closed
         self.provider = _provider_of(model)
         self.is_ollama = self.provider in ("ollama", "ollama_chat")
-        # Ollama needs no key, and litellm would ask its server for the facts.
         if not self.is_ollama:
             _check_key(model, self.provider)
         self.facts = {} if self.is_ollama else _facts(model)
@@ -185,9 +184,12 @@ def _check_key(model: str, provider: str) -> None:
 
 def _facts(model: str) -> dict[str, Any]:
     """The model's prices and limits in litellm's bundled list."""
+    # Of some models that it does not list, litellm would ask a server.
+    if not litellm.model_cost.keys() & {model, model.partition("/")[2]}:
+        return {}
     try:
         return dict(litellm.get_model_info(model))
-    except Exception:  # noqa: BLE001  # An unlisted model raises a bare Exception.
+    except Exception:  # noqa: BLE001  # A name listed for another provider raises a bare one.
         return {}
 
 
