@@ -1,6 +1,5 @@
 """The released paper as LaTeX with BibTeX, which needs no more than a basic TeX installation."""
 
-import math
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -22,8 +21,10 @@ from evigraph_actors.manuscript.document import (
     Listing,
     Paragraph,
     Quotation,
+    Span,
     Tabular,
     one_line,
+    plain_text,
 )
 from evigraph_actors.manuscript.paper import released_document
 from evigraph_actors.manuscript.plots import plot
@@ -47,6 +48,9 @@ _ESCAPES = str.maketrans(
 )
 _LIGATURE = re.compile(r"([-<>,'])(?=\1)")
 _LINE_CHARACTERS = 96
+_CELL_CHARACTERS = 45
+_FLOAT_ROWS = 25
+"""A longer table may break across pages."""
 
 
 def escape(text: str) -> str:
@@ -54,13 +58,17 @@ def escape(text: str) -> str:
 
 
 def _inline(text: Line, keys: Mapping[str, str]) -> str:
-    commands = {"plain": "{}", "strong": "\\textbf{{{}}}", "code": "\\texttt{{{}}}"}
     return "".join(
-        f"\\cite{{{keys[part.key]}}}"
-        if isinstance(part, Citation)
-        else commands[part.style].format(escape(part.text))
+        f"\\cite{{{keys[part.key]}}}" if isinstance(part, Citation) else _span(part)
         for part in text
     )
+
+
+def _span(span: Span) -> str:
+    text = escape(span.text)
+    if span.style == "code":
+        return "\\texttt{" + re.sub(r"[,(=](?! )", r"\g<0>\\allowbreak{}", text) + "}"
+    return f"\\textbf{{{text}}}" if span.style == "strong" else text
 
 
 def _environment(name: str, body: str, arguments: str = "") -> str:
@@ -68,18 +76,13 @@ def _environment(name: str, body: str, arguments: str = "") -> str:
 
 
 def _columns(table: Tabular) -> str:
-    """Natural widths where they fit the page. Otherwise the page is shared out, and text wraps."""
-    lengths = [
-        max(sum(len(getattr(part, "text", "")) for part in cell) for cell in column) + 2
-        for column in zip(table.header, *table.rows, strict=True)
-    ]
-    if sum(lengths) <= _LINE_CHARACTERS:
-        return "l" * table.labels + "r" * (len(lengths) - table.labels)
-    shares = [math.sqrt(length) for length in lengths]
-    return "".join(
-        f"{'L' if index < table.labels else 'R'}{{{share / sum(shares):.3f}}}"
-        for index, share in enumerate(shares)
-    )
+    """Natural widths, but for columns of long text, which share what is left of the page."""
+    columns = zip(table.header, *table.rows, strict=True)
+    lengths = [max(len(plain_text(cell)) for cell in column) + 3 for column in columns]
+    long = [length for length in lengths[: table.labels] if length > _CELL_CHARACTERS]
+    room = max(0.4, 1 - (sum(lengths) - sum(long)) / _LINE_CHARACTERS)
+    labels = (f"L{{{room / len(long):.2f}}}" if n in long else "l" for n in lengths[: table.labels])
+    return "".join(labels) + "r" * (len(lengths) - table.labels)
 
 
 def _tabular(table: Tabular, keys: Mapping[str, str]) -> str:
@@ -87,11 +90,13 @@ def _tabular(table: Tabular, keys: Mapping[str, str]) -> str:
         "{}" + " & ".join(_inline(cell, keys) for cell in row) + r" \\"
         for row in (table.header, *table.rows)
     )
-    caption = f"\\caption{{{_inline(table.caption, keys)}}} \\\\"
-    head = [r"\toprule", header, r"\midrule"]
-    body = [caption, *head, r"\endfirsthead", *head, r"\endhead", *rows, r"\bottomrule"]
-    longtable = _environment("longtable", "\n".join(body), f"{{{_columns(table)}}}")
-    return f"{{\\small\n{longtable}}}"
+    caption, columns = f"\\caption{{{_inline(table.caption, keys)}}}", f"{{{_columns(table)}}}"
+    head, body = [r"\toprule", header, r"\midrule"], [*rows, r"\bottomrule"]
+    if len(rows) <= _FLOAT_ROWS:
+        tabular = _environment("tabular", "\n".join(head + body), columns)
+        return _environment("table", f"{caption}\n\\fitted{{{tabular}}}", "[!htbp]")
+    lines = [caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead", *body]
+    return "{\\scriptsize\n" + _environment("longtable", "\n".join(lines), columns) + "}"
 
 
 def _block(block: Block, keys: Mapping[str, str]) -> str:

@@ -3,12 +3,11 @@
 import shutil
 import subprocess
 
-import pdfplumber
 import pytest
 
 from evigraph.exports.latex import latex_files
 from tests.support import scripted
-from tests.support.papers import WORKS, finished, hostile
+from tests.support.papers import WORKS, finished, hostile, pages
 
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="no TeX is installed")
 
@@ -24,8 +23,7 @@ def compiled(run, folder):
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout[-1500:]
     assert "undefined" not in done.stdout
-    with pdfplumber.open(folder / "paper.pdf") as pdf:
-        return "".join("".join(page.extract_text() for page in pdf.pages).split())
+    return "".join(pages((folder / "paper.pdf").read_bytes()))
 
 
 def test_the_export_has_the_source_its_figure_and_what_it_cites():

@@ -1,6 +1,9 @@
 """Finished runs in memory, for the tests of the paper."""
 
 import random
+import re
+
+import pypdfium2
 
 from evigraph.testing.simulation import Simulation
 from evigraph_events.blobs import Blobs
@@ -113,3 +116,10 @@ def hostile():
             Reference("a b}]", HOSTILE, "bibliography", ("A{ and B",), url="http://x/%_"),
         ),
     )
+
+
+def pages(pdf):
+    """The text of each page, without white space or hyphens."""
+    with pypdfium2.PdfDocument(pdf) as document:
+        texts = [page.get_textpage().get_text_range() for page in document]
+    return [re.sub(r"[\s\u200b\ufffe\xad-]", "", text) for text in texts]

@@ -12,7 +12,8 @@ from evigraph_events.study import Design
 
 MOST_NAMED = 3
 MOST_PEERS = 6
-LONGEST_CLAUSE = 170
+"""Of more results than this, any one would be a poor summary."""
+LONGEST_HEADLINE = 170
 
 _CLAUSES: dict[Outcome, str] = {
     "higher": "{mean} is higher with {first} than with {second}",
@@ -36,12 +37,22 @@ def headline(sources: Sources) -> tuple[str, list[Chain]]:
     lead = sources.chains[0]
     standing = (lead.hypothesis.origin, lead.hypothesis.required)
     peers = [c for c in sources.chains if (c.hypothesis.origin, c.hypothesis.required) == standing]
-    for chains in (peers, [c for c in peers if _pairs(c) == _pairs(lead)], [lead]):
-        # One result among very many would be a poor summary of them.
-        if len(peers) <= MOST_PEERS * len(chains) and (text := gist(chains)):
-            return sentence_case(text), chains
-    if len(peers) <= MOST_PEERS and len(text := _claimed(lead)) <= LONGEST_CLAUSE:
-        return sentence_case(text), [lead]
+    if text := gist(peers):
+        return sentence_case(text), peers
+    if len(peers) <= MOST_PEERS:
+        kin: dict[frozenset[object], list[Chain]] = {}
+        for chain in peers:
+            pairs = frozenset((duel.first.metric, duel.sides) for duel in duels(chain))
+            kin.setdefault(pairs, []).append(chain)
+        first, *_ = groups = list(kin.values())
+        # Where there is room, a result that went the other way stands beside the first.
+        clauses = [gist(chains) or "" for chains in groups]
+        if all(clauses) and len(text := "; ".join(clauses)) <= LONGEST_HEADLINE:
+            return sentence_case(text), peers
+        if clauses[0]:
+            return sentence_case(clauses[0]), first
+        if len(text := gist([lead]) or _claimed(lead)) <= LONGEST_HEADLINE:
+            return sentence_case(text), [lead]
     return tally(peers, _topic(peers)), []
 
 
@@ -53,10 +64,6 @@ def _claimed(chain: Chain) -> str:
     return (
         clause if verdict in ("supported", "unsupported") else f"it remains open whether {clause}"
     )
-
-
-def _pairs(chain: Chain) -> set[tuple[str, tuple[Filters, Filters]]]:
-    return {(duel.first.metric, duel.sides) for duel in duels(chain)}
 
 
 def gist(chains: Sequence[Chain]) -> str | None:

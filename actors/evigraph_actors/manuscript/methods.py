@@ -164,4 +164,6 @@ def _inference(sources: Sources) -> str:
             "among comparisons, so a single comparison is shown with a 90% interval. "
             f"The bounds used here: {'; '.join(used)}."
         )
+        if sources.main.design.test_fraction:
+            text += " The correction for splits that share rows has a safety margin."
     return text

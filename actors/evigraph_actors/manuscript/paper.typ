@@ -29,6 +29,7 @@
 #set text(font: "Libertinus Serif", size: 10.5pt, lang: "en")
 #set par(justify: true, leading: 0.6em, spacing: 0.95em)
 #set list(indent: 0.4em, spacing: 0.7em)
+#show list: set par(justify: false)
 #show heading: set par(justify: false)
 #show heading: set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 1): set text(size: 12.5pt)

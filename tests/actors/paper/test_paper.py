@@ -1,9 +1,7 @@
 """The paper that code writes, and the files that it is rendered to."""
 
-import io
 import re
 
-import pdfplumber
 import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
@@ -24,6 +22,7 @@ from tests.support.papers import (
     hostile,
     mean,
     noise,
+    pages,
     scaling,
 )
 
@@ -159,11 +158,6 @@ def test_five_hundred_conditions_make_a_short_paper():
     assert len(pages(paper_files(run.state, run.blobs)["paper.pdf"])) <= 4
 
 
-def pages(pdf):
-    with pdfplumber.open(io.BytesIO(pdf)) as document:
-        return [page.extract_text() for page in document.pages]
-
-
 def test_the_same_run_gives_the_same_bytes():
     first, second = (paper_files(run.state, run.blobs) for run in (finished(), finished()))
     assert first == second
@@ -184,7 +178,7 @@ def test_outside_text_stays_text():
     ]
     assert "html_block" not in {token.type for token in tokens}
     assert any(HOSTILE in child.content for child in inline)
-    printed = re.sub(r"[\s\u200b\xad-]", "", "".join(pages(files["paper.pdf"])))
+    printed = "".join(pages(files["paper.pdf"]))
     assert '#read("/etc/hostname")' in printed
     assert b"<script" not in files["figures/means.svg"]
 
@@ -228,3 +222,10 @@ def test_the_paper_passes_the_audit(name, tmp_path):
     audit = evigraph.audit(folder / "paper.md", folder)
     assert (audit.findings, audit.unverifiable) == ([], [])
     assert audit.matched
+
+
+def test_the_title_holds_a_negative_result_beside_a_positive_one():
+    heading = text_of(finished(hypotheses=HYPOTHESES[:2])).partition("\n")[0]
+    assert heading.endswith(
+        f"{HIGHER}; on digits, mean accuracy is lower with robust than with raw"
+    )
