@@ -44,7 +44,15 @@ def pack_command(
     packer: Packer,
 ) -> Command:
     """Without a `project`, it takes the files that the command names, but for those `granted`."""
+    # A script that is named by its whole path has to be found in the cell's copy.
+    for word in _words(template):
+        if _is_script(word) and word.startswith(f"{root}/"):
+            template = template.replace(word, word.replace(str(root), ".", 1))
     words = _words(template)
+    if not Path(words[0]).is_absolute() and any(
+        is_foreign(root / up) for up in Path(words[0]).parents[:-1]
+    ):
+        raise InputError(f"begin the command with `python`, and add the key `python: {words[0]}`")
     named = _scripts(words, root, granted)
     if not project:
         for word in _expanded(words, design):
@@ -54,6 +62,10 @@ def pack_command(
     files = packer.files({*project, *named, *with_imports(python, root)}, root)
     executables = tuple(name for name in files if os.access(root / name, os.X_OK))
     return Command(template, files, executables, metrics_file)
+
+
+def _is_script(name: str) -> bool:
+    return Path(name).suffix.lower() in (".py", *_SCRIPTS)
 
 
 def _words(template: str) -> list[str]:
@@ -80,7 +92,7 @@ def _scripts(words: list[str], root: Path, granted: Collection[Path]) -> list[Pa
         if before == "-m" and word.replace(".", "_").isidentifier():
             for folder in (root, root / "src"):
                 found += module_files(f"{word}.__main__", folder)
-        script = Path(word).suffix.lower() in (".py", *_SCRIPTS) and not before.startswith("--")
+        script = _is_script(word) and not before.startswith("--")
         if not (script or (word.startswith("./") and not before)) or re.search(r"[\s{$=*]", word):
             continue
         path = Path(os.path.normpath(root / word))
@@ -133,7 +145,7 @@ def _called_by(files: list[Path], root: Path) -> list[Path]:
             continue
         text = read_bytes(path, 1024 * MEGABYTE)[:MEGABYTE].decode(errors="replace")
         for word in re.findall(r"\w[\w./-]*\.\w+", text):
-            if Path(word).suffix.lower() in (".py", *_SCRIPTS):
+            if _is_script(word):
                 beside = (path.parent.relative_to(root) / word).as_posix()
                 called = _named_by(word, root) + _named_by(beside, root)
                 found += [other for other in dict.fromkeys(called) if other not in found]

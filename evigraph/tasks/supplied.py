@@ -5,14 +5,19 @@ import re
 import zipfile
 from pathlib import Path
 
+import numpy as np
+
 from evigraph.tasks.document import Document
 from evigraph.tasks.gathering import result_files
 from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.results import read_results
-from evigraph.tasks.suggestions import did_you_mean
+from evigraph.tasks.suggestions import did_you_mean, listed
+from evigraph_events.errors import InputError
 from evigraph_events.results.evaluation import Estimates
 from evigraph_events.results.expression import parse_prediction
+from evigraph_events.results.table import Results
+from evigraph_events.results.tree import describe
 from evigraph_events.study import Design, Supplied
 from evigraph_events.values import Blob
 
@@ -37,6 +42,8 @@ def load_supplied(
         design, results, left_out = read_results(
             path, design, keys.columns, keys.where, mentioned=mentioned
         )
+        if design.paired:
+            _check_pairs(path, design, results)
         original = _archive(path, packer) if path.is_dir() else packer.file(path)
     # A ragged file can make the sides of a comparison pool over unlike levels.
     estimates = Estimates(results)
@@ -45,6 +52,23 @@ def load_supplied(
             if prediction:
                 estimates.check_pools(parse_prediction(prediction, design).term)
     return design, Supplied(path.name, original, packer.blobs.put(results.encode()), left_out)
+
+
+def _check_pairs(path: Path, design: Design, results: Results) -> None:
+    """Each condition that the file has must have every seed."""
+    cells = np.flatnonzero(results.cell_starts)
+    conditions = results.condition_numbers[cells]
+    short = np.flatnonzero(np.bincount(conditions) < len(design.seeds))
+    if len(short):
+        rows = cells[conditions == short[0]]
+        present = {results.key(row, ["seed"])["seed"] for row in rows}
+        absent = listed(seed for seed in design.seeds if seed not in present)
+        others = f", and {len(short) - 1:,} more lack some" if len(short) > 1 else ""
+        raise InputError(
+            f"{path}: {describe(results.key(rows[0], design.factors))} has no row for seed"
+            f" {absent}{others}. Add the rows, list the shared seeds under `seeds`, or say"
+            " `paired: false`"
+        )
 
 
 def _archive(folder: Path, packer: Packer) -> Blob:

@@ -1,6 +1,7 @@
 """A task's `data` and `target` as a table that the harness can split and score."""
 
 import io
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -11,15 +12,27 @@ from evigraph.tasks.document import Document
 from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.leaks import is_named_as_id, is_prose, unusable
 from evigraph.tasks.packing import Packer, located
-from evigraph.tasks.sheets import matching, only, open_sheet
+from evigraph.tasks.sheets import folded, matching, only, open_sheet
 from evigraph.tasks.suggestions import listed
 from evigraph.tasks.values import Sheet, as_text, gist
 from evigraph_actors.tables.conditions import check_table, completed, table_design
+from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
 from evigraph_events.study import Column, Design, Table
+from evigraph_sandbox.tables.metrics import metrics_for
 from evigraph_sandbox.tables.recipes import Kind
 
 MOST_CLASSES = 200
+
+
+class _Roles(NamedTuple):
+    """The columns that the task names, as the file spells them."""
+
+    target: str
+    group: str | None
+    time: str | None
+    dropped: list[str]
+    kept: list[str]
 
 
 def load_table(
@@ -29,61 +42,70 @@ def load_table(
     with document.at("data"):
         sheet = open_sheet(located(document.folder, keys.data), [keys.target])
     packer.note(sheet.path)
-
-    def column(name: str, key: str) -> str:
-        with document.at(key):
-            every = list(sheet.frame.columns)
-            return only(name, matching(name, every), every, sheet.path)
-
-    target = column(keys.target, "target")
-    group = keys.group and column(keys.group, "group")
-    time = keys.time and column(keys.time, "time")
-    dropped = [column(name, "drop_columns") for name in keys.drop_columns]
-    kept = [column(name, "keep_columns") for name in keys.keep_columns]
-    named = [name for name in (target, group, time, *dropped, *kept) if name]
-    if twice := [name for name in named if named.count(name) > 1]:
-        raise document.error(f'the column "{twice[0]}" is given two roles; keep one', "target")
-
+    roles = _roles(keys, keys.target, sheet, document)
+    for_numbers = set(metrics_for("regression")) - set(metrics_for("classification"))
+    problem = keys.problem or ("regression" if for_numbers.intersection(keys.metrics) else None)
     with document.at("target"):
-        labels, classes = _labels(sheet, target, keys.problem)
+        labels, classes = _labels(sheet, roles.target, problem)
     with document.at("data"):
-        splits = {
-            name: _split_column(sheet, name, labels, name == time) for name in (group, time) if name
-        }
-        candidates = sheet.frame.columns.drop([target, *splits, *dropped])
-        features = pd.DataFrame({name: sheet.typed(name) for name in candidates}, labels.index)
-        left_out = dict.fromkeys(dropped, "is left out by the task")
-        left_out |= unusable(features.drop(columns=kept), labels, classes)
-        features = features.drop(columns=list(left_out), errors="ignore")
-        if features.empty:
-            reasons = listed(f'"{name}" {reason}' for name, reason in left_out.items())
-            advice = f": {reasons}. To use one all the same, list it under `keep_columns`"
-            raise InputError(
-                f"{sheet.path} has no column to predict from{advice if reasons else ''}"
-            )
-        kinds = {name: _kind(features[name]) for name in features.columns}
-        stored = {name: _stored(features[name], kind) for name, kind in kinds.items()}
-        described = tuple(
-            Column(name, kinds[name], int(values.isna().sum()), values.nunique())
-            for name, values in stored.items()
-        )
-        table = Table(
-            name=sheet.path.name,
-            data=packer.blobs.put(_parquet(stored | splits | {target: labels})),
-            rows=len(labels),
-            features=described,
-            target=target,
-            problem="classification" if classes else "regression",
-            class_counts=tuple(labels.value_counts().tolist()) if classes else (),
-            left_out=left_out,
-            unlabelled_rows=len(sheet.frame) - len(labels),
-            group=group,
-            time=time,
-        )
+        table = _table(sheet, roles, labels, classes, packer.blobs)
     design, table = _designed(design, table, document)
     with document.at("data"):
         check_table(table, design, packer.blobs)
     return design, table
+
+
+def _roles(keys: TaskKeys, target: str, sheet: Sheet, document: Document) -> _Roles:
+    every, taken = list(sheet.frame.columns), set()
+
+    def column(name: str, key: str) -> str:
+        with document.at(key):
+            if (found := only(name, matching(name, every), every, sheet.path)) in taken:
+                raise InputError(f'the column "{found}" is given two roles; keep one')
+        taken.add(found)
+        return found
+
+    return _Roles(
+        column(target, "target"),
+        keys.group and column(keys.group, "group"),
+        keys.time and column(keys.time, "time"),
+        [column(name, "drop_columns") for name in keys.drop_columns],
+        [column(name, "keep_columns") for name in keys.keep_columns],
+    )
+
+
+def _table(sheet: Sheet, roles: _Roles, labels: pd.Series, classes: bool, blobs: Blobs) -> Table:
+    splits = {
+        name: _split_column(sheet, name, labels, ordered=name == roles.time)
+        for name in filter(None, (roles.group, roles.time))
+    }
+    # By name, so that the order of a file's columns changes no result.
+    names = sorted(sheet.frame.columns.drop([roles.target, *splits, *roles.dropped]), key=folded)
+    frame = pd.DataFrame({name: sheet.typed(name) for name in names}, labels.index)
+    left_out = dict.fromkeys(roles.dropped, "is left out by the task")
+    left_out |= unusable(frame.drop(columns=roles.kept), labels, classes)
+    kinds = {name: _kind(frame[name]) for name in names if name not in left_out}
+    if not kinds:
+        reasons = listed(f'"{name}" {reason}' for name, reason in left_out.items())
+        advice = reasons and f": {reasons}. To use one all the same, list it under `keep_columns`"
+        raise InputError(f"{sheet.path} has no column to predict from{advice}")
+    features = {name: _stored(frame[name], kind) for name, kind in kinds.items()}
+    return Table(
+        name=sheet.path.name,
+        data=blobs.put(_parquet(features | splits | {roles.target: labels})),
+        rows=len(labels),
+        features=tuple(
+            Column(name, kinds[name], int(values.isna().sum()), values.nunique())
+            for name, values in features.items()
+        ),
+        target=roles.target,
+        problem="classification" if classes else "regression",
+        class_counts=tuple(labels.value_counts().tolist()) if classes else (),
+        left_out=left_out,
+        unlabelled_rows=len(sheet.frame) - len(labels),
+        group=roles.group,
+        time=roles.time,
+    )
 
 
 def _designed(stated: Design, table: Table, document: Document) -> tuple[Design, Table]:

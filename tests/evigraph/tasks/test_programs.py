@@ -107,6 +107,17 @@ def test_a_command_takes_what_it_names_and_nothing_else(load, write):
     assert source.executables == ("go.sh",)
 
 
+def test_a_script_may_be_named_by_its_whole_path(load, write):
+    source = load(f"{STUDY}command: python {write('train.py')} {{method}} {{seed}}").source
+    assert (source.template, *source.files) == ("python ./train.py {method} {seed}", "train.py")
+
+
+def test_a_virtual_environment_is_named_under_its_own_key(refusal, write):
+    write("venv/pyvenv.cfg")
+    message = refusal(STUDY + "command: venv/bin/python -m kit {method} {seed}")
+    assert "`python: venv/bin/python`" in message
+
+
 def test_a_command_may_start_a_shell(load, write):
     write("train.py")
     task = load(STUDY + "command: sh -c 'python train.py {method} {seed} | tail -1'")

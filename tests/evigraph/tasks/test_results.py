@@ -201,3 +201,9 @@ def test_a_comparison_over_unlike_levels_is_refused(frame, refusal):
     )
     assert message.startswith("task.yaml:6: ")
     assert "0.5" in message
+
+
+def test_missing_seeds_are_named_unless_seeds_do_not_pair(frame, load, refusal):
+    frame[:11].to_csv("r.csv", index=False)
+    assert 'method="scaled", lr=0.5 has no row for seed 2' in refusal(TASK + "results: r.csv")
+    assert load(TASK + "results: r.csv\npaired: false").design.seeds == (0, 1, 2)

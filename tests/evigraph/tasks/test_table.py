@@ -43,7 +43,7 @@ def test_a_goal_and_a_table_make_a_task(frame, blobs):
     kinds = {"age": "number", "plan": "category", "joined": "date", "note": "text"}
     assert {column.name: column.kind for column in source.features} == kinds
     assert (source.problem, source.rows, source.unlabelled_rows) == ("classification", 397, 3)
-    assert source.features[1].missing == frame["plan"][3:].isna().sum()
+    assert source.features[-1].missing == frame["plan"][3:].isna().sum()
     stored = pd.read_parquet(io.BytesIO(blobs.get(source.data)))
     assert stored["churn"].tolist() == frame["churn"][3:].str.lower().tolist()
     assert stored["age"].tolist() == frame["age"][3:].tolist()
@@ -52,7 +52,7 @@ def test_a_goal_and_a_table_make_a_task(frame, blobs):
 def test_a_table_is_stored_the_same_from_every_format(frame, blobs):
     frame["spent"] = frame["age"] % 7 / 4
     frame.to_csv("a.csv", index=False)
-    frame.to_csv("b.csv", index=False, sep=";", decimal=",", encoding="utf-16")
+    frame[frame.columns[::-1]].to_csv("b.csv", index=False, sep=";", decimal=",", encoding="utf-16")
     frame.to_excel("c.xlsx", index=False)
     frame.to_parquet("d.parquet")
     frame.to_json("e.jsonl", orient="records", lines=True)
@@ -112,6 +112,8 @@ def test_the_task_has_the_last_word_on_columns(frame, table):
     source = table(frame, "keep_columns: [row]\ndrop_columns: [plan]\nproblem: regression")
     assert [column.name for column in source.features] == ["age", "row"]
     assert source.problem == "regression"
+    assert table(frame).problem == "classification"
+    assert table(frame, "metrics: {rmse: minimize}").problem == "regression"
 
 
 def test_group_and_time_columns_split_and_are_no_features(frame, table):
@@ -145,7 +147,7 @@ hypotheses:
         (lambda f: f.dropna(), "time: plan", "is not a number or a date"),
         (lambda f: f, "group: churn", "two roles"),
         (lambda f: f, "metrics: {accuracy: minimize}", "is a metric to maximize"),
-        (lambda f: f, "metrics: {rmse: minimize}", 'no metric "rmse"'),
+        (lambda f: f, "metrics: {acuracy: maximize}", 'no metric "acuracy"'),
         (lambda f: f, "factors: {k: [1, 2]}", "makes no sense with `data`"),
     ],
 )
