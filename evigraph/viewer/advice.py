@@ -1,5 +1,6 @@
 """For a run that is not ready: what blocks it, and what its user can do about that."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
@@ -16,14 +17,16 @@ class Blocker(msgspec.Struct, frozen=True):
 
 class Advice(msgspec.Struct, frozen=True):
     text: str
-    command: str = ""
+    command: str
 
 
 def blockers(research: Research) -> Iterator[Blocker]:
+    roots = defaultdict(list)
     for group in research.weak_roots:
         if group.blocking:
-            kind = group.issue.kind.replace("_", " ").lower()
-            yield Blocker(f"{group.root}: {kind}", group.issue.reason, group.root)
+            roots[group.issue.kind, group.issue.reason].append(group.root)
+    for (kind, reason), nodes in roots.items():
+        yield Blocker(f"{', '.join(nodes)}: {kind.replace('_', ' ').lower()}", reason, nodes[0])
     if research.screenings and research.screening.insufficient and research.screening.pilots:
         for violation in research.screening.pilots.violations:
             yield Blocker("The pilot was not valid", violation)
@@ -55,8 +58,6 @@ def _after_the_end(state: State) -> Iterator[Advice]:
         given = "results" if isinstance(source, Supplied) else "code"
         text = f"EviGraph does not rewrite your {given} or task. Correct them, and start a new run."
         yield Advice(text, start)
-        if any(execution.failures for execution in research.evidence):
-            yield Advice("If some cells are expected to fail, say so with on_failure in the task.")
         return
     if research.repairs_tried >= state.settings.budget.repairs:
         yield Advice("Allow more repairs.", "evigraph resume RUN --budget repairs=N")

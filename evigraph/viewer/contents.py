@@ -27,13 +27,12 @@ class Call(msgspec.Struct, frozen=True):
     event: int
     role: str
     prompt: Text
-    reply: Text | None
     answer: ModelAnswered | None
 
 
 class Paper(msgspec.Struct, frozen=True):
     document: Document
-    references: dict[str, str]
+    references: list[tuple[str, str]]
     metrics: dict[str, tuple[str, ...]]
     """The metrics that each expression in the paper reads."""
 
@@ -88,7 +87,9 @@ def contents(run: Run) -> object:
 def _call(exchange: Exchange, texts: Texts) -> Call:
     event, call, answer = exchange
     prompt = texts.add(call.prompt)
-    return Call(event, call.role, prompt, texts.add(answer.reply) if answer else None, answer)
+    if answer:
+        texts.add(answer.reply)
+    return Call(event, call.role, prompt, answer)
 
 
 def _pilots(research: Research) -> Iterator[Trial]:
@@ -114,6 +115,6 @@ def _paper(run: Run) -> Paper:
     }
     return Paper(
         replace(document, references=()),
-        {work.key: reference_text(work) for work in document.references},
+        [(work.key, reference_text(work)) for work in document.references],
         {text: tuple(parse(text, design).metrics) for text, design in designs.items()},
     )

@@ -45,6 +45,8 @@ class Grid(msgspec.Struct, frozen=True):
     role: Role
     assurance: str
     design: Design
+    factors: list[str]
+    """In order, which a JavaScript object does not keep for every name."""
     requested: int
     violations: tuple[str, ...]
     conditions: list[tuple[Level, ...]]
@@ -103,6 +105,7 @@ def _grid(
         role,
         study.assurance,
         study.design,
+        list(results.factors),
         batch.request.size if batch else len(cells.seed),
         violations,
         conditions,

@@ -56,6 +56,8 @@ class Frame(msgspec.Struct, frozen=True):
     repairing: tuple[str, ...] = ()
     """The nodes of the repair in progress, whether or not they have been made again yet."""
     staged: tuple[str, ...] = ()
+    superseded: int = 0
+    """Goes up with each redesign, after which the same ids name other executions."""
 
 
 class Timeline(msgspec.Struct, frozen=True):
@@ -141,6 +143,7 @@ class History:
             tuple(group.issue for group in roots),
             (repair.group.root, *repair.group.subordinates) if repair else (),
             tuple(node.id for node, _ in repair.writes) if repair else (),
+            len(research.superseded),
         )
 
     def _version(self, node: Node) -> int:

@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-# A folder may hold spaces only where quotes show its end, as they do in a traceback.
-_QUOTED = r"""(?<=["'])/[\w.][^"'\n]*/(?=[^"'\n/]*["'])"""
-_BARE = r"(?:file://|(?<![\w.:/~*<)\]}])|(?<=\\n))(?:/[\w.@+~-]+)+/(?=[\w.])"
+# Not the tail of a word, a relative path, a URL, a closing tag or a `#!` line.
+_START = r"(?:file://|(?<![\w./~*<#!)\]}-])|(?<=\\n))"
+_FOLDERS = (
+    r"/(?:home|Users)/[\w.-]+(?![\w. -]*/)",
+    # A folder may hold spaces only where quotes show its end, as they do in a traceback.
+    r"""(?<=["'])/[\w.][^"'\n]*(?=/[^"'\n/]*["'])""",
+    r"(?!/dev/null)(?:/[\w.@+~-]+)+(?=/)",
+)
 
 
 class Folders:
-    """Puts `[folder 1]/` for each absolute folder. Paths that differ still differ."""
+    """Puts `[folder 1]` for each absolute folder. Paths that differ still differ."""
 
     def __init__(self, known: Iterable[str]) -> None:
         """`known` paths are found wherever they stand, whatever characters they hold."""
-        parents = {f"{PurePosixPath(path).parent}/" for path in known} - {"//", "./"}
-        exact = map(re.escape, sorted(parents, key=lambda parent: (-len(parent), parent)))
-        self._pattern = re.compile("|".join([*exact, _QUOTED, _BARE]))
+        parents = {str(PurePosixPath(path).parent) for path in known} - {"/", "."}
+        exact = [f"{re.escape(parent)}(?=/)" for parent in sorted(parents, reverse=True)]
+        self._pattern = re.compile(f"{_START}(?:{'|'.join([*exact, *_FOLDERS])})")
         self._numbers: dict[str, int] = {}
 
     def hidden(self, value: object) -> object:
@@ -30,4 +35,4 @@ class Folders:
         return value
 
     def _label(self, found: re.Match[str]) -> str:
-        return f"[folder {self._numbers.setdefault(found[0], len(self._numbers) + 1)}]/"
+        return f"[folder {self._numbers.setdefault(found[0], len(self._numbers) + 1)}]"

@@ -1,7 +1,7 @@
 """What ran in a study's cells, without the data that it ran on."""
 
 import json
-from pathlib import PurePosixPath
+import re
 from typing import assert_never
 
 import msgspec
@@ -11,9 +11,8 @@ from evigraph_events.study import Code, Command, Study, Supplied, Table
 from evigraph_events.values import Blob
 
 # A repository holds data beside its code, so a file is shown only if it is known to be code.
-_SOURCE_SUFFIXES = frozenset(
-    ".py .pyx .sh .r .jl .js .mjs .ts .c .h .cc .cpp .hpp .cu .rs .go .java .scala .lua .rb .pl "
-    ".m .f90 .stan .toml".split()
+_SOURCE = re.compile(
+    r".*\.(pyx?|sh|r|jl|m?js|ts|cc?|h|[ch]pp|cu|rs|go|java|scala|lua|rb|pl|m|f90|stan)", re.I
 )
 
 
@@ -52,11 +51,7 @@ def program_of(study: Study, texts: Texts) -> Program:
 
 
 def _sources(files: dict[str, Blob], texts: Texts) -> list[SourceFile]:
-    return [
-        SourceFile(name, texts.add(blob))
-        for name, blob in files.items()
-        if PurePosixPath(name).suffix.lower() in _SOURCE_SUFFIXES
-    ]
+    return [SourceFile(n, texts.add(blob)) for n, blob in files.items() if _SOURCE.fullmatch(n)]
 
 
 def _readable(recipe: str) -> str:

@@ -22,10 +22,11 @@ function callsTab() {
     `cost ${totalCost({ ...spent, usd })}`,
     spent.unpriced_calls > 0 && `${counted(spent.unpriced_calls, "call")} with no known price`,
   ];
-  return [
+  return el(
+    "div.broad",
     el("p.figures", figures.map((text) => text && el("span", text))),
     pagedTable(columns, calls, { name: "calls" }),
-  ];
+  );
 }
 
 /** The counts of a reply that came from outside are estimates. */
@@ -35,13 +36,14 @@ function callBadge({ answer }) {
   return answer ? answer.truncated && badge("failed", "cut off") : badge("waiting", "no answer");
 }
 
-function inspectCall(from, { event, role, prompt, reply, answer }) {
+function inspectCall(from, { event, role, prompt, answer }) {
+  const reply = answer && recorded(answer.reply.blob, (text) => block(indented(text)));
   inspect(
     from,
     `Model call, event ${whole(event)}`,
     role,
     answer && facts(["Model", answer.model], ["Cost", dollars(answer.usd)], ["Note", answer.note]),
-    section("Reply", reply ? recorded(reply, (text) => block(indented(text))) : note("None yet.")),
+    section("Reply", reply ?? note("None yet.")),
     section("Prompt", recorded(prompt, promptView)),
   );
 }

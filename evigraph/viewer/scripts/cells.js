@@ -3,14 +3,13 @@
 const ARROWS = { maximize: " ↑", minimize: " ↓", report: "" };
 
 const gridOf = (execution) => run.grids.find((grid) => grid.id === execution);
-const factorsOf = (grid) => Object.keys(grid.design.factors);
 const metricsOf = (grid) => Object.keys(grid.design.metrics);
 const metricTitle = (grid, metric) => metric + ARROWS[grid.design.metrics[metric].direction];
 const conditionText = (grid, index) => grid.conditions[index].map(levelText).join(" · ");
 
 /** The places in a grid of conditions that are given as objects. */
 function placesOf(grid, conditions) {
-  const factors = factorsOf(grid);
+  const { factors } = grid;
   const wanted = new Set(conditions.map((c) => JSON.stringify(factors.map((f) => c[f]))));
   return [...grid.conditions.keys()].filter((at) => wanted.has(JSON.stringify(grid.conditions[at])));
 }
@@ -21,7 +20,7 @@ function cellsIn(grid, places) {
 }
 
 function factorColumns(grid, placeOf) {
-  return factorsOf(grid).map((title, index) => ({
+  return grid.factors.map((title, index) => ({
     title,
     cell: (row) => levelText(grid.conditions[placeOf(row)][index]),
   }));
@@ -33,7 +32,7 @@ function cellColumns(grid, metrics) {
   const value = (metric) => (cell) =>
     cell in errors && values[metric][cell] == null
       ? badge("failed")
-      : [cell in errors && badge("failed"), " ", number(values[metric][cell], 6)];
+      : [cell in errors && badge("failed"), " ", measure(values[metric][cell], 5)];
   return [
     ...factorColumns(grid, (cell) => condition[cell]),
     { title: "seed", numeric: true, cell: (cell) => link(open(cell), levelText(seed[cell])) },
@@ -75,7 +74,7 @@ function listing(text) {
 /** What ran for the conditions at these places. */
 function program(grid, places) {
   const { account, files, command, recipes } = grid.program;
-  const at = factorsOf(grid).indexOf("condition");
+  const at = grid.factors.indexOf("condition");
   const levels = [...new Set(places.map((place) => levelText(grid.conditions[place][at])))];
   const own = (table) => levels.filter((level) => Object.hasOwn(table ?? {}, level));
   const settings = grid.design.settings;

@@ -1,6 +1,6 @@
 // The chain behind a number or a claim: claim, finding, cells, code and prediction.
 
-const NO_EXPRESSION = { n: "The number of values measured.", failed: "The number of failed cells." };
+const COUNTED = { n: "values", failed: "failed cells" };
 
 function nodesOf(frame) {
   return frame.nodes.map((version) => run.timeline.versions[version].node);
@@ -54,9 +54,9 @@ function inspectTrace(from, text, trace) {
 
 function origin({ kind, expression, value }) {
   if (!expression) {
-    return note("It is copied from the run's record (its task, design or log), and is no result.");
+    return note("Code took it from the run's record: the task, the design or the log.");
   }
-  if (kind === "count") return note(NO_EXPRESSION[expression] ?? `Counted by code: ${expression}.`);
+  if (kind === "count") return note(`Code counted the run's ${COUNTED[expression] ?? expression}.`);
   const name = Array.isArray(value) ? "Interval of" : "Value of";
   return facts([name, el("code", expression)], ["Unrounded", [value].flat().join(" to ")]);
 }
@@ -64,7 +64,7 @@ function origin({ kind, expression, value }) {
 function inspectChain(from, frame, node, ...lead) {
   const chain = chainThrough(frame, node);
   const { Experiment: experiment } = chain;
-  const grid = gridOf(experiment?.execution);
+  const grid = frame.superseded === lastFrame().superseded && gridOf(experiment?.execution);
   const places = grid && placesOf(grid, experiment.conditions);
   const metrics = grid && metricsOf(grid).filter((metric) => experiment.metrics.includes(metric));
   inspect(from, node.type, node.id, lead, chainSteps([chain], grid, places, metrics));
@@ -104,15 +104,15 @@ function findingStep({ id, judgement: { holds, scope, note: why, comparisons } }
 }
 
 function comparisonCard(c) {
-  const bounds = `${number(c.low)} to ${number(c.high)}`;
   const level = `${number(100 * (1 - 2 * c.alpha), 3)}% interval`;
+  const bounds = (c.low ?? c.high) != null && ` (${level} ${number(c.low)} to ${number(c.high)})`;
+  const observed = `${number(c.left_value)} against ${number(c.right_value)} `;
   return el(
     "div.comparison",
     el("code", `${c.left} ${c.operator} ${c.right}`),
     facts(
-      ["Observed", [`${number(c.left_value)} against ${number(c.right_value)} `, verdictBadge(c.verdict)]],
-      ["Difference", number(c.effect)],
-      [level, (c.low ?? c.high) != null && bounds],
+      ["Observed", [observed, verdictBadge(c.verdict)]],
+      ["Left − right", [number(c.effect), bounds]],
       ["Method", [c.method, counted(c.replicates, "replicate")].filter(Boolean).join(", ")],
     ),
   );

@@ -31,6 +31,8 @@ const note = (...text) => el("p.note", ...text);
 const empty = (text) => el("p.empty", text);
 const badge = (kind, text = kind) => el(`span.badge.${kind}`, text);
 const link = (onclick, ...text) => el("button.link", { onclick }, ...text);
+const control = (label, sign, onclick) =>
+  el("button.control", { "aria-label": label, onclick }, sign);
 const section = (title, ...body) => el("section", el("h3", title), ...body);
 const block = (text) => el("pre", { tabindex: 0 }, text);
 

@@ -5,17 +5,20 @@ const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s
 const levelText = (level) => String(level);
 const inWords = (name) => name.replaceAll("_", " ").toLowerCase();
 
-function number(value, digits = 4) {
+/** To significant digits, or all those before the point. */
+function number(value, digits = 4, fewest = 1) {
   if (value == null) return "–";
   const size = Math.abs(value);
-  const isExtreme = size !== 0 && (size < 1e-4 || size >= 1e15);
-  const precision = size < 10 ** digits || isExtreme ? "Significant" : "Fraction";
-  const text = value.toLocaleString("en", {
-    notation: isExtreme ? "scientific" : "standard",
-    [`maximum${precision}Digits`]: precision === "Fraction" ? 0 : digits,
-  });
-  return text.replace("E", "e").replaceAll("-", "−");
+  const notation = size !== 0 && (size < 1e-4 || size >= 1e15) ? "scientific" : "standard";
+  const rounding =
+    notation === "standard" && size >= 10 ** digits
+      ? { maximumFractionDigits: 0 }
+      : { maximumSignificantDigits: digits, minimumSignificantDigits: fewest };
+  return value.toLocaleString("en", { notation, ...rounding }).replace("E", "e").replaceAll("-", "−");
 }
+
+/** With its trailing zeros, so that a column lines up. */
+const measure = (value, digits = 4) => number(value, digits, Number.isInteger(value) ? 1 : digits);
 
 function dollars(usd) {
   if (usd == null) return "unknown";

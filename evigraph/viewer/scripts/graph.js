@@ -14,7 +14,8 @@ function layOut(direction) {
   for (const { source, target } of edges) {
     if (keys.has(source) && keys.has(target)) graph.setEdge(keys.get(source), keys.get(target), {});
   }
-  dagre.layout(graph);
+  // The graph is a tree or near one, and its hypotheses should stay in their order.
+  dagre.layout(graph, { disableOptimalOrderHeuristic: true });
   const { width, height } = graph.graph();
   return { direction, width, height, centre: (id) => graph.node(keys.get(id)) };
 }
@@ -38,12 +39,12 @@ function drawGraph(layout, frame, before, mark) {
     const state =
       (frame.staged.includes(node.id) && "staged") || (isRestored && "restored") || (issue && "weak");
     const onclick = (event) => inspectNode(event.currentTarget, frame, node, text, issue);
-    const verdict = node.type === "Claim" && node.verdict;
+    const verdict = node.verdict ?? node.judgement?.verdict;
     return el(
       `button.node.${state || ""}`,
       { id: `node-${version}`, "data-node": node.id, style: placed(node.id), onclick },
       el("span.head", el("b", node.id), el("span", node.type)),
-      el("span.text", text),
+      el("span.text", node.type === "Finding" ? node.prediction : text),
       state ? badge(state, state === "weak" ? "weak root" : state) : verdict && verdictBadge(verdict),
     );
   };

@@ -5,14 +5,23 @@ let opener = null;
 /** `from` is the element that was clicked. It is marked, and gets the focus back. */
 function inspect(from, kind, title, ...body) {
   const panel = byId("inspector");
-  if (!panel.contains(from)) {
+  const [earlier, top, isInside] = [[...panel.children], panel.scrollTop, panel.contains(from)];
+  if (!isInside) {
     opener?.classList.remove("chosen");
     opener = from;
     opener.classList.add("chosen");
   }
-  const close = el("button.control", { "aria-label": "Close", onclick: closeInspector }, "×");
-  const heading = el("div", el("div.eyebrow", kind), el("h2", { id: "inspector-title" }, title));
-  fill(panel, el("header", heading, close), body);
+  const goBack = () => {
+    fill(panel, earlier).scrollTop = top;
+    from.focus();
+  };
+  const header = el(
+    "header",
+    isInside && control("Back", "‹", goBack),
+    el("div", el("div.eyebrow", kind), el("h2", { id: "inspector-title" }, title)),
+    control("Close", "×", closeInspector),
+  );
+  fill(panel, header, body);
   panel.hidden = false;
   panel.scrollTop = 0;
   panel.focus({ preventScroll: true });

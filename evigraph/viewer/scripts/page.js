@@ -19,11 +19,14 @@ function tabs() {
 }
 
 function showTab(id) {
-  if (location.hash !== `#${id}`) location.hash = id;
   chosenTab = id;
+  if (tabInAddress() !== id) location.hash = id;
   closeInspector();
   draw();
+  scrollTo(0, Math.min(scrollY, byId("masthead").offsetHeight));
 }
+
+const tabInAddress = () => location.hash.slice(1) || null;
 
 function draw() {
   const all = tabs();
@@ -72,15 +75,9 @@ async function follow(version) {
 }
 
 function start() {
-  chosenTab = location.hash.slice(1) || null;
+  chosenTab = tabInAddress();
   load(JSON.parse(byId("contents").textContent));
-  addEventListener("hashchange", () => {
-    const id = location.hash.slice(1) || null;
-    if (id === chosenTab) return;
-    chosenTab = id;
-    closeInspector();
-    draw();
-  });
+  addEventListener("hashchange", () => tabInAddress() !== chosenTab && showTab(tabInAddress()));
   addEventListener("keydown", ({ key }) => key === "Escape" && closeInspector());
   const { version } = document.documentElement.dataset;
   if (version) follow(version);

@@ -44,7 +44,7 @@ function paperBlock(part, counts) {
       return el("figure", el("div.plots", part.panels.map(dotPlot)), caption);
     }
     case "Bibliography":
-      return el("ol.references", Object.values(run.paper.references).map((text) => el("li", text)));
+      return el("ol.references", run.paper.references.map(([, text]) => el("li", text)));
     default:
       throw new Error(`the report cannot draw a ${part.type}`);
   }
@@ -54,8 +54,8 @@ function paperBlock(part, counts) {
 function line(parts, isOwn = true) {
   return parts.map((part) => {
     if (part.type === "Citation") {
-      const place = Object.keys(run.paper.references).indexOf(part.key) + 1;
-      return el("cite", { title: run.paper.references[part.key] }, `[${place}]`);
+      const place = run.paper.references.findIndex(([key]) => key === part.key);
+      return el("cite", { title: run.paper.references[place][1] }, `[${place + 1}]`);
     }
     const { text, style, trace } = part;
     const tag = { strong: "strong", code: "code" }[style];

@@ -22,7 +22,8 @@ function resultsTab() {
   const places = [...grid.conditions.keys()];
   const done = grid.cells.seed.length;
   const size = done < grid.requested ? `${whole(done)} of ` : "";
-  return [
+  return el(
+    "div.broad",
     el("p.figures", gridChooser(grid), el("span", size + counted(grid.requested, "cell"))),
     ROLES[grid.role][1] && note(ROLES[grid.role][1]),
     grid.violations.length > 0 &&
@@ -33,7 +34,7 @@ function resultsTab() {
     ),
     section("Cells", unitNote(grid), cellsView(grid)),
     section("Code", program(grid, places)),
-  ];
+  );
 }
 
 function gridChooser(chosen) {
@@ -88,7 +89,7 @@ function quantiles(values) {
 function meanCell(grid, metric, place) {
   const [mean, std] = [grid.summary[metric].mean[place], grid.summary[metric].std[place]];
   if (mean == null) return "–";
-  const pairs = factorsOf(grid).map((factor, index) => [factor, grid.conditions[place][index]]);
+  const pairs = grid.factors.map((factor, index) => [factor, grid.conditions[place][index]]);
   const filters = pairs.map(([factor, level]) => `${factor}=${JSON.stringify(level)}`);
   const trace = {
     kind: "value",
@@ -98,7 +99,7 @@ function meanCell(grid, metric, place) {
     conditions: [Object.fromEntries(pairs)],
     metrics: [metric],
   };
-  return [traced(number(mean), trace), std != null && el("span.spread", ` ± ${number(std, 2)}`)];
+  return [traced(measure(mean), trace), std != null && el("span.spread", ` ± ${measure(std, 2)}`)];
 }
 
 function cellsView(grid) {

@@ -59,12 +59,14 @@ function obstacle() {
     el("h4", title, " ", evidenceLink(node)),
     block(detail),
   ];
+  // The reason often ends by quoting the first blocker, which follows in full.
+  const reason = blockers.reduce((text, { detail }) => text.replace(`: ${detail}`, ""), summary.reason);
   const failing = run.grids.find((grid) => Object.keys(grid.cells.errors).length);
-  const step = ({ text, command }) => el("li", text, command && block(command));
+  const step = ({ text, command }) => el("li", text, block(command));
   return el(
     `div.card.obstacle.${summary.status}`,
     el("h2", HEADLINES[summary.status]),
-    el("p.reason", summary.reason),
+    reason && el("p.reason", reason),
     blockers.length > 0 && section("What blocks it", blockers.map(blocker)),
     failing && el("p", link(() => showResults(failing), "See the failed cells")),
     section("What to do next", el("ul", advice.map(step)), note("RUN is the run's folder.")),

@@ -27,8 +27,7 @@ function paged(rows, draw, { name = "", size = 50 } = {}) {
     fill(body, draw(shown));
     fill(place, `${whole(first)}–${whole(first + shown.length - 1)} of ${whole(rows.length)}`);
   };
-  const button = (label, sign, to) =>
-    el("button.control", { "aria-label": `${label} page`, onclick: () => show(to()) }, sign);
+  const button = (label, sign, to) => control(`${label} page`, sign, () => show(to()));
   show(pages.get(name) ?? 0);
   const controls = el(
     "div.pager",

@@ -38,16 +38,17 @@ function graphTab() {
     "aria-label": "Position in the log",
     oninput: () => show(slider.valueAsNumber),
   });
-  const nudge = (label, sign, by) => {
-    const onclick = () => show(slider.valueAsNumber + by);
-    return el("button.control", { "aria-label": `${label} event`, onclick }, sign);
-  };
+  const nudge = (label, sign, by) =>
+    control(`${label} event`, sign, () => show(slider.valueAsNumber + by));
   const marked = [...steps.entries()].filter(([, step]) => step.mark);
   const tick = ([index, { mark }]) => el(`i.${mark}`, { style: { left: `${(100 * index) / end}%` } });
   const chip = ([index, { mark, text }]) =>
     el(`button.badge.${mark}`, { value: index, title: text, onclick: () => show(index) }, MARKS[mark]);
   const chips = el("div.chips", marked.map(chip));
   show(chosenStep ?? end);
+  if (layout.direction === "TB") {
+    requestAnimationFrame(() => stage.scrollTo((stage.scrollWidth - stage.clientWidth) / 2, 0));
+  }
   const rail = el("div.rail", slider, el("div.marks", marked.map(tick)));
   const controls = el("div.slider", nudge("Previous", "‹", -1), rail, nudge("Next", "›", 1));
   return [el("div.timeline", controls, chips, caption), stage];

@@ -1,0 +1,75 @@
+"""How long a report takes to make, to open in Chromium, and to answer a click.
+
+python -m bench.report [EVENTS]
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import evigraph
+from evigraph.viewer.report import report_html
+from evigraph_events import catalogue as c
+from evigraph_events.effects import ModelAnswered, ModelCallRequested, Prompt
+from tests.support.browser import chromium
+from tests.support.simulations import SCORES, cell, own_code
+
+PAINTED = (
+    "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+)
+CLICK = f"""async selector => {{
+    const began = performance.now();
+    document.querySelector(selector)?.click();
+    return await {PAINTED} - began;
+}}"""
+CLICKS = ["#tab-paper", ".traced.claim", "#tab-graph", "[aria-label='Previous event']"]
+CLICKS += ["#tab-results", "[aria-label='Last page']", "#tab-calls", "#tab-log"]
+
+
+def small(_):
+    return own_code().run(cell)
+
+
+def many_cells(events):
+    return own_code(levels=(*SCORES, *(f"m{n}" for n in range(events // 5)))).run(cell)
+
+
+def many_calls(events):
+    """Each prompt and reply is one of a thousand, to keep the benchmark's own blobs few."""
+    run = own_code()
+    run.append(c.AnalysisRequested())
+    prompts = [run.blobs.put_value(Prompt("", f"{n} " * 1000, {})) for n in range(1000)]
+    replies = [run.blobs.put(json.dumps({"reply": n}).encode()) for n in range(1000)]
+    for n in range(events // 2):
+        run.append(ModelCallRequested(f"call{n}", "analyzer", prompts[n % 1000], 4000, 100))
+        run.append(ModelAnswered(f"call{n}", "scripted", replies[n % 1000], 1000, 10, 0.001, 1.0))
+    return run.run(cell)
+
+
+def main():
+    events = int(sys.argv[1]) if sys.argv[1:] else 100_000
+    print("run          events  make (ms)     MB  open (ms)  slowest click (ms)")
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        for build in (small, many_cells, many_calls):
+            run = evigraph.open(build(events).save(Path(scratch, build.__name__)))
+            assert run.status == "ready", run.reason
+            report_html(run)  # At the end of a run, the imports have been paid for.
+            began = time.process_time()
+            html = report_html(run)
+            made = 1000 * (time.process_time() - began)
+            (path := run.folder / "report.html").write_text(html, encoding="utf-8")
+            with browser.new_page() as page:
+                page.goto(path.as_uri())
+                page.wait_for_selector(".paper", state="attached")
+                opened = page.evaluate(PAINTED)
+                slowest = max((page.evaluate(CLICK, selector), selector) for selector in CLICKS)
+            print(
+                f"{build.__name__:<11} {run.state.events:>7} {made:>10.0f} {len(html) / 1e6:>6.1f} "
+                f"{opened:>10.0f}  {slowest[0]:.0f} ({slowest[1]})"
+            )
+
+
+if __name__ == "__main__":
+    main()

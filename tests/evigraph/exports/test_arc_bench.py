@@ -1,0 +1,154 @@
+import json
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+
+import pytest
+
+import evigraph
+from evigraph.exports import export
+from evigraph.viewer.report import report_html
+from evigraph_events.errors import InputError
+from tests.support import papers
+from tests.support.folders import CODE, TASK
+
+BASE, EXPERIMENT = TASK % 3, CODE % 0
+BY_UNIT = """def run(method, seed):
+    if (method, seed) == ("wide", 1):
+        raise FloatingPointError
+    scores = map(float, open("data/scores.txt").read().split())
+    return [{"item": f"q{n}", "score": x * len(method) + seed} for n, x in enumerate(scores)]
+"""
+SCRIPT = f"""#!/usr/bin/env python3
+{EXPERIMENT}
+import json, sys
+print("training")
+metrics = json.dumps(run(sys.argv[1], int(sys.argv[2])))
+print(metrics, file=open(sys.argv[3], "w") if sys.argv[3:] else sys.stdout, flush=True)
+"""
+TABLE = """goal: Does scaling help?
+data: people.csv
+target: label
+seeds: 2
+conditions: {raw: {model: knn, scaling: none}, scaled: {scaling: standard}}
+hypotheses:
+  - id: H1
+    statement: It does.
+    prediction: mean(accuracy, condition="scaled") > mean(accuracy, condition="raw")
+metrics: {accuracy: maximize}
+"""
+
+
+def people():
+    rng = random.Random(0)
+    rows = [
+        f"{n % 2 + rng.gauss(0, 1)},{rng.gauss(0, 99)},Canary{n % 3},{n % 2}" for n in range(120)
+    ]
+    rng.shuffle(rows)
+    return "\n".join(["a,b,town,label", *rows])
+
+
+def commanded(line):
+    return BASE.replace("code: experiment.py", f"command: {line}")
+
+
+STUDIES = {
+    "code with a local import": {
+        "task.yaml": BASE,
+        "experiment.py": "from lab.cell import run\n",
+        "lab/cell.py": EXPERIMENT,
+    },
+    "units, an input and a scored failure": {
+        "task.yaml": BASE + "unit: item\ninputs: [data/scores.txt]\non_failure: {score: 0}\n",
+        "experiment.py": BY_UNIT,
+        "data/scores.txt": " ".join(str(n / 7) for n in range(12)),
+    },
+    "a command": {"task.yaml": commanded("python train.py {method} {seed}"), "train.py": SCRIPT},
+    "a metrics file": {
+        "task.yaml": commanded("python train.py {method} {seed} {out}/m.json")
+        + 'metrics_file: "{out}/m.json"\n',
+        "train.py": SCRIPT,
+    },
+    "a table": {"task.yaml": TABLE, "people.csv": people()},
+}
+
+
+def exported(files, tmp_path):
+    for name, text in files.items():
+        (tmp_path / "task" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "task" / name).write_text(text)
+    run = evigraph.run(tmp_path / "task/task.yaml", out=tmp_path / "run", ray="off", offline=True)
+    assert run.status == "ready", run.reason
+    export(run, "arc-bench", tmp_path / "out")
+    return run, tmp_path / "out/submission"
+
+
+def run_without_evigraph(submission, tmp_path):
+    for package in ("evigraph", "evigraph_actors", "evigraph_events", "evigraph_sandbox"):
+        (tmp_path / f"{package}.py").write_text("raise ImportError('it is not installed')")
+    return subprocess.run(
+        [sys.executable, submission / "code/run_study.py"],
+        env={**os.environ, "PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_the_code_runs_by_itself_and_writes_the_same_metrics(study, tmp_path):
+    run, submission = exported(STUDIES[study], tmp_path)
+    metrics = submission / "results/metrics.json"
+    recorded = metrics.read_text()
+    metrics.unlink()
+    done = run_without_evigraph(submission, tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert metrics.read_text() == recorded
+    assert len(json.loads(recorded)["cells"]) == len(run.results)
+    assert "Canary" not in report_html(run)
+
+
+def test_a_new_failure_leaves_the_recorded_metrics_alone(tmp_path):
+    export(
+        papers.finished(code="def run(**_): 1 / 0").save(tmp_path / "run"), "arc-bench", tmp_path
+    )
+    recorded = (metrics := tmp_path / "submission/results/metrics.json").read_text()
+    done = run_without_evigraph(tmp_path / "submission", tmp_path)
+    assert done.returncode and "ZeroDivisionError" in done.stderr
+    assert metrics.read_text() == recorded
+
+
+def test_supplied_results_come_with_their_file_and_no_driver(tmp_path):
+    rows = [f"{m},{seed},{len(m) + seed**2 / 9}" for m in ("plain", "wide") for seed in range(3)]
+    task = BASE.replace("code: experiment.py", "results: runs.csv")
+    files = {"task.yaml": task, "runs.csv": "\n".join(["method,seed,score", *rows])}
+    _, submission = exported(files, tmp_path)
+    assert [path.name for path in (submission / "code").iterdir()] == ["runs.csv"]
+    assert len(json.loads((submission / "results/metrics.json").read_text())["cells"]) == 6
+
+
+def test_the_submission_has_the_paper_its_figures_each_verdict_and_the_aggregates(tmp_path):
+    export(papers.finished().save(tmp_path / "run"), "arc-bench", tmp_path)
+    submission = tmp_path / "submission"
+    figures = re.findall(r"!\[.*\]\((.*)\)", (submission / "README.md").read_text())
+    assert figures and all((submission / figure).is_file() for figure in figures)
+
+    claims = json.loads((submission / "claims.json").read_text())["claims"]
+    assert [(c["id"], c["statement"]) for c in claims] == [
+        (h.id, h.statement) for h in papers.HYPOTHESES
+    ]
+    assert [claim["verdict"] for claim in claims] == ["supported", "unsupported", "mixed"]
+
+    first = json.loads((submission / "results/metrics.json").read_text())["conditions"][0]
+    values = [papers.scaling(first["condition"], seed)["accuracy"] for seed in range(5)]
+    expected = [statistics.mean(values), statistics.stdev(values), min(values), max(values), 5]
+    assert list(first["metrics"]["accuracy"].values()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("format", ["arc-bench", "latex"])
+def test_an_incomplete_run_has_no_paper_to_export(format, tmp_path):
+    with pytest.raises(InputError, match="is incomplete"):
+        export(papers.finished(papers.failing).save(tmp_path / "run"), format, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
