@@ -53,9 +53,10 @@ def _spelled(value: object) -> str:
 
 
 def _figures(text: pd.Series) -> pd.Series:
-    """Without currency and percent signs, or spaces between thousands."""
+    """Without currency and percent signs, spaces between thousands, or accountants' negatives."""
     plain = text if text.str.isascii().all() else text.str.normalize("NFKC").str.replace("−", "-")
-    bare = plain.str.replace(r"^(-?)[$€£¥] ?| ?[$€£¥%]$", r"\1", regex=True)
+    signed = plain.str.replace(r"^\((.+)\)$|^(.*\d)-$", r"-\1\2", regex=True)
+    bare = signed.str.replace(r"^(-?)[$€£¥] ?| ?[$€£¥%]$", r"\1", regex=True)
     spaced = bare.str.fullmatch(r"-?\d{1,3}([ '’]\d{3})+([.,]\d+)?")
     return bare.mask(spaced, bare[spaced].str.replace("[ '’]", "", regex=True))
 

@@ -84,6 +84,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_wanted_column():
     [
         ("a,b\n01234,x\n10115,y", ["01234", "10115"]),
         ("a,b\nnone,1\nl2,2\nNA,3", ["none", "l2", None]),
+        ("a,b\n($2.5),x\n7-,y\n1,z", [-2.5, -7, 1]),
         ("a,b\n95.1%,x\n7%,y", [0.951, 0.07]),
         ("a;b\n1,234;0,5\n2;1", [1.234, 2]),
         ("a;b\n1.234;0,5\n2;1", [1234, 2]),
