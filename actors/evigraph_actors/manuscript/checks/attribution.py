@@ -7,8 +7,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from evigraph_actors.manuscript.checks.lexicon import METRIC
-from evigraph_actors.manuscript.checks.phrases import ARTICLE, CONTENT, POOLED, REPLICATE, VERB
-from evigraph_actors.manuscript.checks.sentence import Group, Run, Sentence
+from evigraph_actors.manuscript.checks.phrases import (
+    ARTICLE,
+    CONTENT,
+    COUNT,
+    PLACE,
+    POOLED,
+    REPLICATE,
+    VERB,
+)
+from evigraph_actors.manuscript.checks.sentence import THAN, Group, Run, Sentence
 
 MOST_READINGS = 600
 """Past this many, some reading would fit any number by chance."""
@@ -19,12 +27,16 @@ _ATTACHED = (
     rf"(?:(?:M|L|F|-|{CONTENT}) ){{0,3}}){{0,3}}"
 )
 _THEIRS = rf"(?:M )?(?:of|for|\w+ by) {ARTICLE}"
+_VERSUS = rf"{THAN} N {_THEIRS}"
 _PRONOUN = "it|its|they|their|(?:this|that|the same) (?:F|method|model|approach|variant)|the latter"
 _ELSEWHERE = (
     rf"(?:on|in|for|across) (?:the (?!same)|a |an |one |some |other |another |two |all |both )"
     rf"(?:(?:{CONTENT}|-|other) ){{0,3}}(?:F|data|datasets?|tasks?|benchmarks?|\w+s)|elsewhere"
 )
-ACROSS = rf"(?:across|over) (?:all |the |both ){{1,2}}(?:\S+ )?(?!{REPLICATE} )(?:F|\w+s|data sets)"
+ACROSS = (
+    rf"(?:(?:across|over) (?:(?:all|the|both|these|our|{COUNT}) ){{0,3}}{PLACE}"
+    rf"|across (?:\S+ ){{0,3}}(?!{REPLICATE} )[a-z]{{4,}}s)"
+)
 
 
 @dataclass(frozen=True)
@@ -80,11 +92,20 @@ class Context:
             for factor in sentence.lexicon.settings:
                 self.latest.pop(factor, None)
         for slot in dict.fromkeys(group.slot for group in sentence.groups):
-            groups = sorted(sentence.of(slot), key=lambda group: group.compared)
-            if values := tuple(dict.fromkeys(v for group in groups for v in group.values)):
+            groups, carried = sentence.of(slot), tuple[str, ...]()
+            if slot == sentence.lexicon.subject and sentence.has(_PRONOUN, range(groups[0].first)):
+                carried = self.subjects(slot)
+            aside = [g for g in groups if g.compared or sentence.before(g.first, _VERSUS)]
+            ordered = [group for group in groups if group not in aside] + aside
+            if values := tuple(dict.fromkeys((*carried, *(v for g in ordered for v in g.values)))):
                 self.latest[slot] = values
-                self.compared[slot] = tuple(v for g in groups if g.compared for v in g.values)
+                self.compared[slot] = tuple(value for group in aside for value in group.values)
                 self.seen.setdefault(slot, set()).update(values)
+
+    def subjects(self, slot: str) -> tuple[str, ...]:
+        """What "it" would mean."""
+        latest = self.latest.get(slot, ())
+        return tuple(value for value in latest if value not in self.compared[slot]) or latest
 
 
 class Attribution:
@@ -142,14 +163,14 @@ class Attribution:
             return self.guess(slot, latest)
         if slot == self.lexicon.subject:
             opening = range(index)
-            subjects = tuple(v for v in latest if v not in self.context.compared[slot]) or latest
+            subjects = self.context.subjects(slot)
             if subjects and (self.context.introduces or sentence.has(_PRONOUN, opening)):
                 return Choice(subjects if len(subjects) == 1 else latest)
             ours = self.lexicon.proposed.get(slot)
             return self.guess(slot, (ours,) if ours and sentence.has("our|proposed") else latest)
-        if sentence.has(f"{POOLED}|{ACROSS}"):
-            pooled = sentence.has(r"(?:averag\w+|mean|pooled) (?:M )?(?:over|across)")
-            if pooled and not sentence.has(rf"(?:over|across) (?:\S+ ){{0,2}}{REPLICATE}"):
+        if sentence.has(f"{POOLED}|{ACROSS}") and not self._is_over_replicates():
+            pooled = sentence.has(r"averag\w+|mean|pooled") and sentence.has(ACROSS)
+            if pooled:
                 return Choice((None,)) if self._only_open(slot) else self.guess(slot, (None,))
             return Choice((None, *latest)) if latest else self.guess(slot, (None,))
         if latest and slot not in self.lexicon.numeric and not sentence.has(_ELSEWHERE):
@@ -166,6 +187,10 @@ class Attribution:
         pooled = () if slot == METRIC else (None,)
         values = tuple(dict.fromkeys((*likely, *self.lexicon.values(slot), *pooled)))
         return Choice(values, firm=slot == METRIC and len(values) == 1)
+
+    def _is_over_replicates(self) -> bool:
+        over = rf"(?:over|across) (?:\S+ ){{0,3}}{REPLICATE}"
+        return self.sentence.has(over) and not self.sentence.has(ACROSS)
 
     def follows_number(self, group: Group) -> bool:
         return group.first in self._owners
@@ -230,12 +255,16 @@ class Attribution:
         if count < 2 or run.link == "range":
             return None
         matching = [group for group in groups if len(group.names) == count]
-        if matching and run.link != "to":
-            nearest = min(matching, key=lambda group: abs(group.last - index))
-            return Choice(nearest.names[place].values)
+        nearest = min(matching, key=lambda group: abs(group.last - index), default=None)
+        if nearest and run.link != "to":
+            if not any(nearest.last < group.first < index for group in groups):
+                return Choice(nearest.names[place].values)
         singles = [group for group in groups if len(group.names) == 1]
         near = [g for g in singles if g.first < index or g.first in self.sentence.clause(index)]
         pair = sorted(near, key=lambda group: (group.first > index, abs(group.first - index)))[:2]
+        if count == 2 and len(pair) == 1 and pair[0].compared:
+            is_theirs = place == (0 if run.link == "to" else 1)
+            return Choice(pair[0].values) if is_theirs else self.unstated(pair[0].slot, index)
         if count > 2 or len(pair) < 2 or pair[0].values == pair[1].values or pair[0].slot == METRIC:
             return None
         first, second = sorted(pair, key=lambda group: group.first)
@@ -252,8 +281,13 @@ class Attribution:
         ):
             return self._choice(last, index)
         subjects = [group for group in earlier if not group.compared]
-        if not (last.compared and subjects):
+        if last.compared and not subjects:
+            unnamed = self.unstated(last.slot, index)
+            return Choice(tuple(dict.fromkeys((*last.values, *unnamed.values))), firm=unnamed.firm)
+        if not last.compared:
             return self._choice(last, index)
+        if sentence.before(last.first, f"(?:ties?|tied) with {ARTICLE}"):
+            return Choice((*subjects[-1].values, *last.values), every=True)
         # After "A beats B", a number is B's if A has had its own; otherwise it may be either's.
         beside = sentence.between(last.last, index, r"(?:\w+ )?(?:\(|at|with) (?:\w+ ){0,2}")
         if beside and sentence.has("N", range(subjects[-1].last, last.first)):

@@ -88,6 +88,7 @@ def _learn_names(
         learned += infer_names(document, lexicon)
         learned += naming.learn_definitions(document, lexicon)
         naming.count_names(document, lexicon)
+    lexicon.add_parts()
     audit.inferred += learned
     naming.apply_aliases(lexicon, aliases)
     naming.learn_directions(document, lexicon)

@@ -36,6 +36,14 @@ _SUPERLATIVES = {
 }
 _RANKED = {word: sense for sense, words in _SUPERLATIVES.items() for word in words.split()}
 _PLACES = {"second": 2, "third": 3, "fourth": 4}
+_SET_ASIDE = (
+    rf"(?:after|apart from|aside from|except(?: for)?|other than|besides|excluding) {ARTICLE}"
+)
+_SUBSET = (
+    r"(?:among|amongst|of) (?!all |the \w+ L )(?:the|these|those|our)(?: \S+)? "
+    r"(?!(?:F|methods|models|data|datasets|approaches|algorithms|classifiers|tasks|benchmarks) )"
+    r"(?:\w+s|remaining|other|rest)|(?:among|of the) (?:the )?(?:two|[a-z]+ - [a-z]+|linear|neural)"
+)
 _OUTCOME = either("M performance results? scor~ values?")
 _ADJECTIVE = r"(?:(?:mean|average|median|overall|final|test|validation|held - out) )*"
 _KIND = either(
@@ -66,7 +74,7 @@ class Claim:
 def read_claims(attribution: Attribution) -> list[Claim]:
     sentence = attribution.sentence
     claims: list[Claim] = []
-    for claim in (*_comparisons(attribution), *_rankings(attribution)):
+    for claim in (*_comparisons(attribution), *_rankings(attribution), *_parities(attribution)):
         # "Outperforms B, with a lower loss" is one comparison to the reader, and two here.
         if not any(claim.index - other.index in (0, 1) for other in claims):
             claims.append(claim)
@@ -81,6 +89,16 @@ def _is_negated(sentence: Sentence, index: int) -> bool:
     pattern = rf"{NEGATION}(?! only| surprisingly) (?:[^,;( ]+ ){{0,4}}"
     found = sentence.before(index, pattern) or sentence.has("neither|none", _lead(sentence, index))
     return bool(found) and sentence.has(NEGATION + "|none", _lead(sentence, index))
+
+
+def _parities(attribution: Attribution) -> Iterator[Claim]:
+    """ "At least as accurate as" denies being worse, and "not as accurate as" says so."""
+    sentence = attribution.sentence
+    for index, _ in sentence.find("as (?:accurate|good|well|fast|strong) as"):
+        contrast = stated_contrast(attribution, index + 1, near=True)
+        is_floor = sentence.before(index, "at least") is not None
+        if contrast and (is_floor or _is_negated(sentence, index)):
+            yield Claim(index + 1, contrast, Sense.WORSE, negated=is_floor)
 
 
 def _comparisons(attribution: Attribution) -> Iterator[Claim]:
@@ -195,7 +213,9 @@ def _against_baseline(attribution: Attribution, index: int) -> Contrast | None:
 
 def _rankings(attribution: Attribution) -> Iterator[Claim]:
     sentence, lexicon = attribution.sentence, attribution.lexicon
-    for index, _ in sentence.find(f"{'|'.join(_RANKED)}|wins|leads"):
+    for index, _ in sentence.find(
+        f"{'|'.join(_RANKED)}|wins|leads|(?:second|third)(?! - | \\w+st )"
+    ):
         word = sentence.keys[index]
         sense = _RANKED.get(word, Sense.BETTER)
         if word in ("most", "least") and sentence.after(index, "accurate(?:ly)?"):
@@ -207,23 +227,25 @@ def _rankings(attribution: Attribution) -> Iterator[Claim]:
         ):
             continue
         clause = sentence.clause(index)
-        if sentence.has(
-            r"among (?!all)|of the (?:\w+ )?(?:baselines|remaining|others?|rest)", clause
-        ):
+        if sentence.has(_SUBSET):
             continue
         factor = _ranked_factor(attribution, index) or lexicon.subject
         if factor is None or not (subjects := _ranked_subject(attribution, factor, index)):
             continue
-        rest = tuple(level for level in lexicon.values(factor) if level not in subjects.values)
+        aside = [g.values for g in sentence.of(factor) if sentence.before(g.first, _SET_ASIDE)]
+        unranked = {*subjects.values, *(level for levels in aside for level in levels)}
+        rest = tuple(level for level in lexicon.values(factor) if level not in unranked)
         ordinal = sentence.before(index, rf"({'|'.join(_PLACES)})(?: -)?")
         contrast = Contrast(factor, subjects, Choice(rest, every=True), {}, {})
-        place = _PLACES[ordinal[1]] if ordinal else 1
+        place = _PLACES[ordinal[1]] if ordinal and not aside else _PLACES.get(word, 1)
         yield Claim(index, contrast, sense, _is_negated(sentence, index), place)
 
 
 def _is_ranking(sentence: Sentence, index: int, sense: Sense) -> bool:
     word = sentence.keys[index]
-    if word in ("first", "last"):
+    if word in ("first", "last", *_PLACES):
+        if sentence.before(index, "(?:to|in|takes) (?:the )?") and sentence.after(index, "place"):
+            return True
         return bool(sentence.before(index, either("rank~ com~ came finish~ plac~ is"))) and not (
             sentence.after(index, CONTENT)
         )

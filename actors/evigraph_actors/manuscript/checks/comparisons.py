@@ -23,7 +23,7 @@ from evigraph_actors.manuscript.checks.quantifiers import (
 from evigraph_actors.manuscript.checks.report import Place
 from evigraph_actors.manuscript.checks.values import Values
 
-_COSTS = ("time", "memory", "cost", "speed")
+_COSTS = ("time", "memory", "cost", "speed", "steps")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,10 @@ class Judge:
             )
             return None
         if true := next((outcomes for holds, outcomes in tried if holds), None):
-            place.right(words, "; ".join(outcome.account for outcome in true[:4]))
+            if claim.contrast.subjects.firm:
+                place.right(words, "; ".join(outcome.account for outcome in true[:4]))
+            else:
+                place.unknown(words, "it does not name all that it compares")
             return true[0].pair
         outcomes = tried[0][1]
         self._reject(outcomes, quantifier, place)

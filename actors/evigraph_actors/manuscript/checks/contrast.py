@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evigraph_actors.manuscript.checks.attribution import Attribution, Choice, Reading
 from evigraph_actors.manuscript.checks.lexicon import METRIC
-from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, COUNT, VERB
+from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, CONTENT, COUNT, VERB
 from evigraph_actors.manuscript.checks.sentence import THAN, Group
 
 _ALL_OTHERS = (
@@ -13,6 +13,7 @@ _ALL_OTHERS = (
     r"|alternatives?|baselines?|competitors?|rivals?)|the (?:others|rest|baselines|alternatives)"
     rf"|the other {COUNT}|the other \w+s)"
 )
+_SOME_OTHERS = rf"(?:both|the two|the other \w+|all other) (?:(?:{CONTENT}|-) ){{0,3}}[a-z]+s"
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def _against(attribution: Attribution, other: Group, index: int) -> Contrast | N
         subjects: Choice | None = Choice(following[0].values, every=True)
     else:
         subjects = subject_of(attribution, slot, other.first)
+    if subjects is None and sentence.has(
+        _SOME_OTHERS, range(sentence.clause(other.first).start, index)
+    ):
+        rest = (level for level in attribution.lexicon.values(slot) if level not in other.values)
+        subjects = Choice(tuple(rest), firm=False)
     if subjects is None:
         return None
     others = attribution.stated(slot, index, [other]) if sentence.keys[index] == "N" else None

@@ -17,6 +17,7 @@ from evigraph_actors.manuscript.checks.lexicon import METRIC
 from evigraph_actors.manuscript.checks.phrases import DIRECTED, HEDGE, Sense, sense_of
 from evigraph_actors.manuscript.checks.report import Place
 from evigraph_actors.manuscript.checks.scales import Figure, figure_at, scales
+from evigraph_actors.manuscript.checks.sentence import THAN
 from evigraph_actors.manuscript.checks.values import Values
 
 Pair = tuple[Reading, Reading]
@@ -36,8 +37,14 @@ class Difference:
 def read_difference(attribution: Attribution, index: int, known: list[Reading]) -> Difference:
     """`known` is what the values in the same sentence turned out to be of."""
     sentence = attribution.sentence
-    figure = figure_at(sentence, index, slack=0.05)
+    figure, run = figure_at(sentence, index, slack=0.05), sentence.run_of(index)
+    if run.link == "range":
+        # The ends of a range are bounds that some pair of results has to keep.
+        figure = replace(figure, relation="at least" if index == run.indices[0] else "at most")
     scope = attribution.scope(index)
+    if not scope[METRIC].firm and len(at_hand := {reading[METRIC] for reading in known}) == 1:
+        if scales(attribution.lexicon, str(*at_hand), figure.quantity.unit.strip("%")):
+            scope[METRIC] = Choice(tuple(at_hand))
     contrast = stated_contrast(attribution, index, near=False)
     shown = [
         (a, b)
@@ -51,10 +58,10 @@ def read_difference(attribution: Attribution, index: int, known: list[Reading]) 
             pairs, firm = both, True
         if sentence.clause(index) != sentence.clause(0) or not firm:
             pairs += [pair for pair in shown if pair not in pairs and not ordered]
-    elif shown:
+    elif shown and sentence.has("N .*N", sentence.clause(index)) and not sentence.has(THAN):
         pairs, firm = shown, True
     else:
-        pairs, firm = _unstated_pairs(attribution, index, scope), False
+        pairs, firm = shown + _unstated_pairs(attribution, index, scope), False
     unit, clause = figure.quantity.unit, sentence.clause(index)
     if unit == "times" or sentence.before(index, f"factor of {HEDGE}"):
         kinds: tuple[str, ...] = ("ratio",)
@@ -66,7 +73,10 @@ def read_difference(attribution: Attribution, index: int, known: list[Reading]) 
         )
         if not ordered or sentence.has("faster|slower|speedup", clause):
             kinds += ("inverse",)
-    return Difference(figure, pairs, firm, kinds, sense if ordered else None)
+    is_of_subject = sentence.before(
+        index, rf"L (?:(?![,;] |with |and )\S+ ){{0,8}}(?:is|scores) {HEDGE}"
+    )
+    return Difference(figure, pairs, firm, kinds, sense if ordered or is_of_subject else None)
 
 
 def _sense(attribution: Attribution, index: int) -> Sense | None:
@@ -127,7 +137,7 @@ def check_difference(difference: Difference, values: Values, place: Place) -> Pa
     ]
     agreeing = [pair for pair in fitting if _agrees(difference.sense, pair, values)]
     distinct = {frozenset(str(sorted(side.items())) for side in pair) for pair in agreeing}
-    is_telling = len(distinct) == 1 and 10**figure.quantity.digits > 20 * len(expected)
+    is_telling = len(distinct) == 1 and 10**figure.quantity.digits > 3 * len(expected)
     if not expected:
         place.unknown(text, "the text does not say which two results it compares")
     elif agreeing and (difference.firm or agreeing[0] is expected[0][0] or is_telling):
@@ -135,6 +145,7 @@ def check_difference(difference: Difference, values: Values, place: Place) -> Pa
         return agreeing[0]
     elif agreeing:
         place.unknown(text, "it fits several pairs of results, and the text does not say which")
+        return agreeing[0] if len(distinct) == 1 else None
     elif fitting:
         problem = f"the size is right, the direction is not: {_describe(fitting[0], values)}"
         place.wrong("comparison", problem, "the opposite direction")

@@ -109,6 +109,9 @@ def read_label(text: str, lexicon: Lexicon, factor: str | None = None) -> Label:
     if factor and (level := _bare_level(label.text, factor, lexicon)):
         label.slots[factor] = (level,)
         return label
+    if (whole := lexicon.find(text)) and whole.key == "L":
+        label.slots[whole.slot] = whole.values
+        return label
     rest = text
     for token in tokenize(text, lexicon):
         if token.name and token.key in ("L", "M"):

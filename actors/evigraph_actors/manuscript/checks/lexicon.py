@@ -24,8 +24,9 @@ _GENERIC = frozenset(
     stem(word)
     for word in """random standard model method data set dataset mean full base run learning linear
     regression classifier network net only rate size large small high low best top test train
-    training search baseline time score error loss approach analysis plus weight""".split()
-)
+    training search baseline time score error loss approach analysis plus weight ours
+    proposed improved adaptive fixed final initial scale processing based""".split()
+).union(metrics.QUALIFIERS)
 _NOT_NAMES = (
     "standard deviation, standard error, random seed, in line with, in full, on average, "
     "at the same time, over time, at a time, percentage point, confidence interval, "
@@ -59,6 +60,7 @@ class Lexicon:
         self.settings = {f for f in evidence.factors if _SETTING.search(f.lower())}
         self.baselines: dict[str, str] = {}
         self.proposed: dict[str, str] = {}
+        self.taught: list[tuple[list[str], Name]] = []
         self.used: Counter[tuple[str, str]] = Counter()
         """How often the paper names each (slot, value)."""
         for factor, levels in evidence.factors.items():
@@ -68,7 +70,7 @@ class Lexicon:
             self._add_factor(factor)
         for phrase in _NOT_NAMES.split(", "):
             self._set(split_name(phrase), None)
-        self._add_parts()
+        self.add_parts()
 
     @property
     def subject(self) -> str | None:
@@ -94,6 +96,9 @@ class Lexicon:
         for key in spellings(words):
             self.phrases.pop(key, None)
         self._set(words, name)
+        if name.key == "L":
+            self._add_rewordings(words, name)
+            self.taught.append((words, name))
         if name.key == "L" and "baseline" in words:
             self.baselines[name.slot] = name.values[0]
         if name.key == "L" and {"ours", "our", "proposed"} & set(words):
@@ -117,6 +122,7 @@ class Lexicon:
         if numbers:
             self.numeric[factor] = numbers
         called = [w for w in split_name(factor) if w not in ("use", "is", "has", "with")]
+        reworded: list[tuple[list[str], Name]] = []
         for level in levels:
             words, name = split_name(level), Name(factor, (level,))
             if level.lower() in _OFF or _number(level) == 0:
@@ -130,15 +136,26 @@ class Lexicon:
                 if len(words) == 1 and (len(level) == 1 or words[0] in FUNCTION_WORDS):
                     words = [*called, *words]
                 self._set(words, name)
-                self._set(["with" if word == "+" else word for word in words], name)
+                reworded.append((words, name))
                 if _BASELINE.fullmatch(level.lower()) or "baseline" in words:
                     self.baselines[factor] = level
                 if {"ours", "proposed"} & set(words):
                     self.proposed[factor] = level
             if description := self.evidence.descriptions.get(level):
                 self._set(split_name(description), name)
+        for words, name in reworded:
+            self._add_rewordings(words, name)
         if factor in self.baselines and factor not in self.numeric:
             self._set(["baseline"], Name(factor, (self.baselines[factor],)))
+
+    def _add_rewordings(self, words: list[str], name: Name) -> None:
+        """ "SGD with momentum" and "momentum SGD" for `sgd_momentum`; "Hopper" for `Hopper-v4`."""
+        words = [word for word in words if word not in ("+", "with", "plus")]
+        for gap in range(1, min(len(words), 4)):
+            for link in ("with", "+", "with a"):
+                self._set([*words[:gap], *link.split(), *words[gap:]], name)
+            self._set([*words[gap:], *words[:gap]], name)
+        self._set(words[:-2] if len(words) > 2 and words[-2] == "v" else words, name)
 
     def _add_factor(self, factor: str) -> None:
         words = [word for word in split_name(factor) if word not in ("n", "num", "max")]
@@ -164,7 +181,11 @@ class Lexicon:
             ],
         )
         self._add_all(METRIC, [(split_name(n), m) for m, k in known.items() if k for n in k.names])
-        self._add_derived({k.names[0]: m for m, k in reversed(known.items()) if k})
+        held = {entry.names[0]: metric for metric, entry in reversed(known.items()) if entry}
+        for metric in self.of_family("error"):
+            if not known[metric] and self.evidence.metrics[metric].largest <= 1:
+                held.setdefault("error rate", metric)
+        self._add_derived(held)
         heads = [([w[-1]], m) for m, w in bare.items() if w and len(w[-1]) > 3]
         kin = [([family], m) for m, family in self.families.items() if family]
         self._add_all(METRIC, [(w, m) for w, m in heads + kin if w != ["score"] and w != ["rate"]])
@@ -172,13 +193,24 @@ class Lexicon:
             # Authors call one timing by many names.
             alike = self.of_family(entry.family) if entry.family in ("time", "memory") else ()
             for written in entry.names:
+                core = [w for w in split_name(written) if stem(w) not in metrics.QUALIFIERS]
+                plain = self.find(" ".join(core)) if "precision" not in core else None
                 if written.islower():
-                    self._set(split_name(written), Name(METRIC, alike if len(alike) == 1 else ()))
+                    values = (
+                        plain.values if plain and plain.key == "M" else alike[: len(alike) == 1]
+                    )
+                    self._set(split_name(written), Name(METRIC, values))
         for adjectives, implied in metrics.ADJECTIVES.items():
             names = (self.find(each) for each in implied)
             values = next((n.values for n in names if n and n.key == "M" and n.values), ())
+            if implied[0] == "accuracy" and not values:
+                values = self.of_family("score")
             if implied[0] == "time":
-                values = (*self.of_family("time"), *self.of_family("speed"))
+                values = (
+                    *self.of_family("time"),
+                    *self.of_family("speed"),
+                    *self.of_family("steps"),
+                )
             self.adjectives |= dict.fromkeys(adjectives.split(), Name(METRIC, values))
 
     def of_family(self, family: str) -> tuple[str, ...]:
@@ -190,6 +222,7 @@ class Lexicon:
             ("error rate", "accuracy", "score"),
             ("success rate", "failure rate", "error"),
             ("mse", "rmse", "error"),
+            ("rmse", "mse", "error"),
         ):
             if source not in held or name in held or name in self.evidence.metrics:
                 continue
@@ -197,29 +230,33 @@ class Lexicon:
             if min(values) < 0:
                 continue
             complement = partial(sub, 1 if max(values) <= 1 else 100)
-            self.evidence.derive(name, held[source], math.sqrt if name == "rmse" else complement)
+            convert = {"rmse": math.sqrt, "mse": _square}.get(name, complement)
+            self.evidence.derive(name, held[source], convert)
             self.families[name] = family
             entry = metrics.known_as(name)
             for written in entry.names if entry else ():
                 self._set(split_name(written), Name(METRIC, (name,)))
 
-    def _add_parts(self) -> None:
-        """ "The forest" for `random_forest`, where no other name has that word."""
-        owners: dict[str, list[tuple[str, str, str]]] = {}
-        for slot in (*self.evidence.factors, METRIC):
-            for value in self.values(slot):
-                for word in set(split_name(value)):
-                    owners.setdefault(stem(word), []).append((word, slot, value))
-        for root, ((word, slot, value), *others) in owners.items():
+    def add_parts(self) -> None:
+        """Add "the forest" for `random_forest`, where no other name has that word."""
+        slots = (*self.evidence.factors, METRIC)
+        named = [(split_name(v), Name(slot, (v,))) for slot in slots for v in self.values(slot)]
+        owners: dict[str, dict[Name, str]] = {}
+        for words, name in named + self.taught:
+            # The "EMA" of `no_ema` is not a name for it.
+            owner = Name(METRIC, ()) if "no" in map(stem, words) else name
+            for word in words:
+                owners.setdefault(stem(word), {})[owner] = word
+        self.phrases = {key: n for key, n in self.phrases.items() if not (n and n.partial)}
+        for root, owned in owners.items():
+            (name, word), *others = owned.items()
             usable = len(word) > 2 and word.isalpha() and word not in FUNCTION_WORDS
-            if (
-                usable
-                and slot != METRIC
-                and not others
-                and root not in _GENERIC | metrics.QUALIFIERS
-            ):
-                if "no" not in map(stem, split_name(value)):
-                    self._set([word], Name(slot, (value,), partial=True))
+            if usable and name.key == "L" and not others and root not in _GENERIC:
+                self._set([word], Name(name.slot, name.values, partial=True))
+
+
+def _square(value: float) -> float:
+    return value * value
 
 
 def _number(level: str) -> float | None:

@@ -28,13 +28,19 @@ KNOWN = (
         specificity; auc, auroc, roc auc, auc roc, area under the roc curve, area under the curve;
         auprc, pr auc, average precision; mean average precision, mAP; bleu, sacrebleu; chrf;
         rouge, rouge l; meteor; bertscore; exact match, EM; mcc, matthews correlation; kappa;
-        r2, r squared, coefficient of determination; iou, miou, intersection over union; dice;
+        r2, r squared, coefficient of determination, explained variance, variance explained,
+        of the variance; iou, miou, intersection over union; dice;
         psnr; ssim; ndcg; mrr, mean reciprocal rank; hit rate; success rate; win rate; pass rate;
         reward, episode reward, episodic return, episode return, mean return, average return;
         silhouette; ari, adjusted rand index; nmi, normalized mutual information; c index;
         spearman correlation; pearson correlation; sharpe ratio; log likelihood""",
     ),
-    *_known(1, "speed", "throughput, qps, queries per second, tokens per second, fps"),
+    *_known(
+        1,
+        "speed",
+        """throughput, qps, fps, ops/s, operations per second, queries per second, tokens per second,
+        requests per second, samples per second, images per second""",
+    ),
     *_known(
         -1,
         "error",
@@ -48,7 +54,7 @@ KNOWN = (
     *_known(
         -1,
         "loss",
-        """log loss, nll, negative log likelihood, cross entropy; brier, brier score;
+        """log loss, nll, negative log likelihood, cross entropy, xent; brier, brier score;
         perplexity, ppl; kl divergence, kl, kullback leibler divergence; fid; lpips; crps; regret;
         bpc, bits per character; hausdorff distance; wasserstein distance""",
     ),
@@ -64,7 +70,8 @@ KNOWN = (
 FAMILIES = ("score", "speed", "error", "loss", "time", "memory", "cost")
 
 ADJECTIVES = {
-    "accurate accurately": ("accuracy", "error"),
+    "accurate accurately correctly": ("accuracy", "error"),
+    "succeeds succeed solves": ("success rate",),
     "calibrated calibration": ("ece", "brier", "log loss"),
     "faster fastest slower slowest quicker quickest speedup slowdown": ("time", "speed"),
     "cheaper cheapest costlier expensive": ("cost", "time"),
@@ -107,13 +114,14 @@ _BY_SPELLING = {
 def unit_of(metric: str) -> str | None:
     """The unit that a column's name ends in."""
     words = split_name(metric)
-    return words[-1] if words and words[-1] in UNITS and "per" not in words else None
+    words = words[: words.index("per")] if "per" in words else words
+    return words[-1] if words and words[-1] in UNITS else None
 
 
 def bare_words(metric: str) -> list[str]:
     """The name without its unit."""
     words = split_name(metric)
-    united = len(words) > 1 and (unit_of(metric) or words[-1] in _OTHER_UNITS)
+    united = len(words) > 1 and "per" not in words and words[-1] in (*UNITS, *_OTHER_UNITS)
     return words[:-1] if united else words
 
 
@@ -136,12 +144,20 @@ def family_of(metric: str) -> str | None:
     stems = [stem(word) for word in split_name(metric)]
     if "per" in stems and (stems[-1] in UNITS or stems[-1] == "second"):
         return "speed"
+    is_plain = not any(stem(family) in stems for family in FAMILIES) and "accuracy" not in stems
+    if (
+        is_plain
+        and {"epoch", "step", "iter", "iteration", "round"} & set(stems)
+        and "per" not in stems
+    ):
+        return "steps"
     return next((family for family in FAMILIES if stem(family) in stems), None)
 
 
 def direction_of(metric: str) -> int | None:
     spaced, known = " ".join(split_name(metric)), known_as(metric)
-    if _LOWER.search(spaced) or (unit_of(metric) and not known):
+    is_cost = family_of(metric) in ("time", "memory", "steps") and not known
+    if _LOWER.search(spaced) or is_cost:
         return -1
     if known:
         return known.direction

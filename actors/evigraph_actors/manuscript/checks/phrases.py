@@ -44,7 +44,7 @@ REPORTS = either(
     f"""{ACHIEVES} is are was were has have had give~ gave show~ take~ took need~ requir~ incur~
     produc~ drop~ dropped fall~ fell ris~ rose climb~ tie~ stay~ remain~ finish~ com~ came land~
     lead~ follow~ sit~ stand~ end~ consum~ spend~ spent cost~ converg~ solv~ complet~ grow~ grew
-    jump~ settl~ plateau~ retain~ maintain~ keep~ serv~ perform~ does did rang~ vari~"""
+    jump~ settl~ plateau~ retain~ maintain~ keep~ serv~ last~ collect~ explain~ perform~ does did rang~ vari~"""
 )
 _WINS = "outperform~ beat~ beaten surpass~ outscor~ outpac~ overtak~ overtook dominat~ edg~+out"
 _LOSES = "underperform~ trail~ lag~ lagged"
@@ -75,6 +75,10 @@ SPREAD = either(
     variability stable stability"""
 )
 REPLICATE = either("seed~ run~ split~ fold~ trial~ replicat~ repetition~ repeat~ restart~")
+PLACE = either(
+    """F data+sets? datasets? tasks? benchmarks? settings? cases? conditions? environments? domains?
+    problems? workloads? scenarios? corpora corpus configurations? levels? sizes? them"""
+)
 POOLED = either(
     "on_average averaged averaging overall pooled aggregate~ in+total in+general"
     " (?:mean|average)+(?:M+)?(?:over|across)"

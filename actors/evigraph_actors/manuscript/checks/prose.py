@@ -8,6 +8,7 @@ from evigraph_actors.manuscript.checks.claims import read_claims
 from evigraph_actors.manuscript.checks.comparisons import Judge
 from evigraph_actors.manuscript.checks.differences import Pair, check_difference, read_difference
 from evigraph_actors.manuscript.checks.lexicon import METRIC
+from evigraph_actors.manuscript.checks.metrics import UNITS, family_of
 from evigraph_actors.manuscript.checks.naming import Usage
 from evigraph_actors.manuscript.checks.phrases import (
     ACHIEVES,
@@ -22,7 +23,7 @@ from evigraph_actors.manuscript.checks.phrases import (
 from evigraph_actors.manuscript.checks.report import Place
 from evigraph_actors.manuscript.checks.roles import Role, roles_in
 from evigraph_actors.manuscript.checks.scales import figure_at, scales
-from evigraph_actors.manuscript.checks.sentence import THAN, Run
+from evigraph_actors.manuscript.checks.sentence import THAN, Group, Run, Sentence
 from evigraph_actors.manuscript.checks.significance import significance_claims, stated_alpha
 from evigraph_actors.manuscript.checks.strangers import stranger
 from evigraph_actors.manuscript.checks.trends import check_changes, check_trends
@@ -39,6 +40,14 @@ _OTHERS_WORK = (
     r"(?:work|stud\w+|papers?|results?|reports?)|literature|⟦⟧ (?:\w+ )?(?:report|show|f[io]u?nd|obs)\w*"
     r"|(?:reported|shown|found) (?:by|in) ⟦⟧|state - of - the - art (?:is|of)"
 )
+
+
+def _is_tied(sentence: Sentence, metric: Group, run: Run) -> bool:
+    first, last = run.indices[0], run.indices[-1]
+    if metric.first > last:
+        return metric.first <= last + 3
+    link = rf"(?:(?:of|for|on) (?:\S+ ){{1,6}})?(?:\w+ )?(?:of|to|at|[=:(]|{REPORTS})? ?{HEDGE}"
+    return sentence.between(metric.last, first, link) or sentence.has("L", sentence.clause(first))
 
 
 @dataclass
@@ -125,6 +134,11 @@ class Prose:
             scope |= {
                 f: attribution.unstated(f, index) for f in lexicon.settings if not sentence.of(f)
             }
+        factor = lexicon.subject
+        if run.link == "to" and place and not told_apart and factor:
+            # In "adding it to A takes the loss from x to y", A is where the change starts.
+            if self.values.fits_any(Value(figure_at(sentence, first), scope)):
+                scope[factor] = attribution.guess(factor, scope[factor].values)
         if figure_at(sentence, index).is_bound:
             for at, found in sentence.find(
                 r"(?:all|every|each|no|none of) (?:\w+ ){0,2}(F|methods?|models?|systems?|variants?)"
@@ -143,6 +157,11 @@ class Prose:
             lacking = [g for g in sentence.of(METRIC) if not g.values] or sentence.of(METRIC)
             group = min(lacking, key=lambda each: abs(each.first - index))
             name = sentence.words(group.first, group.last)
+            unit = figure_at(sentence, index).quantity.unit
+            other_kind = unit in UNITS and UNITS[unit][0] != family_of(name)
+            if other_kind or not _is_tied(sentence, group, sentence.run_of(index)):
+                self.place.unknown(text, "nothing ties it to a metric that the results hold")
+                return True
             doubtful = lexicon.measured if self.usage.is_familiar(name) else lexicon.unnamed(METRIC)
             trial = Value(
                 figure_at(sentence, index), scope | {METRIC: Choice(doubtful, firm=False)}
@@ -171,7 +190,7 @@ class Prose:
         tied = sentence.after(index, "M") or sentence.before(index, rf"M (?:of|is|was) {HEDGE}")
         own = [metric for metric in choice.values if scales(lexicon, str(metric), unit)]
         shares = unit == "%" and all(lexicon.families[str(metric)] == "loss" for metric in own)
-        unnamed = sentence.before(index, rf"{ACHIEVES} an? (?:[^M ]+ ){{1,3}}of {HEDGE}")
+        unnamed = sentence.before(index, rf"(?:{ACHIEVES}|has) an? (?:[^M ]+ ){{1,3}}of {HEDGE}")
         if tied or (own and not shares and not unnamed):
             return choice
         return self.attribution.guess(METRIC, tuple(own))

@@ -5,28 +5,22 @@ from dataclasses import dataclass
 
 from evigraph_actors.manuscript.checks.attribution import ACROSS, Attribution, Choice
 from evigraph_actors.manuscript.checks.lexicon import METRIC
-from evigraph_actors.manuscript.checks.phrases import COUNT, POOLED, REPLICATE, either
+from evigraph_actors.manuscript.checks.phrases import COUNT, PLACE, POOLED, REPLICATE
 from evigraph_actors.manuscript.checks.words import NUMBER_WORDS
 
 REPLICATES = "replicates"
 """The slot of a claim that is made seed by seed."""
 
-_PLACE = either(
-    """F data+sets? datasets? tasks? benchmarks? settings? cases? conditions? environments? domains?
-    problems? workloads? scenarios? corpora corpus configurations? levels? sizes? them"""
-)
 _FILLER = "(?:(?:of|the|our|these|single|tested|evaluated|studied|considered) )*"
-_NOUN = rf"(?P<noun>{_PLACE}|{REPLICATE}|metrics?|measures?|[a-z]+s|(?=[.,;)]))"
+_NOUN = rf"(?P<noun>{PLACE}|{REPLICATE}|metrics?|measures?|[a-z]+s|(?=[.,;)]))"
 _QUANTIFIED = (
     r"(?:on|in|for|across|at|under|over|with) (?:"
     rf"(?P<all>all|every|each|both|any|no|none|neither|most|either)(?: but (?P<but>{COUNT}))?"
-    rf"|(?P<floor>at least )?(?:only |just |exactly )?(?P<count>{COUNT}) (?:out )?of"
+    rf"|(?P<floor>at least )?(?:only |just |exactly )?(?P<count>{COUNT})(?: (?:out )?of|(?= {PLACE} ))"
     rf") {_FILLER}(?:(?P<total>{COUNT}) )?{_FILLER}{_NOUN}"
 )
 _EXCEPT = r"(?:except|but|exception of|apart from|other than|save) (?:on |for |in |at )?(?:the )?"
-_ALWAYS = (
-    "consistently|always|uniformly|everywhere|throughout|universally|invariably|never|the board"
-)
+_ALWAYS = "consistently|always|uniformly|everywhere|throughout|universally|invariably|never|the board|regardless of|irrespective of"
 
 
 @dataclass(frozen=True)
@@ -98,7 +92,10 @@ def _quantifier(
 ) -> Quantifier:
     total = numbers[-1] if match["total"] else 2 if match["all"] == "both" else None
     if match["count"]:
-        return Quantifier(slots, numbers[0], None if match["floor"] else numbers[0], total=total)
+        is_bare = not re.search(r"\b(?:of|only|just|exactly)\b", match[0])
+        return Quantifier(
+            slots, numbers[0], None if match["floor"] or is_bare else numbers[0], total=total
+        )
     if match["all"] in ("no", "none", "neither", "any", "either"):
         return Quantifier(slots, 0, 0, excepted=excepted)
     misses, share = numbers[0] if match["but"] else 0, match["all"] == "most"

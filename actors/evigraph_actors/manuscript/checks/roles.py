@@ -85,7 +85,8 @@ def _role(sentence: Sentence, run: Run) -> Role:
     if sentence.after(last, "[×x] N") or sentence.before(first, "N [×x]"):
         return Role.SETUP
     lead = range(sentence.clause(first).start, first)
-    if sentence.has(_CRITERION, lead) and not sentence.has("as (?:we )?(?:expected|predicted)"):
+    supposed = sentence.has(_CRITERION, lead) or sentence.after(last, "would|means|indicates")
+    if supposed and not sentence.has("as (?:we )?(?:expected|predicted)"):
         return Role.SETUP
     if len(run.indices) == 2 and sentence.before(first, r"\[|(?:ci|interval) (?:\S+ ){0,2}"):
         return Role.SETUP if bare else Role.INTERVAL
@@ -133,7 +134,9 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     quantity = sentence.tokens[last].quantity
     assert quantity is not None
     if quantity.unit == "%" and sentence.after(last, rf"of (?!{ARTICLE}L )"):
-        return Role.UNCLEAR if sentence.has("correct|correctly|solves?|solved") else Role.SETUP
+        if sentence.has(r"L (?:\w+ )?(?:\w*classifies|labels|gets|solves|answers)", lead):
+            return Role.VALUE
+        return Role.SETUP
     about = sentence.has(f"L|M|it|its|our|{ACHIEVES}")
     if quantity.unit == "times" or not (about or quantity.unit == "%"):
         return Role.SETUP
@@ -146,9 +149,13 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     family = UNITS.get(quantity.unit, ("", 0))[0]
     if uses and not (family == "memory" and sentence.has("L use[sd]?", lead)):
         return Role.SETUP
+    if sentence.after(last, rf"(?:is|are|was|were) (?:kept|{_SETS_UP})"):
+        return Role.SETUP
     if sentence.before(first, rf"{_KNOB} (?:[:=] )?"):
         return Role.SETUP
     achieved = sentence.before(first, rf"{ACHIEVES} (?:an? (?:[^N ]+ ){{1,4}}of )?{HEDGE}")
+    if not achieved and not bare and sentence.has("L .*L", sentence.clause(first)):
+        achieved = sentence.before(first, rf"L has an? (?:(?!{_KNOB} )[^N ]+ ){{1,3}}of {HEDGE}")
     named = sentence.before(first, rf"(?!{_ANY_RESULT} |{REPORTS} ){CONTENT} (?:of|is|was) |[=≈]")
     named = named and not sentence.before(first, r"M (?:of|for|on) (?:\S+ ){1,6}")
     if (named and not achieved) or (bare and (1900 <= quantity.value <= 2100 or not verbs)):
@@ -162,6 +169,7 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     )
     follows = sentence.after(last, rf"(?!{REPORTS} |respectively |versus |compared ){CONTENT}")
     aside = sentence.before(first, r"\((?: from)?") and sentence.has("L", lead) and not bare
+    cued = cued or (family and sentence.has("L", lead))
     said = verbs or aside or sentence.has("M")
     if about and (achieved or (cued and (family or not follows) and said)):
         small = bare and quantity.value < 10

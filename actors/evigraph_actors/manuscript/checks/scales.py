@@ -75,8 +75,8 @@ def scales(lexicon: Lexicon, metric: str, unit: str) -> tuple[float, ...]:
     family = lexicon.families.get(metric)
     if unit in UNITS:
         return _unit_scales(metric, family, unit)
-    if family in ("time", "memory", "speed"):
-        return () if unit == "%" else (1.0,)
+    if family in ("time", "memory", "speed", "steps"):
+        return () if unit in ("%", "points") else (1.0,)
     largest = lexicon.evidence.metrics[metric].largest
     if unit == "%":
         return (100.0,) if largest <= 1 else (1.0, 100.0) if largest <= 2 else (1.0,)

@@ -10,7 +10,7 @@ from evigraph_actors.manuscript.checks.phrases import DIRECTED, GAP, NEGATION
 from evigraph_actors.manuscript.checks.sentence import Sentence
 
 _SIGNIFICANT = (
-    r"(?:in|non)?significant(?:ly)?|statistically (?:reliabl[ey]|\w*distinguishable|tied|better)"
+    r"(?:in|non)?significant(?:ly)?|statistically (?:reliabl[ey]|meaningful|robust|\w*distinguishable|tied|better)"
     r"|reach\w* (?:statistical )?significance|p (?:[<>=≤≥]) (?:= )?N"
 )
 _DENIED = r"(?:in|non)significant(?:ly)?|statistically (?:indistinguishable|tied)"
@@ -71,7 +71,7 @@ def _is_denied(sentence: Sentence, index: int, is_p: bool) -> bool:
         relation = sentence.keys[index + 1]
         return relation in ">≥" or (relation == "=" and quantity.value >= 0.05)
     lead = range(sentence.clause(index).start, index)
-    negated = sentence.has(f"{NEGATION}(?! only)|none|non|short of", lead)
+    negated = sentence.has(f"{NEGATION}(?! only)|none|non|short of|too \\w+ to|rather than", lead)
     return negated != bool(sentence.after(index - 1, _DENIED))
 
 
@@ -85,9 +85,11 @@ def _about_pair(attribution: Attribution, index: int) -> Claim | None:
         contrast = Contrast(factor, Choice((named[0],)), Choice((named[1],)), {}, {}, False)
         return Claim(index, contrast, None)
     pair: Pair | None = attribution.context.pair
-    if named or pair is None or sentence.has("none|all|other|most|any|differences|gaps"):
+    if pair is None or sentence.has("none|all|other|most|any|differences|gaps"):
         return None
-    said = {group.slot for group in sentence.groups}
+    if not set(named) <= {side.get(factor) for side in pair}:
+        return None
+    said = {group.slot for group in sentence.groups} - {factor}
     left, right = ({s: v for s, v in side.items() if s not in said} for side in pair)
     subject, other = Choice((left.pop(factor),)), Choice((right.pop(factor),))
     return Claim(index, Contrast(factor, subject, other, left, right, False), None)

@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass, replace
 
 from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
+from evigraph_actors.manuscript.checks.phrases import BEATS
 from evigraph_actors.manuscript.checks.quantities import Quantity, quantity_at
 from evigraph_actors.manuscript.checks.words import ATOM, FUNCTION_WORDS, stem
 
-_JOINERS = frozenset("-‐‑–_/@^=.")
+_JOINERS = frozenset("-‐‑–_/@^=.()")
 _CONTRACTED = re.compile(r"n['’]t\b")
 _LEVEL_LINKS = frozenset(
     ["of", "=", "is", "to", "at", "from", "(", "set", "a", "the", ":", "-", "level", "size", "rate"]
@@ -71,7 +72,8 @@ def _name_at(
             name = lexicon.phrases[key]
             if atom is opening and not _stands_alone(text, atoms, first, name, lexicon):
                 continue
-            found = name, atom.end()
+            is_open = "(" in text[opening.start() : atom.end()] and text.startswith(")", atom.end())
+            found = name, atom.end() + is_open
     return found
 
 
@@ -88,7 +90,9 @@ def _stands_alone(
         not lexicon.used[name.slot, name.values[0]]
         or word[0].isupper()
         or len(atoms) < 4
-        or atoms[index - 1][0].lower() in ("the", "than", "over", "for", "on")
+        or atoms[index - 1][0] in ",;:("
+        or atoms[index - 1][0].lower() in FUNCTION_WORDS - {"a", "an"}
+        or re.fullmatch(BEATS, atoms[index - 1][0]) is not None
     )
 
 
@@ -158,7 +162,13 @@ def _factors_near(tokens: list[Token], index: int, lexicon: Lexicon) -> list[str
         return near
     # With no name beside it, "at 0.01" is a level only when it is written as the level is.
     introduced = before[-1:] in (["at"], ["with"], ["for"], ["than"], ["over"], ["="])
-    if introduced and quantity and not measures and not re.search(r"\.\d*0\b", quantity.text):
+    if (
+        introduced
+        and quantity
+        and quantity.unit in ("", "%")
+        and not measures
+        and not re.search(r"\.\d*0\b", quantity.text)
+    ):
         counts = after is not None and after.key.isalpha() and after.key.endswith("s")
         return [] if counts and after and after.key in _OTHER_COUNTS else list(lexicon.numeric)
     return []

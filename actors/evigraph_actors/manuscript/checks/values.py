@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import isclose
 from statistics import fmean, median
 
 from evigraph_actors.manuscript.checks import noise
@@ -38,7 +39,7 @@ class Values:
 
     def check(self, value: Value, place: Place, *, sure: bool = True) -> Reading | None:
         """Record the outcome, and return what the value is of, where that is certain."""
-        text = value.figure.quantity.text
+        text, sure = value.figure.quantity.text, sure or self._looks_like_result(value)
         if is_vague(value.scope):
             place.unknown(text, "the text does not say which condition it is of")
             return None
@@ -61,6 +62,20 @@ class Values:
             problem = f"the results hold no {self.describe(cases[0])}"
             place.wrong("absent", f"{text} is reported, but {problem}", "no such result")
         return None
+
+    def _looks_like_result(self, value: Value) -> bool:
+        """It is of a named condition, and has the size and precision of the paper's results."""
+        quantity = value.figure.quantity
+        if quantity.digits < 2 or not all(c.firm for slot, c in value.scope.items() if slot):
+            return False
+        for metric in map(str, value.scope[METRIC].values):
+            means = self.lexicon.evidence.metrics[metric].cell_means
+            margin = (max(means) - min(means)) / 4
+            for scale in scales(self.lexicon, metric, quantity.unit):
+                printed = any(isclose(quantity.step / scale, s) for s in self.steps.get(metric, ()))
+                if printed and min(means) - margin <= quantity.value / scale <= max(means) + margin:
+                    return True
+        return False
 
     def fits_any(self, value: Value) -> bool:
         return is_vague(value.scope) or any(
