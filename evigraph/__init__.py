@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from evigraph.auditing import audit as audit
     from evigraph.checkup import doctor as doctor
+    from evigraph.exports import export as export
     from evigraph.runs.answering import answer as answer
     from evigraph.runs.answering import pending as pending
+    from evigraph.runs.estimating import estimate as estimate
     from evigraph.runs.forking import fork as fork
     from evigraph.runs.querying import sql as sql
     from evigraph.runs.reading import Run as Run
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from evigraph.runs.resuming import resume as resume
     from evigraph.runs.starting import run as run
     from evigraph.runs.verifying import verify as verify
+    from evigraph.viewer.serving import view as view
     from evigraph_events.errors import DamageError as DamageError
     from evigraph_events.errors import EviGraphError as EviGraphError
     from evigraph_events.errors import InputError as InputError
@@ -34,6 +37,9 @@ _HOMES = {
     "evigraph.auditing": ["audit"],
     "evigraph.checkup": ["doctor"],
     "evigraph.runs.answering": ["answer", "pending"],
+    "evigraph.exports": ["export"],
+    "evigraph.viewer.serving": ["view"],
+    "evigraph.runs.estimating": ["estimate"],
     "evigraph.runs.forking": ["fork"],
     "evigraph.runs.querying": ["sql"],
     "evigraph.runs.reading": ["Run", "graph", "log", "open", "status"],

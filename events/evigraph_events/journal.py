@@ -31,11 +31,12 @@ class Journal:
             self.close()
             raise
 
-    def recover(self) -> None:
+    def recover(self) -> State:
         """Take the state from the disk, since an append that was cut short may have torn it."""
         self._position = Position()
         self.state = fold(chain.from_iterable(read_batches(self.folder / LOG, self._position)))
         self._writer.drop_torn_batch(self._position)
+        return self.state
 
     def append(self, *batch: Body) -> list[Event]:
         events = self._writer.append(self._position, cause_of(self.state, batch), batch)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from evigraph import __version__
-from evigraph.cli import audit, checking, reading, running, setup, waiting
+from evigraph.cli import audit, checking, reading, running, setup, viewing, waiting
 from evigraph.cli.output import Exit
 from evigraph_events.errors import EviGraphError, InputError
 
@@ -34,6 +34,7 @@ for command in (
     running.run,
     running.resume,
     reading.status,
+    viewing.view,
     reading.log,
     reading.graph,
     reading.sql,
@@ -44,6 +45,7 @@ for command in (
     waiting.pending,
     waiting.answer,
     audit.audit,
+    viewing.export,
     setup.init,
     setup.schema,
     setup.doctor,

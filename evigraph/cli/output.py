@@ -75,15 +75,13 @@ def print_summary(summary: "Summary") -> None:
     typer.echo(f"{_word(summary.status)}{': ' if summary.reason else ''}{plain(summary.reason)}")
     typer.echo(_spending(summary))
     run = shlex.quote(summary.run)
-    for name in ("paper.md", "paper.pdf", "results.csv"):
+    for name in ("paper.md", "paper.pdf", "results.csv", "report.html"):
         if name in summary.files:
             typer.echo(f"  {summary.run}/{name}")
     if summary.status == "waiting":
         typer.echo(f"Next: evigraph pending {run}, then answer each, then evigraph resume {run}")
     elif summary.status == "interrupted":
         typer.echo(f"Next: evigraph resume {run}")
-    elif not summary.files:
-        typer.echo(f"  {summary.run}")
 
 
 def _spending(summary: "Summary") -> str:

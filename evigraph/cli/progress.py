@@ -66,7 +66,11 @@ def live_progress() -> Iterator[Listener]:
                 console.print(Text(plain(text)), soft_wrap=True)
         now = line(state, events)
         display.update(task, description=now)
-        if not console.is_terminal and time.monotonic() - last > _PIPED_EVERY_SECONDS:
+        if (
+            not console.is_terminal
+            and state.open
+            and time.monotonic() - last > _PIPED_EVERY_SECONDS
+        ):
             console.print(Text(now))
             last = time.monotonic()
 

@@ -10,6 +10,7 @@ import typer
 import evigraph
 from evigraph.cli import options
 from evigraph.cli.output import paragraph, plain, print_json, print_summary
+from evigraph.exports import GraphFormat
 
 if TYPE_CHECKING:
     from evigraph_events.log import Event
@@ -55,16 +56,17 @@ def _followed(folder: Path) -> Iterator["Event"]:
 def graph(
     run: options.RunArgument = None,
     at: Annotated[int | None, typer.Option(metavar="N", help="As it was after event N.")] = None,
+    format: Annotated[GraphFormat | None, typer.Option(help="For another tool to draw.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Show the evidence graph."""
+    from evigraph.exports.graphs import graph_text
     from evigraph.runs.narration import node_text
-    from evigraph.runs.reading import node_views
     from evigraph_events.graph.nodes import depth
 
     evidence = evigraph.graph(options.folder_of(run), at=at)
-    if as_json:
-        print_json({"nodes": node_views(evidence), "edges": evidence.edges})
+    if as_json or format:
+        typer.echo(graph_text(evidence, "json" if as_json or not format else format))
         return
     if not evidence.nodes:
         typer.echo("There is no graph yet: it is built once the full-scale results are in.")

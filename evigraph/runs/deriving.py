@@ -1,10 +1,11 @@
-"""The files that follow from the log: the results table and the paper."""
+"""The files that follow from the log: the results table, the paper and the report."""
 
 import csv
 import io
 from collections.abc import Iterable
 from pathlib import Path
 
+from evigraph.runs.reading import Run
 from evigraph_events.blobs import Blobs
 from evigraph_events.catalogue import FilesDerived
 from evigraph_events.errors import DamageError
@@ -13,6 +14,7 @@ from evigraph_events.state import State
 from evigraph_events.values import Blob, Level
 
 RESULTS = "results.csv"
+REPORT = "report.html"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -72,11 +74,22 @@ def derive(journal: Journal) -> None:
 def write_out(folder: Path, files: dict[str, Blob], blobs: Blobs) -> None:
     withdraw(folder, files)
     for name, blob in files.items():
-        path = inside(folder, name)
-        path.parent.mkdir(exist_ok=True)
-        partial = inside(folder, f"{name}.partial")
-        partial.write_bytes(blobs.get(blob))
-        partial.replace(path)
+        _write(folder, name, blobs.get(blob))
+
+
+def write_report(run: Run) -> Run:
+    """The report shows the whole log, so unlike the other files it cannot be recorded in it."""
+    from evigraph.viewer.report import report_html
+
+    _write(run.folder, REPORT, report_html(run).encode())
+    return run
+
+
+def _write(folder: Path, name: str, data: bytes) -> None:
+    path, partial = inside(folder, name), inside(folder, f"{name}.partial")
+    path.parent.mkdir(exist_ok=True)
+    partial.write_bytes(data)
+    partial.replace(path)
 
 
 def withdraw(folder: Path, names: Iterable[str]) -> None:

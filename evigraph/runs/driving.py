@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from evigraph.runs.deriving import derive
+from evigraph.runs.deriving import derive, write_report
 from evigraph.runs.reading import Run
 from evigraph_actors.effects.executor import Executor
 from evigraph_actors.engine import drive
@@ -32,14 +32,17 @@ def go_on(journal: Journal, listener: Listener | None) -> Run:
     """Takes over `journal`, and closes it."""
     with closing(journal):
         try:
-            if journal.state.status == "running":
-                _drive(journal, listener)
+            try:
+                if journal.state.status == "running":
+                    _drive(journal, listener)
+            except UnavailableError as error:
+                journal.append(RunPaused("incomplete", str(error)))
             derive(journal)
+            journal.close()
+            return write_report(Run(journal.folder))
         except KeyboardInterrupt:
-            _pause(journal, RunPaused("interrupted", "it was interrupted"))
+            _pause(journal, RunPaused("interrupted", "stopped by Ctrl-C or a signal"))
             raise Interrupted(journal.folder) from None
-        except UnavailableError as error:
-            _pause(journal, RunPaused("incomplete", str(error)))
         except OSError as error:
             if error.errno not in _FULL:
                 raise
@@ -67,8 +70,7 @@ def _drive(journal: Journal, listener: Listener | None) -> None:
 def _pause(journal: Journal, pause: RunPaused) -> bool:
     """Whether the pause could be recorded."""
     with suppress(OSError):
-        journal.recover()
-        if journal.state.status == "running":
+        if journal.state.status == "running" and journal.recover().status == "running":
             journal.append(pause)
             return True
     return False

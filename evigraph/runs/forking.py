@@ -5,7 +5,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from evigraph.runs import folders
-from evigraph.runs.deriving import derive
+from evigraph.runs.deriving import derive, write_report
 from evigraph.runs.reading import Folder, Run, first_batches
 from evigraph.runs.settings import Limits, changed, check_settings
 from evigraph_events.blobs import Blobs, blobs_named
@@ -37,4 +37,4 @@ def fork(
             journal.append(RunResumed(settings))
         if journal.state.status != "running":
             derive(journal)
-    return Run(target)
+    return write_report(Run(target))

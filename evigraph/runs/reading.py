@@ -74,6 +74,11 @@ class Run:
     def __fspath__(self) -> str:
         return str(self.folder)
 
+    def _repr_html_(self) -> str:
+        from evigraph.viewer.report import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         return f"<Run {self.folder}: {self.status}>"
 

@@ -57,7 +57,7 @@ def summarise(state: State, status: Status, reason: str, folder: Path) -> Summar
         cells_executed=spent.cells_executed,
         cells_cached=spent.cells - spent.cells_executed,
         state_hash=state.state_hash,
-        files=list(state.files or ()),
+        files=[name for name in [*(state.files or ()), "report.html"] if (folder / name).exists()],
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from evigraph.runs.deriving import RESULTS, derive, inside, write_out
+from evigraph.runs.deriving import RESULTS, derive, inside, write_out, write_report
 from evigraph.runs.reading import Folder, Run
 from evigraph_events.blobs import blobs_named
 from evigraph_events.errors import DamageError
@@ -33,6 +33,8 @@ def verify(folder: Folder, *, restore: bool = False) -> Verification:
         restored = _restore(run) if restore and not problems else []
         if restored:
             run.refresh()
+        if restore:
+            write_report(run)
         problems += _file_problems(run).values()
     except DamageError as error:
         return Verification(False, [str(error)])
@@ -63,7 +65,7 @@ def _blob_problems(run: Run) -> Iterator[str]:
 
 
 def _file_problems(run: Run) -> dict[str, str]:
-    recorded, problems = run.state.files or {}, {}
+    recorded, problems, stamp = run.state.files or {}, {}, (run.state.release or "")[:16]
     for name in (RESULTS, "paper.md", "paper.pdf"):
         if name not in recorded and (run.folder / name).exists():
             problems[name] = (
@@ -76,14 +78,15 @@ def _file_problems(run: Run) -> dict[str, str]:
             problems[name] = (
                 f"{name} is not what the log records; `verify --restore` makes it again"
             )
-        elif name == "paper.md" and (stamp := run.state.release or "") not in run.blobs.text(blob):
+        elif name == "paper.md" and stamp not in run.blobs.text(blob):
             problems[name] = f"{name} lacks the stamp {stamp}: the log has been rewritten"
     return problems
 
 
 def _restore(run: Run) -> list[str]:
     with closing(Journal(Path(run))) as journal:
-        wrong = {n: b for n, b in (run.state.files or {}).items() if n in _file_problems(run)}
+        problems = _file_problems(run)
+        wrong = {name: blob for name, blob in (run.state.files or {}).items() if name in problems}
         write_out(run.folder, wrong, run.blobs)
         if journal.state.status != "running":
             derive(journal)

@@ -55,7 +55,7 @@ def test_a_hypothesis_misaligned_with_its_gap_is_regenerated_with_its_chain_in_o
 def test_a_model_is_not_asked_again_about_what_has_not_changed():
     run = run_bare_goal(Opinions=[objecting(H1="It is about something else than the gap.")])
     asked = [[o["node"] for o in scripted.opinions(p)["opinions"]] for p in inspector_prompts(run)]
-    assert asked == [["G1", "H1", "E1", "H2", "E2"], ["H1", "E1"]]
+    assert asked == [["G1", "H1", "E1", "H2", "E2"], ["H1"], ["E1"]]
 
 
 @pytest.mark.parametrize("kind", ISSUE_TYPES)
@@ -167,7 +167,7 @@ def test_a_budget_spent_in_mid_repair_leaves_the_base_and_can_be_raised():
     whole = run_bare_goal(**replies)
     calls = [call.role for call in bodies(whole, ModelCallRequested)].index("repairer") + 2
     run = run_bare_goal(budget={"model_calls": calls}, **replies)
-    assert (run.state.status, len(run.state.research.repair.writes)) == ("incomplete", 4)
+    assert (run.state.status, len(run.state.research.repair.writes)) == ("incomplete", 2)
     assert "model_calls" in run.state.reason
     assert run.state.research.graph == bodies(run, c.GraphBuilt)[0].graph
     run.append(c.RunResumed(whole.state.settings))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 from evigraph_actors.turn import Turn
 from evigraph_events.effects import CellFinished, CellsRequested
@@ -71,10 +71,30 @@ def execute(turn: Turn, step: str, study: Study, conditions: tuple[Condition, ..
     """The study at full scale. Supplied results are taken as they are, and nothing runs."""
     name, seeds = f"X{len(turn.research.executions) + 1}", study.design.seeds
     if isinstance(study.source, Supplied):
-        return Execution(name, study, conditions, seeds, study.source.results)
+        failures, found = _unfinished(turn, study, study.source)
+        return Execution(name, study, conditions, seeds, study.source.results, failures, found)
     trial = run_trial(turn, step, "full", study, conditions, seeds)
     environments = sorted({cell.environment for cell in trial.finished}, key=lambda b: b.blob)
     results = turn.blobs.put(trial.results.encode())
     return Execution(
         name, study, conditions, seeds, results, trial.failures, trial.violations, (*environments,)
     )
+
+
+def _unfinished(
+    turn: Turn, study: Study, supplied: Supplied
+) -> tuple[tuple[FailedCell, ...], tuple[str, ...]]:
+    """A supplied row with no result is a failed cell, and `on_failure` says what that means."""
+    results, error = (
+        Results.decode(turn.blobs.get(supplied.results)),
+        f"no result in {supplied.name}",
+    )
+    failures = tuple(
+        FailedCell(
+            results.key(row, study.design.factors),
+            cast(int, results.key(row, ["seed"])["seed"]),
+            error,
+        )
+        for row in (results.failed & results.cell_starts).nonzero()[0]
+    )
+    return failures, violations(study, (), results, failures, (), {}) if failures else ()
