@@ -78,6 +78,14 @@ def test_a_reply_is_constrained_and_its_tokens_are_recorded(caller, model):
 
 
 @every_wire
+@pytest.mark.parametrize("before", ["", "<think>hm</think>"])
+def test_tags_and_fences_in_a_string_survive_the_way(caller, model, before):
+    plan = {"steps": {"<think>a</think> ```json {}``` é": 1}}
+    with model_server(lambda _: before + json.dumps(plan)):
+        assert caller.value(caller.ask(model)) == plan
+
+
+@every_wire
 def test_a_refused_schema_is_dropped_for_good_and_the_refusal_is_noted(caller, model):
     with model_server(
         lambda r: error(400, "no JSON mode here") if r.constrained else PLAN
