@@ -1,8 +1,10 @@
 """The recorded code and inputs, with a driver that needs no EviGraph to run them again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from importlib.metadata import packages_distributions
 from importlib.resources import files as package_files
 
 import msgspec
@@ -19,6 +21,8 @@ from evigraph_events.study import Code, Command, Supplied, Table
 _HARNESS = "study_harness"
 _OWN, _SANDBOX = "evigraph.exports.standalone", "evigraph_sandbox"
 _TABLE_DATA = "table.parquet"
+_TABLE_PACKAGES = ("msgspec", "numpy", "pandas", "pyarrow", "pydantic", "scipy", "sklearn")
+_IMPORTED = re.compile(r"^[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))", re.MULTILINE)
 
 
 @dataclass
@@ -122,8 +126,22 @@ def _driver(plans: list[Plan], main: Execution, blobs: Blobs) -> Iterator[tuple[
         text = module.read_text("utf-8")
         yield name, text.replace(_OWN, _HARNESS).replace(_SANDBOX, _HARNESS).encode()
     yield f"{_HARNESS}/{PLAN}", as_json([asdict(plan) for plan in plans])
-    for blob in main.environments[:1]:
-        environment = blobs.value(blob, Environment)
-        pins = [f"{name}=={version}\n" for name, version in sorted(environment.packages.items())]
-        text = f"# The versions that the recorded cells ran with, on Python {environment.python}\n"
-        yield f"{_HARNESS}/requirements.txt", "".join([text, *pins]).encode()
+    yield f"{_HARNESS}/requirements.txt", "".join(_requirements(main, blobs)).encode()
+
+
+def _requirements(execution: Execution, blobs: Blobs) -> Iterator[str]:
+    """What the task requires and what its code imports, at the versions that ran."""
+    source, imported = execution.study.source, set(_TABLE_PACKAGES)
+    if isinstance(source, Code | Command):
+        scripts = [blob for name, blob in source.files.items() if name.endswith(".py")]
+        named = (found for blob in scripts for found in _IMPORTED.findall(blobs.text(blob)))
+        imported = set(re.findall(r"(?<![\w.])\w+", " ".join(map("".join, named))))
+        imported -= {part.removesuffix(".py") for name in source.files for part in name.split("/")}
+    homes = packages_distributions()
+    wanted = {
+        re.sub(r"[_.]+", "-", x).lower() for name in imported for x in homes.get(name, [name])
+    }
+    yield from (f"{line}\n" for line in execution.study.runtime.requirements)
+    for blob in execution.environments[:1]:
+        packages = blobs.value(blob, Environment).packages
+        yield from (f"{name}=={packages[name]}\n" for name in sorted(wanted & packages.keys()))

@@ -69,7 +69,10 @@ def _joined(folder: str) -> str:
 
 
 def _script() -> str:
-    """The scripts share one scope and only declare things, so their order does not matter."""
+    """The scripts share one scope and only declare things, so their order does not matter.
+
+    The layout library's licence is a comment, and so goes with each copy.
+    """
     return "\n".join([_joined("vendor"), _joined("scripts"), "start();"])
 
 

@@ -24,7 +24,10 @@ function callsTab() {
   ];
   return el(
     "div.broad",
-    el("p.figures", figures.map((text) => text && el("span", text))),
+    el(
+      "p.figures",
+      figures.map((text) => text && el("span", text)),
+    ),
     pagedTable(columns, calls, { name: "calls" }),
   );
 }

@@ -5,13 +5,20 @@ const ARROWS = { maximize: " ↑", minimize: " ↓", report: "" };
 const gridOf = (execution) => run.grids.find((grid) => grid.id === execution);
 const metricsOf = (grid) => Object.keys(grid.design.metrics);
 const metricTitle = (grid, metric) => metric + ARROWS[grid.design.metrics[metric].direction];
-const conditionText = (grid, index) => grid.conditions[index].map(levelText).join(" · ");
+
+/** A level that is not a word says nothing without its factor. */
+function conditionText(grid, place) {
+  const named = (level, at) => (typeof level === "string" ? level : `${grid.factors[at]} ${level}`);
+  return grid.conditions[place].map(named).join(" · ");
+}
 
 /** The places in a grid of conditions that are given as objects. */
 function placesOf(grid, conditions) {
   const { factors } = grid;
   const wanted = new Set(conditions.map((c) => JSON.stringify(factors.map((f) => c[f]))));
-  return [...grid.conditions.keys()].filter((at) => wanted.has(JSON.stringify(grid.conditions[at])));
+  return [...grid.conditions.keys()].filter((at) =>
+    wanted.has(JSON.stringify(grid.conditions[at])),
+  );
 }
 
 function cellsIn(grid, places) {
@@ -22,7 +29,7 @@ function cellsIn(grid, places) {
 function factorColumns(grid, placeOf) {
   return grid.factors.map((title, index) => ({
     title,
-    cell: (row) => levelText(grid.conditions[placeOf(row)][index]),
+    cell: (row) => String(grid.conditions[placeOf(row)][index]),
   }));
 }
 
@@ -35,7 +42,7 @@ function cellColumns(grid, metrics) {
       : [cell in errors && badge("failed"), " ", measure(values[metric][cell], 5)];
   return [
     ...factorColumns(grid, (cell) => condition[cell]),
-    { title: "seed", numeric: true, cell: (cell) => link(open(cell), levelText(seed[cell])) },
+    { title: "seed", numeric: true, cell: (cell) => link(open(cell), String(seed[cell])) },
     ...metrics.map((title) => ({ title, numeric: true, cell: value(title) })),
   ];
 }
@@ -68,14 +75,18 @@ function inspectCell(from, grid, cell) {
 
 function listing(text) {
   const lines = text.replace(/\n$/, "").split(/\r?\n/);
-  return el("pre.listing", { tabindex: 0 }, lines.map((line) => el("span", `${line}\n`)));
+  return el(
+    "pre.listing",
+    { tabindex: 0 },
+    lines.map((line) => el("span", `${line}\n`)),
+  );
 }
 
 /** What ran for the conditions at these places. */
 function program(grid, places) {
   const { account, files, command, recipes } = grid.program;
   const at = grid.factors.indexOf("condition");
-  const levels = [...new Set(places.map((place) => levelText(grid.conditions[place][at])))];
+  const levels = [...new Set(places.map((place) => String(grid.conditions[place][at])))];
   const own = (table) => levels.filter((level) => Object.hasOwn(table ?? {}, level));
   const settings = grid.design.settings;
   return [

@@ -13,7 +13,10 @@ function chainThrough(frame, node) {
   const nodes = new Map(nodesOf(frame).map((each) => [each.id, each]));
   const edges = frame.edges.map((index) => run.timeline.edges[index]);
   const chain = { [node.type]: node };
-  for (const [near, far] of [["source", "target"], ["target", "source"]]) {
+  for (const [near, far] of [
+    ["source", "target"],
+    ["target", "source"],
+  ]) {
     const beyond = (from) => nodes.get(edges.find((edge) => edge[near] === from.id)?.[far]);
     for (let at = beyond(node); at && !chain[at.type]; at = beyond(at)) chain[at.type] = at;
   }

@@ -39,7 +39,10 @@ const block = (text) => el("pre", { tabindex: 0 }, text);
 /** Pairs of a name and a value. Those with no value are left out. */
 function facts(...pairs) {
   const known = pairs.filter(([, value]) => value);
-  return el("dl", known.map(([name, value]) => [el("dt", name), el("dd", value)]));
+  return el(
+    "dl",
+    known.map(([name, value]) => [el("dt", name), el("dd", value)]),
+  );
 }
 
 /** `body` is a function, called when the fold is first opened. */

@@ -2,7 +2,6 @@
 
 const whole = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-const levelText = (level) => String(level);
 const inWords = (name) => name.replaceAll("_", " ").toLowerCase();
 
 /** To significant digits, or all those before the point. */
@@ -14,7 +13,10 @@ function number(value, digits = 4, fewest = 1) {
     notation === "standard" && size >= 10 ** digits
       ? { maximumFractionDigits: 0 }
       : { maximumSignificantDigits: digits, minimumSignificantDigits: fewest };
-  return value.toLocaleString("en", { notation, ...rounding }).replace("E", "e").replaceAll("-", "−");
+  return value
+    .toLocaleString("en", { notation, ...rounding })
+    .replace("E", "e")
+    .replaceAll("-", "−");
 }
 
 /** With its trailing zeros, so that a column lines up. */

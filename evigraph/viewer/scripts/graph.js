@@ -37,7 +37,9 @@ function drawGraph(layout, frame, before, mark) {
     const issue = frame.issues.find((each) => each.node === node.id);
     const isRestored = mark === "rollback" && !before.nodes.includes(version);
     const state =
-      (frame.staged.includes(node.id) && "staged") || (isRestored && "restored") || (issue && "weak");
+      (frame.staged.includes(node.id) && "staged") ||
+      (isRestored && "restored") ||
+      (issue && "weak");
     const onclick = (event) => inspectNode(event.currentTarget, frame, node, text, issue);
     const verdict = node.verdict ?? node.judgement?.verdict;
     return el(
@@ -45,7 +47,9 @@ function drawGraph(layout, frame, before, mark) {
       { id: `node-${version}`, "data-node": node.id, style: placed(node.id), onclick },
       el("span.head", el("b", node.id), el("span", node.type)),
       el("span.text", node.type === "Finding" ? node.prediction : text),
-      state ? badge(state, state === "weak" ? "weak root" : state) : verdict && verdictBadge(verdict),
+      state
+        ? badge(state, state === "weak" ? "weak root" : state)
+        : verdict && verdictBadge(verdict),
     );
   };
   const gap = (id) => el("div.node.absent", { style: placed(id) }, `${id} is to be made again`);
@@ -53,7 +57,11 @@ function drawGraph(layout, frame, before, mark) {
   return el(
     "div.canvas",
     { style: { width: `${width}px`, height: `${height}px` } },
-    el("svg", { width, height, "aria-hidden": "true" }, edges.map((edge) => arrow(layout, edge))),
+    el(
+      "svg",
+      { width, height, "aria-hidden": "true" },
+      edges.map((edge) => arrow(layout, edge)),
+    ),
     frame.nodes.map(card),
     frame.repairing.filter((id) => !present.has(id)).map(gap),
   );
@@ -61,7 +69,8 @@ function drawGraph(layout, frame, before, mark) {
 
 /** A curve with a head, from the far side of one node to the near side of the next. */
 function arrow({ direction, centre }, { source, target }) {
-  const [along, across, size] = direction === "LR" ? ["x", "y", NODE.width] : ["y", "x", NODE.height];
+  const [along, across, size] =
+    direction === "LR" ? ["x", "y", NODE.width] : ["y", "x", NODE.height];
   const point = (a, b) => (direction === "LR" ? `${a},${b}` : `${b},${a}`);
   const [start, from] = [centre(source)[along] + size / 2, centre(source)[across]];
   const [end, to] = [centre(target)[along] - size / 2, centre(target)[across]];
@@ -82,7 +91,7 @@ function inspectNode(from, frame, node, text, issue) {
         note(`Found by ${issue.found_by === "model" ? "a model" : "code"}.`),
       ),
     facts(
-      [node.type, ["Problem", "Gap", "Experiment"].includes(node.type) && text],
+      [node.type, !["Finding", "Claim"].includes(node.type) && text],
       ["Scope", node.type === "Problem" && node.scope],
       ["Constraints", node.constraints?.join("; ")],
       ["Rests on", node.quote && `“${node.quote}” (${node.source ?? "the task's own words"})`],

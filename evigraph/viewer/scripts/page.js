@@ -52,9 +52,17 @@ function draw() {
 
 function load(contents) {
   run = contents;
-  run.timeline.steps = run.timeline.steps.map(([first, last, seconds, kind, text, mark, frame]) => (
-    { first, last, seconds, kind, text, mark, frame }
-  ));
+  run.timeline.steps = run.timeline.steps.map(
+    ([first, last, seconds, kind, text, mark, frame]) => ({
+      first,
+      last,
+      seconds,
+      kind,
+      text,
+      mark,
+      frame,
+    }),
+  );
   draw();
 }
 

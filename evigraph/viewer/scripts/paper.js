@@ -7,7 +7,7 @@ function paperTab() {
   const counts = { sections: 0, tables: 0, figures: 0 };
   return el(
     "article.paper",
-    el("p.hint", "Click any number or claim to see the evidence behind it."),
+    el("p.hint", "Click any number or claim to see its evidence."),
     el("h2.title", line(title), " ", line(subtitle)),
     el("p.stamp", line(stamp, false)),
     el("h3", "Abstract"),
@@ -25,9 +25,15 @@ function paperBlock(part, counts) {
     case "Paragraph":
       return el("p", line(part.text));
     case "Quotation":
-      return el("blockquote", part.paragraphs.map((text) => el("p", line(text, false))));
+      return el(
+        "blockquote",
+        part.paragraphs.map((text) => el("p", line(text, false))),
+      );
     case "Bullets":
-      return el("ul", part.items.map((text) => el("li", line(text))));
+      return el(
+        "ul",
+        part.items.map((text) => el("li", line(text))),
+      );
     case "Listing":
       return block(part.code);
     case "Tabular": {
@@ -44,7 +50,10 @@ function paperBlock(part, counts) {
       return el("figure", el("div.plots", part.panels.map(dotPlot)), caption);
     }
     case "Bibliography":
-      return el("ol.references", run.paper.references.map(([, text]) => el("li", text)));
+      return el(
+        "ol.references",
+        run.paper.references.map(([, text]) => el("li", text)),
+      );
     default:
       throw new Error(`the report cannot draw a ${part.type}`);
   }

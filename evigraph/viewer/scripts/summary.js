@@ -20,7 +20,11 @@ function masthead() {
   return [
     el("div.eyebrow", "EviGraph report"),
     el("h1", { title: summary.goal }, summary.goal),
-    el("p.figures", badge(summary.status), figures.map((text) => text && el("span", text))),
+    el(
+      "p.figures",
+      badge(summary.status),
+      figures.map((text) => text && el("span", text)),
+    ),
     el("p.note", { id: "connection", role: "status" }),
   ];
 }
@@ -41,7 +45,11 @@ function summaryTab() {
       summary.hypotheses.length ? summary.hypotheses.map(hypothesisCard) : empty("None so far."),
     ),
     pilots.length > 0 &&
-      section("Pilots", note("Pilots select, and are never evidence."), table(pilotColumns, pilots)),
+      section(
+        "Pilots",
+        note("Pilots select, and are never evidence."),
+        table(pilotColumns, pilots),
+      ),
     section(
       "Record",
       facts(
@@ -60,7 +68,10 @@ function obstacle() {
     block(detail),
   ];
   // The reason often ends by quoting the first blocker, which follows in full.
-  const reason = blockers.reduce((text, { detail }) => text.replace(`: ${detail}`, ""), summary.reason);
+  const reason = blockers.reduce(
+    (text, { detail }) => text.replace(`: ${detail}`, ""),
+    summary.reason,
+  );
   const failing = run.grids.find((grid) => Object.keys(grid.cells.errors).length);
   const step = ({ text, command }) => el("li", text, block(command));
   return el(
@@ -68,8 +79,16 @@ function obstacle() {
     el("h2", HEADLINES[summary.status]),
     reason && el("p.reason", reason),
     blockers.length > 0 && section("What blocks it", blockers.map(blocker)),
-    failing && el("p", link(() => showResults(failing), "See the failed cells")),
-    section("What to do next", el("ul", advice.map(step)), note("RUN is the run's folder.")),
+    failing &&
+      el(
+        "p",
+        link(() => showResults(failing), "See the failed cells"),
+      ),
+    section(
+      "What to do next",
+      el("ul", advice.map(step)),
+      advice.some(({ command }) => command.includes("RUN")) && note("RUN is the run's folder."),
+    ),
   );
 }
 

@@ -7,7 +7,11 @@ const pages = new Map();
 function table(columns, rows) {
   const kind = (column) => (column.numeric ? "numeric" : column.wide ? "wide" : "");
   const head = columns.map((column) => el(`th.${kind(column)}`, { scope: "col" }, column.title));
-  const line = (row) => el("tr", columns.map((c) => el(`td.${kind(c)}`, c.cell(row))));
+  const line = (row) =>
+    el(
+      "tr",
+      columns.map((c) => el(`td.${kind(c)}`, c.cell(row))),
+    );
   return el("div.scroll", el("table", el("thead", el("tr", head)), el("tbody", rows.map(line))));
 }
 

@@ -31,19 +31,28 @@ function graphTab() {
     fill(stage, frame.nodes.length ? drawGraph(layout, frame, before, step.mark) : empty(waiting));
     for (const chip of chips.children) chip.ariaPressed = chip.value === String(index);
   };
+  const move = (index) => {
+    closeInspector(); // It showed a node of another step.
+    show(index);
+  };
   const slider = el("input", {
     id: "slider",
     type: "range",
     max: end,
     "aria-label": "Position in the log",
-    oninput: () => show(slider.valueAsNumber),
+    oninput: () => move(slider.valueAsNumber),
   });
   const nudge = (label, sign, by) =>
-    control(`${label} event`, sign, () => show(slider.valueAsNumber + by));
+    control(`${label} event`, sign, () => move(slider.valueAsNumber + by));
   const marked = [...steps.entries()].filter(([, step]) => step.mark);
-  const tick = ([index, { mark }]) => el(`i.${mark}`, { style: { left: `${(100 * index) / end}%` } });
+  const tick = ([index, { mark }]) =>
+    el(`i.${mark}`, { style: { left: `${(100 * index) / end}%` } });
   const chip = ([index, { mark, text }]) =>
-    el(`button.badge.${mark}`, { value: index, title: text, onclick: () => show(index) }, MARKS[mark]);
+    el(
+      `button.badge.${mark}`,
+      { value: index, title: text, onclick: () => move(index) },
+      MARKS[mark],
+    );
   const chips = el("div.chips", marked.map(chip));
   show(chosenStep ?? end);
   if (layout.direction === "TB") {

@@ -5,6 +5,7 @@ import re
 import statistics
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -91,7 +92,7 @@ def run_without_evigraph(submission, tmp_path):
         (tmp_path / f"{package}.py").write_text("raise ImportError('it is not installed')")
     return subprocess.run(
         [sys.executable, submission / "code/run_study.py"],
-        env={**os.environ, "PYTHONPATH": str(tmp_path)},
+        env={"PATH": os.environ["PATH"], "PYTHONPATH": str(tmp_path)},
         capture_output=True,
         text=True,
     )
@@ -108,6 +109,13 @@ def test_the_code_runs_by_itself_and_writes_the_same_metrics(study, tmp_path):
     assert metrics.read_text() == recorded
     assert len(json.loads(recorded)["cells"]) == len(run.results)
     assert "Canary" not in report_html(run)
+
+
+def test_the_requirements_are_what_the_code_imports_at_the_versions_that_ran(tmp_path):
+    code = f"import os, rich.box as box\nfrom dateutil.tz import UTC\nimport typer\n{EXPERIMENT}"
+    _, submission = exported({"task.yaml": BASE, "experiment.py": code, "typer.py": ""}, tmp_path)
+    pins = (submission / "code/study_harness/requirements.txt").read_text().split()
+    assert pins == [f"{name}=={version(name)}" for name in ("python-dateutil", "rich")]
 
 
 def test_a_new_failure_leaves_the_recorded_metrics_alone(tmp_path):
