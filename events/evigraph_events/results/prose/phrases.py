@@ -255,5 +255,3 @@ class Phrases:
                 plain = level == THAT or is_other(level) or name != level
                 settings.append(name if plain else f"{factor_name(factor)} {name}")
         return "".join(f" {word} {series(names)}" for word, names in groups.items() if names)
-
-    _where = where
