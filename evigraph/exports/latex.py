@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from string import Template
 from typing import assert_never
@@ -57,10 +56,9 @@ def escape(text: str) -> str:
     return _LIGATURE.sub(r"\1{}", text.translate(_ESCAPES))
 
 
-def _inline(text: Line, keys: Mapping[str, str]) -> str:
+def _inline(text: Line) -> str:
     return "".join(
-        f"\\cite{{{keys[part.key]}}}" if isinstance(part, Citation) else _span(part)
-        for part in text
+        f"\\cite{{{part.key}}}" if isinstance(part, Citation) else _span(part) for part in text
     )
 
 
@@ -85,12 +83,12 @@ def _columns(table: Tabular) -> str:
     return "".join(labels) + "r" * (len(lengths) - table.labels)
 
 
-def _tabular(table: Tabular, keys: Mapping[str, str]) -> str:
+def _tabular(table: Tabular) -> str:
     header, *rows = (
-        "{}" + " & ".join(_inline(cell, keys) for cell in row) + r" \\"
+        "{}" + " & ".join(_inline(cell) for cell in row) + r" \\"
         for row in (table.header, *table.rows)
     )
-    caption, columns = f"\\caption{{{_inline(table.caption, keys)}}}", f"{{{_columns(table)}}}"
+    caption, columns = f"\\caption{{{_inline(table.caption)}}}", f"{{{_columns(table)}}}"
     head, body = [r"\toprule", header, r"\midrule"], [*rows, r"\bottomrule"]
     if len(rows) <= _FLOAT_ROWS:
         tabular = _environment("tabular", "\n".join(head + body), columns)
@@ -99,17 +97,17 @@ def _tabular(table: Tabular, keys: Mapping[str, str]) -> str:
     return "{\\scriptsize\n" + _environment("longtable", "\n".join(lines), columns) + "}"
 
 
-def _block(block: Block, keys: Mapping[str, str]) -> str:
+def _block(block: Block) -> str:
     match block:
         case Heading(text, level, numbered):
             command = "subsection*" if level == 2 else "section" if numbered else "section*"
-            return f"\\{command}{{{_inline(text, keys)}}}"
+            return f"\\{command}{{{_inline(text)}}}"
         case Paragraph(text):
-            return _inline(text, keys)
+            return _inline(text)
         case Quotation(paragraphs):
-            return _environment("quote", "\n\n".join(_inline(text, keys) for text in paragraphs))
+            return _environment("quote", "\n\n".join(_inline(text) for text in paragraphs))
         case Bullets(items):
-            return _environment("itemize", "\n".join(f"\\item {_inline(i, keys)}" for i in items))
+            return _environment("itemize", "\n".join(f"\\item {_inline(i)}" for i in items))
         case Listing(code):
             lines = [
                 piece
@@ -119,29 +117,17 @@ def _block(block: Block, keys: Mapping[str, str]) -> str:
             listing = _environment("alltt", escape("\n".join(lines)))
             return f"{{\\footnotesize\n{listing}}}"
         case Tabular():
-            return _tabular(block, keys)
+            return _tabular(block)
         case Figure(name, caption):
             image = f"\\centering\n\\includegraphics{{figures/{name}.pdf}}"
-            return _environment(
-                "figure", f"{image}\n\\caption{{{_inline(caption, keys)}}}", "[!htbp]"
-            )
+            return _environment("figure", f"{image}\n\\caption{{{_inline(caption)}}}", "[!htbp]")
         case Bibliography():
             return "\\bibliographystyle{unsrt}\n\\bibliography{references}"
         case _:
             assert_never(block)
 
 
-def _bibtex_keys(references: Sequence[Reference]) -> dict[str, str]:
-    """Each work's own key where BibTeX, which ignores case, can take it."""
-    keys: dict[str, str] = {}
-    for index, work in enumerate(references, start=1):
-        taken = work.key.lower() in map(str.lower, keys.values())
-        usable = re.fullmatch(r"[A-Za-z0-9:./_-]+", work.key) and not taken
-        keys[work.key] = work.key if usable else f"reference+{index}"
-    return keys
-
-
-def _entry(work: Reference, key: str) -> str:
+def _entry(work: Reference) -> str:
     def text(value: str) -> str:
         return escape(one_line(value))
 
@@ -153,7 +139,7 @@ def _entry(work: Reference, key: str) -> str:
         "note": text(f"DOI: {work.doi}" if work.doi else work.url and f"URL: {work.url}"),
     }
     lines = [f"  {name} = {{{value}}},\n" for name, value in fields.items() if value]
-    return f"@misc{{{key},\n{''.join(lines)}}}\n"
+    return f"@misc{{{work.key},\n{''.join(lines)}}}\n"
 
 
 def _stand_ins(source: str) -> str:
@@ -170,14 +156,13 @@ def _stand_ins(source: str) -> str:
 
 
 def to_latex(document: Document) -> dict[str, bytes]:
-    keys = _bibtex_keys(document.references)
-    bibliography = "\n".join(_entry(work, keys[work.key]) for work in document.references)
+    bibliography = "\n".join(map(_entry, document.references))
     parts = {
-        "title": _inline(document.title, keys),
-        "subtitle": _inline(document.subtitle, keys),
-        "stamp": _inline(document.stamp, keys),
-        "abstract": _inline(document.abstract, keys),
-        "body": "\n\n".join(_block(block, keys) for block in document.blocks),
+        "title": _inline(document.title),
+        "subtitle": _inline(document.subtitle),
+        "stamp": _inline(document.stamp),
+        "abstract": _inline(document.abstract),
+        "body": "\n\n".join(_block(block) for block in document.blocks),
     }
     template = Template(files(__package__).joinpath("latex.tex").read_text(encoding="utf-8"))
     source = template.substitute(

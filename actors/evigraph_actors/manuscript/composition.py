@@ -116,23 +116,25 @@ class Composition:
         if self.by_code and sources.task.background.strip():
             yield paragraph("The task gives this background:")
             yield quotation(sources.task.background)
-        if gap.source in sources.references:
-            yield paragraph(
-                "The gap that it addresses rests on a passage of ", Citation(gap.source), ":"
-            )
-            yield quotation(gap.quote)
+        if gap.source or self.state.settings.is_capable("hypotheses"):
+            yield paragraph("The gap that the study addresses was recorded as:")
+            yield quotation(gap.description)
         elif self.by_code:
             yield paragraph(*self._context())
-        if self.by_code and gap.quote != sources.task.goal:
-            yield paragraph("The gap was recorded as:")
-            yield quotation(gap.description)
+        if gap.source:
+            yield paragraph("It rests on this passage of ", Citation(gap.source), ":")
+            yield quotation(gap.quote)
+        yield from self._hypotheses()
+
+    def _hypotheses(self) -> Iterator[Block]:
+        sources = self.sources
         origins = {_ORIGINS[chain.hypothesis.origin]: None for chain in sources.chains}
         count = len(sources.chains)
         tested = "one hypothesis" if count == 1 else f"{spelt(count)} hypotheses"
         source = f", {next(iter(origins))}" if len(origins) == 1 else ""
         lost = len(disclosures.dropped(sources))
-        kept = f" and kept out of {spelt(count + lost)} that were tried" if lost else ""
-        text = f"We test {tested}{source}{kept if source else kept.removeprefix(' and')}"
+        opening = f"Of {spelt(count + lost)} that were tried, we test" if lost else "We test"
+        text = f"{opening} {tested}{source}"
         if count > LISTED_HYPOTHESES:
             yield paragraph(f"{text}. Each is quoted with its verdict in the results.")
         else:

@@ -141,7 +141,9 @@ def _history(sources: Sources) -> Iterator[Line]:
 
 def limits(sources: Sources, settings: Settings, *, by_code: bool) -> Bullets:
     texts = (_replication(sources), _trust(sources), _multiplicity(sources), _literature(sources))
-    return Bullets(tuple(map(line, filter(None, [*texts, _checks(settings, by_code=by_code)]))))
+    return Bullets(
+        tuple(map(line, filter(None, [*texts, _checks(sources, settings, by_code=by_code)])))
+    )
 
 
 def _replication(sources: Sources) -> str:
@@ -216,7 +218,7 @@ def _literature(sources: Sources) -> str:
     return f"{text}{failed} The paper claims no novelty."
 
 
-def _checks(settings: Settings, *, by_code: bool) -> str:
+def _checks(sources: Sources, settings: Settings, *, by_code: bool) -> str:
     text = "Code checked the evidence chain behind every claim, and filled in every number."
     if settings.is_capable("reviewer") and not by_code:
         text += (
@@ -224,7 +226,12 @@ def _checks(settings: Settings, *, by_code: bool) -> str:
         )
     elif not by_code:
         text += " Code alone reviewed the prose; explanations in it are conjectures, not findings."
-    if not settings.is_capable("inspector"):
+    proposer = settings.model_for("hypotheses")
+    if proposer != "none" and any(c.hypothesis.origin != "user" for c in sources.chains):
+        text += f" A model ({proposer}) turned the goal into hypotheses."
+    if sources.research.opinions:
+        text += " A model judged whether what models proposed fits the goal; it saw no result."
+    else:
         text += " Whether each prediction captures its hypothesis and the goal was not judged."
     return text
 

@@ -172,4 +172,4 @@ def some(names: list[str], most: int = 10) -> str:
     """A list in words, cut short where it is long."""
     if len(names) <= most:
         return series(names)
-    return series([*names[: most - 2], f"{len(names) - most + 2:,} more"])
+    return series([*names[: most - 2], f"{len(names) - most + 2:,} others"])

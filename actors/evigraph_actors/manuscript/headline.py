@@ -16,15 +16,15 @@ MOST_PEERS = 6
 LONGEST_HEADLINE = 170
 
 _CLAUSES: dict[Outcome, str] = {
-    "higher": "{mean} is higher with {first} than with {second}",
-    "lower": "{mean} is lower with {first} than with {second}",
+    "higher": "{mean} is higher {by} {first} than {by} {second}",
+    "lower": "{mean} is lower {by} {first} than {by} {second}",
     "short": "the gap in {metric} between {first} and {second} falls short of the prediction",
-    "close": "{mean} with {first} stays within the set margin of that with {second}",
+    "close": "{mean} {by} {first} stays within the set margin of that {by} {second}",
     "apart": "{mean} differs between {first} and {second}",
     "even": "there is no clear difference in {metric} between {first} and {second}",
     "unclear": "the predicted gap in {metric} between {first} and {second} remains open",
-    "seen higher": "{metric} came out higher with {first} than with {second}, but untested",
-    "seen lower": "{metric} came out lower with {first} than with {second}, but untested",
+    "seen higher": "{metric} came out higher {by} {first} than {by} {second}, but untested",
+    "seen lower": "{metric} came out lower {by} {first} than {by} {second}, but untested",
 }
 
 
@@ -32,13 +32,20 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def factored(names: Sequence[str]) -> tuple[str, list[str]]:
+    """What names such as "trees with bagging" share before "with", and the rest of each."""
+    stems, links, rests = zip(*(name.partition(" with ") for name in names), strict=True)
+    shared = len(names) > 1 and len(set(stems)) == 1 and all(links)
+    return (stems[0], list(rests)) if shared else ("", list(names))
+
+
 def headline(sources: Sources) -> tuple[str, list[Chain]]:
     """The answer to the goal, with no full stop, and the chains that it speaks for."""
     lead = sources.chains[0]
     standing = (lead.hypothesis.origin, lead.hypothesis.required)
     peers = [c for c in sources.chains if (c.hypothesis.origin, c.hypothesis.required) == standing]
-    if text := gist(peers):
-        return sentence_case(text), peers
+    if whole := gist(peers):
+        return sentence_case(whole), peers
     if len(peers) <= MOST_PEERS:
         kin: dict[frozenset[object], list[Chain]] = {}
         for chain in peers:
@@ -103,7 +110,9 @@ def gist(chains: Sequence[Chain]) -> str | None:
 
 
 def _clause(duel: Duel, rivals: Sequence[Filters], chain: Chain) -> str:
-    first, *named = (chain.measured.label(dict(side)) for side in (duel.sides[0], *rivals))
+    labels = [chain.measured.label(dict(side)) for side in (duel.sides[0], *rivals)]
+    stem, (first, *named) = factored(labels)
+    by = "for" if any(" with " in name for name in (first, *named)) else "with"
     many = f"each of {spelt(len(named))} alternatives"
     if len(named) > 1 and duel.outcome not in ("higher", "lower"):
         second = many
@@ -111,7 +120,9 @@ def _clause(duel: Duel, rivals: Sequence[Filters], chain: Chain) -> str:
         second = series(named, "or") if len(named) <= MOST_NAMED else many
     metric = metric_name(duel.first.metric)
     mean = f"the {metric}" if duel.first.metric == FAILURE_RATE else f"mean {metric}"
-    return _CLAUSES[duel.outcome].format(metric=metric, mean=mean, first=first, second=second)
+    return (stem and f"for {stem}, ") + _CLAUSES[duel.outcome].format(
+        metric=metric, mean=mean, by=by, first=first, second=second
+    )
 
 
 def _places(contexts: Sequence[Filters], design: Design, *, every: bool = False) -> str:

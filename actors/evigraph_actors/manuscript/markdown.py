@@ -68,7 +68,7 @@ class _Page:
         self.put(before)
         for index, part in enumerate(text):
             if isinstance(part, Citation):
-                self.put(f"[@{escape(part.key)}]", Trace("record"))
+                self.put(f"[@{part.key}]", Trace("record"))
             else:
                 self.put(_span(part, first=index == 0, in_table=after == " |"), part.trace)
         self.put(after)

@@ -29,7 +29,7 @@ from evigraph_events.study import Design
 def methods(sources: Sources, cache_hits: int) -> Iterator[Block]:
     main = sources.main
     yield topic("Design", _design(sources, main))
-    yield from _level_tables(main)
+    yield from _level_table(main)
     yield from procedure(main)
     for other in sources.executions[1:]:
         ids = series([chain.hypothesis.id for chain in sources.chains_of(other)])
@@ -79,21 +79,19 @@ def _design(sources: Sources, measured: Measurements) -> str:
     return text
 
 
-def _level_tables(measured: Measurements) -> Iterator[Block]:
+def _level_table(measured: Measurements) -> Iterator[Block]:
     """What each level stands for, where its name does not say it all."""
-    design = measured.design
+    design, rows = measured.design, []
     for factor, levels in measured.levels.items():
-        meanings = {}
         for name in map(str, levels):
             settings = _settings(name, design) if factor == "condition" else ""
-            meanings[name] = "; ".join(filter(None, [design.descriptions.get(name), settings]))
-        if any(meanings.values()):
-            rows = [(line(record(name, "code")), line(text)) for name, text in meanings.items()]
-            caption = f"The {plural(factor_name(factor))}, under the names that the results use."
-            if len(rows) > CUT_ROWS:
-                caption += f" The first {CUT_ROWS} of {len(rows):,} are shown."
-            header = (line("Name"), line("What it stands for"))
-            yield Tabular(line(caption), header, tuple(rows[:CUT_ROWS]), 2)
+            if meaning := "; ".join(filter(None, [design.descriptions.get(name), settings])):
+                rows.append((line(record(name, "code")), line(meaning)))
+    if rows:
+        caption = "What was varied, under the names that the results use."
+        caption += f" The first {CUT_ROWS} of {len(rows):,} are shown." * (len(rows) > CUT_ROWS)
+        header = (line("Name"), line("What it stands for"))
+        yield Tabular(line(caption), header, tuple(rows[:CUT_ROWS]), 2)
 
 
 def _settings(name: str, design: Design) -> str:

@@ -6,7 +6,7 @@ from evigraph_actors.manuscript.binding import spelt
 from evigraph_actors.manuscript.disclosures import dropped
 from evigraph_actors.manuscript.draft import Claimed, Draft, Number, Part, Passage, Section
 from evigraph_actors.manuscript.duels import duels
-from evigraph_actors.manuscript.headline import gist, headline, sentence_case, tally
+from evigraph_actors.manuscript.headline import factored, gist, headline, sentence_case, tally
 from evigraph_actors.manuscript.sources import Chain, Measurements, Sources, where
 from evigraph_events.results import tree
 from evigraph_events.results.names import factor_name, level_name, metric_name, plural, series
@@ -99,7 +99,9 @@ def _levels(measured: Measurements, factor: str) -> str:
         return f"{spelt(len(levels))} {'value' if len(levels) == 1 else 'values'} of {name}"
     name = "model" if isinstance(measured.study.source, Table) else name
     many = f"{spelt(len(levels))} {name if len(levels) == 1 else plural(name)}"
-    names = series([level_name(factor, level, measured.design) for level in levels[:7]])
+    stem, named = factored([level_name(factor, level, measured.design) for level in levels[:7]])
+    names = series([f"with {name}" if stem else name for name in named])
+    many = f"{spelt(len(levels))} variants of {stem}" if stem and len(levels) <= 6 else many
     return f"{many} ({names})" if len(levels) <= 6 and len(names) <= 130 else many
 
 
@@ -136,8 +138,10 @@ def _extremes(
         yield from ("is ", Number(low), " throughout.")
     else:
         verb, link = ("is ", "and") if len(names) == 2 else ("ranges from ", "to")
-        yield from (verb, Number(low), f" for {names[low]} {link} ")
-        yield from (Number(high), f" for {names[high]}.")
+        stem, rests = factored(list(names.values()))
+        by, names = "with" if stem else "for", dict(zip(names, rests, strict=True))
+        yield from (verb, Number(low), f" {by} {names[low]} {link} ")
+        yield from (Number(high), f" {by} {names[high]}.")
 
 
 def _favoured(chain: Chain) -> str:
@@ -149,7 +153,8 @@ def _favoured(chain: Chain) -> str:
     if metric is None or metric.direction == "report":
         return ""
     wins = (duel.outcome == "higher") == (metric.direction == "maximize")
-    return f"This favours {measured.label(dict(duel.sides[0 if wins else 1]))}. "
+    _, names = factored([measured.label(dict(side)) for side in duel.sides])
+    return f"This favours {names[0 if wins else 1]}. "
 
 
 def _reading(chain: Chain) -> Iterator[Part]:

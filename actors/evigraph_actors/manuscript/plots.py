@@ -20,7 +20,7 @@ WIDTH = 6.2
 _INK = "#1f4e79"
 _CHARACTER, _TEXT_LINE = 0.058, 0.135
 """The room that text takes, in inches. Laying out by these takes half the time of measuring."""
-_LABEL_CHARACTERS = 34
+_LABEL_CHARACTERS = 40
 # Matplotlib's settings are global, and several runs may share a process.
 _DRAWING = threading.Lock()
 
@@ -38,7 +38,7 @@ def _draw(axes: Axes, panel: Panel, width: float, *, labelled: bool) -> None:
     axes.hlines([row for row, _ in bounded], lows, highs, color=_INK, linewidth=1.3)
     axes.plot([point.value for point in panel.points], rows, "o", color=_INK, markersize=4)
     labels = ["\n".join(_wrapped(point.label, _LABEL_CHARACTERS)) for point in panel.points]
-    axes.set_yticks(rows, labels if labelled else [""] * len(labels))
+    axes.set_yticks(rows, labels if labelled else [""] * len(labels), linespacing=0.9)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.margins(x=0.1)
     axes.xaxis.set_major_locator(MaxNLocator(max(2, round(width * 1.7))))
@@ -56,10 +56,10 @@ def _lay_out(panels: tuple[Panel, ...]) -> matplotlib.figure.Figure:
     labels = [[point.label for point in panel.points] for panel in panels]
     lines = [_wrapped(label, _LABEL_CHARACTERS) for each in labels for label in each]
     left = 0.15 + _CHARACTER * max(len(text) for wrapped in lines for text in wrapped)
-    pitch = 0.06 + _TEXT_LINE * max(map(len, lines))
+    pitch = 0.195 + 1.15 * _TEXT_LINE * (max(map(len, lines)) - 1)
     side_by_side = all(each == labels[0] for each in labels)
     columns = {1: 1, 2: 2, 4: 2}.get(len(panels), 3) if side_by_side else 1
-    gap, below = 0.25, 0.62
+    gap, below = 0.25, 0.55
     above = 0.25 if any(panel.title for panel in panels) else 0.05
     width = min(3.6, (WIDTH - left) / columns - gap)
     heights = [pitch * (len(each) + 0.2) for each in labels[::columns]]

@@ -1,5 +1,6 @@
 """What a paper may rest on: the valid chains, their results, and the recorded literature."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from evigraph_events.results.table import Results
 from evigraph_events.results.verdicts import interval
 from evigraph_events.state import Research
 from evigraph_events.study import Design
+from evigraph_events.task import Reference
 from evigraph_events.values import Condition, Level
 
 VERDICTS: dict[Verdict, str] = {
@@ -135,12 +137,27 @@ class Chain:
         return replace(source, claim=self.claim.id, finding=self.finding.id, execution=execution)
 
 
+def _citable_keys(works: Iterable[Reference]) -> dict[str, str]:
+    """Each work's own key where Markdown and BibTeX, which ignores case, can both take it."""
+    keys: dict[str, str] = {}
+    taken = set[str]()
+    for index, work in enumerate(works, start=1):
+        plain = re.fullmatch(r"[A-Za-z0-9]+(?:[:./+_-][A-Za-z0-9]+)*", work.key)
+        keys[work.key] = work.key if plain and work.key.lower() not in taken else f"work:{index}"
+        taken.add(keys[work.key].lower())
+    return keys
+
+
 class Sources:
     def __init__(self, research: Research, blobs: Blobs) -> None:
         self.research, self.task, self.blobs = research, research.task, blobs
         self.graph = graph = research.graph or Graph()
         self.literature = research.analysis.literature if research.analysis else Literature()
-        self.references = {work.key: work for work in self.literature.references}
+        self._keys = _citable_keys(self.literature.references)
+        self.references = {
+            self._keys[work.key]: replace(work, key=self._keys[work.key])
+            for work in self.literature.references
+        }
         weak = {node for group in research.weak_roots for node in (group.root, *group.subordinates)}
         measured: dict[str, Measurements] = {}
         self.chains: list[Chain] = []
@@ -160,7 +177,8 @@ class Sources:
 
     @property
     def gap(self) -> Gap:
-        return self.graph.of(Gap)[0]
+        gap = self.graph.of(Gap)[0]
+        return replace(gap, source=self._keys.get(gap.source or ""))
 
     def chains_of(self, measured: Measurements) -> list[Chain]:
         return [chain for chain in self.chains if chain.measured is measured]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 import evigraph
 from evigraph_actors.manuscript.paper import paper_files, paper_markdown, provenance
+from evigraph_events.catalogue import FilesDerived
 from evigraph_events.results.evaluation import evaluate
 from evigraph_events.results.expression import parse
 from evigraph_events.results.table import Results
@@ -217,8 +218,10 @@ RUNS = {
 @pytest.mark.parametrize("name", RUNS)
 def test_the_paper_passes_the_audit(name, tmp_path):
     run = RUNS[name]()
+    paper = text_of(run).encode()
+    run.append(FilesDerived({"paper.md": run.blobs.put(paper)}))
     folder = run.save(tmp_path / "run")
-    (folder / "paper.md").write_text(text_of(run), encoding="utf-8")
+    (folder / "paper.md").write_bytes(paper)
     audit = evigraph.audit(folder / "paper.md", folder)
     assert (audit.findings, audit.unverifiable) == ([], [])
     assert audit.matched
@@ -228,4 +231,11 @@ def test_the_title_holds_a_negative_result_beside_a_positive_one():
     heading = text_of(finished(hypotheses=HYPOTHESES[:2])).partition("\n")[0]
     assert heading.endswith(
         f"{HIGHER}; on digits, mean accuracy is lower with robust than with raw"
+    )
+
+
+def test_what_two_names_share_is_said_once():
+    descriptions = {"raw": "k-NN with raw features", "standard": "k-NN with scaled features"}
+    assert title(f"{STANDARD} > {RAW}", design={"descriptions": descriptions}) == (
+        "On wine, for k-NN, mean accuracy is higher with scaled features than with raw features"
     )
