@@ -1,0 +1,1 @@
+"""Reading a goal by code, for a model that can only choose."""

@@ -1,0 +1,155 @@
+"""The words that people use for what the catalogue has, as patterns over normalised text.
+
+Text is in lower case with British spelling, and has spaces for hyphens. Earlier patterns win.
+"""
+
+Changes = dict[str, object]
+
+_COLUMNS = (
+    r"(?:features?|columns?|variables?|inputs?|predictors?|fields?|measurements?|attributes?)"
+)
+_ROWS = r"(?:data(?: ?set)?|rows|examples|samples?|records|observations|cases)"
+_TARGET = r"(?:target|outcome|response|label)"
+_FILL = r"(?:imput\w+|fill\w*)"
+
+METRICS = {
+    r"balanced accuracy": "balanced_accuracy",
+    r"macro(?: averaged?)? f1(?: score)?|f1 macro": "macro_f1",
+    r"f1(?: score)?|f (?:score|measure)": "f1",
+    r"average precision|pr auc|auc pr|auprc|(?:area under the )?precision recall (?:curve|auc)": "average_precision",
+    r"roc auc|auc roc|auroc|auc|(?:area under the )?roc(?: curve)?|area under the curve": "roc_auc",
+    r"log ?loss|cross entropy": "log_loss",
+    r"brier(?: score)?": "brier",
+    r"ece|(?:expected )?calibration error|(?:better|well|best|worse) calibrated": "ece",
+    r"mcc|matthews(?: correlation)?(?: coefficient)?": "mcc",
+    r"rmse|root mean squared? error": "rmse",
+    r"mape|(?:mean )?(?:absolute )?percentage error": "mape",
+    r"mse|(?:mean )?squared error": "mse",
+    r"mae|(?<!median )(?:mean |average )?absolute error": "mae",
+    r"r2|r squared?|coefficient of determination": "r2",
+    r"recall|sensitivity|true positive rate": "recall",
+    r"precision": "precision",
+    r"accuracy": "accuracy",
+    r"(?:training|fit|fitting) (?:time|speed)|faster|quicker|slower|fastest|speeds? up": "fit_seconds",
+}  # fmt: skip
+
+STEPS: dict[str, tuple[str, object]] = {
+    r"(?:missing(?:ness)?(?: values?| data)?|nan) (?:indicator|flag)s?(?: columns?)?|(?:indicator|flag)\w*(?: \w+){0,5} missing(?:ness| values?)?|indicators?": ("missing_indicators", True),
+    r"(?:drop|remov|delet|discard|throw)\w*(?: \w+){0,2} (?:(?:rows|records|cases)(?: \w+){1,3} (?:missing|gaps|blanks)(?: \w+)?|incomplete \w+)|complete cases?(?: analysis)?|listwise deletion": ("imputation", "drop_rows"),
+    rf"(?:drop|remov|delet|discard)\w* (?:the )?{_COLUMNS}(?: \w+){{1,3}} (?:missing|gaps)(?: \w+)?": ("imputation", "drop_columns"),
+    rf"(?:knn|(?:k )?nearest neighbours?)(?: based)? ?{_FILL}": ("imputation", "knn"),
+    rf"(?:iterative|model based|regression) ?{_FILL}|mice": ("imputation", "iterative"),
+    r"min ?max(?: ?scal\w+| normalis\w+)?": ("scaling", "minmax"),
+    r"robust ?scal\w+|robust(?= (?:or|and|vs|,) \w+ (?:max )?scal)": ("scaling", "robust"),
+    r"quantile (?:scal|transform|normalis)\w+": ("scaling", "quantile"),
+    r"standardis\w+|standard ?scal\w+|z scor\w+|standard(?= (?:or|and|vs|,) (?:robust|min))": ("scaling", "standard"),
+    r"unscaled|unnormalised|unstandardised|no scaling": ("scaling", "none"),
+    r"one ?hot(?: encod\w+)?|dummy (?:variables|\w*coding)|dummies": ("encoding", "one_hot"),
+    r"(?:ordinal|label|integer)(?: (?:en)?cod\w+)|ordinal(?! regression)": ("encoding", "ordinal"),
+    r"(?:target|mean) encod\w+|target(?= (?:or|and|vs|,) (?:one hot|ordinal|frequency))": ("encoding", "target"),
+    r"(?:frequency|count) encod\w+": ("encoding", "frequency"),
+    r"char(?:acter)?(?: level)? n ?grams?": ("text", "characters"),
+    r"bigrams?|word pairs|n ?grams?": ("text", "bigrams"),
+    r"tf ?idf|unigrams?": ("text", "tfidf"),
+    r"bag of words|(?:word|raw|plain) counts": ("text", "counts"),
+    r"smote": ("imbalance", "smote"),
+    r"(?:over|up) ?sampl\w+": ("imbalance", "oversample"),
+    r"(?:under|down) ?sampl\w+": ("imbalance", "undersample"),
+    r"class weight\w*|(?:re ?|up ?)?weight(?:ing)? (?:\w+ ){0,2}class(?:es)?|re ?weighting|balanced weights": ("imbalance", "class_weights"),
+    r"isotonic(?: calibration| regression)?": ("calibration", "isotonic"),
+    r"platt(?: scaling)?|sigmoid(?: calibration)?": ("calibration", "sigmoid"),
+    rf"(?:log\w*|logarithm\w*)(?<!logistic)(?: transform\w*| scale)?(?: of| on| to)?(?: the)? {_TARGET}|{_TARGET} on a log scale": ("target_transform", "log"),
+    rf"(?:square root|sqrt)(?: transform\w*)?(?: of)?(?: the)? {_TARGET}": ("target_transform", "sqrt"),
+    rf"transform\w*(?: of)?(?: the)? {_TARGET}|{_TARGET} transform\w*": ("target_transform", None),
+    r"log(?:s|ging|arithms?)?(?: transform\w*| scal\w+)?": ("transform", "log"),
+    r"power transform\w*|yeo johnson": ("transform", "power"),
+    r"(?:clip|cap|winsoris)(?:s|e|ping|ing|ped)?(?: \w+)? (?:outliers|extreme values)|winsoris\w+|clipping": ("transform", "clip"),
+    r"binn(?:ing|ed)|discretis\w+|bucket\w+": ("transform", "bins"),
+    r"splines?": ("transform", "splines"),
+    r"(?:rbf|radial|gaussian|non ?linear) kernel|rbf": ("kernel", "rbf"),
+    r"linear kernel|linear(?= sv[mcr]| support| one)": ("kernel", "linear"),
+    r"poly(?:nomial)? kernel": ("kernel", "poly"),
+    r"distance weight\w*|weight\w* (?:\w+ ){0,2}by (?:their )?distance": ("weights", "distance"),
+    r"manhattan(?: distance)?": ("distance", "manhattan"),
+    r"euclidean(?: distance)?": ("distance", "euclidean"),
+    r"cosine(?: distance| similarity)?": ("distance", "cosine"),
+    r"l1(?: penalty| regularis\w+)?": ("penalty", "l1"),
+    r"l2(?: penalty| regularis\w+)?": ("penalty", "l2"),
+    r"unregularised|unpenalised|no (?:penalty|regularisation)": ("penalty", "none"),
+    r"unlimited(?: depth)?|unpruned|fully grown|full depth|no (?:depth )?limit|unrestricted": ("max_depth", "unlimited"),
+    r"quadratic|squared (?:terms|features)": ("polynomial", 2),
+    r"cubic": ("polynomial", 3),
+    r"interactions?(?: terms)?|pairwise products|products of": ("interactions", True),
+    r"bagging|bagged": ("bagging", True),
+    r"(?:hyper ?parameter )?(?:tuning|tuned?|grid search)|hyper ?parameters?(?: search| optimis\w+)?": ("tuned", True),
+}  # fmt: skip
+"""A setting with its value. The value None names the setting alone."""
+
+FILLERS = {r"mean|average": "mean", r"median": "median", r"mode|most (?:frequent|common)": "most_frequent", r"zeros?": "zero"}  # fmt: skip
+"""Imputations, in a goal that speaks of missing values."""
+
+MODELS: dict[str, Changes] = {
+    r"(?:(?:trivial|naive|dummy|simple|majority(?: class)?|constant|mean) )?baseline|dummy(?: \w+(?:er|or))?|chance|(?:random(?:ly)? )?guess\w*(?: the (?:mean|average|majority))?|coin (?:flip|toss)|(?:majority|most (?:common|frequent)) (?:class|outcome|label|vote)|(?:predicting|saying) the (?:mean|average)": {"model": "baseline"},
+    r"random ?forests?(?:classifier|regressor)?|forests?|rf": {"model": "random_forest"},
+    r"extra ?trees|extremely randomised trees": {"model": "extra_trees"},
+    r"ada ?boost": {"model": "adaboost"},
+    r"(?:hist\w* ?)?(?:gradient ?)?boost(?:ing|ed)(?: decision)?(?: trees?| machines?)?|gbm|gbdt|gbt": {"model": "gradient_boosting"},
+    r"tree (?:ensembles?|based)|ensembles? of trees|non ?linear (?:models?|methods?|ones?|\w+ers?)": {"model": "random_forest"},
+    r"decision ?trees?|(?:classification|regression) trees?|tree|cart": {"model": "decision_tree"},
+    r"(?:k )?nearest neighbours?|k ?nn|kneighbours\w*|(?:distance|neighbour) based": {"model": "knn"},
+    r"support vector(?: machines?| classifiers?| regress\w+)?|sv[mcr]s?": {"model": "svm"},
+    r"(?:multi ?layer )perceptrons?|mlps?|neural net(?:work)?s?": {"model": "mlp"},
+    r"(?:gaussian )?naive bayes": {"model": "naive_bayes"},
+    r"lda|(?:linear )?discriminant analysis": {"model": "lda"},
+    r"ridge(?: regression)?": {"model": "linear", "penalty": "l2"},
+    r"lasso(?: regression)?": {"model": "linear", "penalty": "l1"},
+    r"elastic ?net": {"model": "linear", "penalty": "elastic_net"},
+    r"logistic(?: ?regression)?|logreg|logit|linear(?: ?regression)?|(?:ordinary )?least squares|ols|straight line": {"model": "linear"},
+}  # fmt: skip
+
+TOPICS = {
+    r"learning rates?|step size": "learning_rate",
+    r"trees|estimators|(?:boosting )?rounds": "n_estimators",
+    r"neighbours?|neighbourhood|k": "n_neighbors",
+    r"(?:hidden )?layers?": "hidden_layers",
+    r"hidden units|neurons|wider": "hidden_units",
+    r"depths?|deep(?:er)?|shallow(?:er)?|prun\w+": "max_depth",
+    r"leaf(?: size)?|leaves": "min_samples_leaf",
+    r"c": "C",
+    r"alpha|lambda": "alpha",
+    r"regularis\w+|penalt\w+|penalis\w+|shrinkage": "penalty",
+    r"kernels?": "kernel",
+    r"polynomials?|degree": "polynomial",
+    r"pca|(?:principal )?components?(?: analysis)?|dimension(?:s|ality)(?: reduction)?": "pca",
+    rf"{_COLUMNS} selection|select\w*(?: \S+){{0,4}} {_COLUMNS}|(?:top|best|fewer|most \w+)(?= \d)|(?:top|best|fewer|most (?:informative|useful|important|relevant)) {_COLUMNS}": "select",
+    rf"(?:training|sample|data ?set)(?: set| data)? size|(?:less|more|fewer|much|many|amount of|smaller|size of the|number of|(?<=%) ?of (?:the|my|our)) (?:training |labelled )?(?:{_ROWS}|set)|(?<=\d )(?:training |labelled )?{_ROWS}|(?<=% )(?:the )?(?:training )?{_ROWS}|learning curve": "train_fraction",
+    r"(?:re ?)?scal(?:e|es|ed|ing|ers?)|normalis\w+": "scaling",
+    rf"{_FILL}|missing(?:ness| values?| data)?|nans?": "imputation",
+    r"encod\w+": "encoding",
+    r"(?:re ?|im|un)?balanc\w+|resampl\w+": "imbalance",
+    r"(?:re|un)?calibrat\w+": "calibration",
+}  # fmt: skip
+"""Settings that a goal names with no value, or with numbers nearby."""
+
+KINDS = {
+    rf"(?:free )?text(?:ual)?(?: {_COLUMNS})?": "text",
+    rf"categor(?:ical|y|ies)s?(?: {_COLUMNS})?": "category",
+    rf"(?:numeric(?:al)?|continuous)(?: {_COLUMNS})?": "number",
+    rf"date {_COLUMNS}|dates": "date",
+}
+
+ANY_MODEL = r"(?:which|what|best|compare|different|several|choice of|kind of|type of)(?: \w+){0,4} (?:models?|classifiers?|regressors?|algorithms?|learners?|methods?|approach\w*|famil\w+)|(?:models?|classifier|algorithm)(?: \w+){0,3} best|model choice"  # fmt: skip
+EACH_COLUMN = rf"(?:which|what)(?: \w+){{0,3}} {_COLUMNS}|{_COLUMNS} importances?"
+PREDICTABLE = r"(?:can|could|how (?:well|accurately|good)|possible to|able to)(?: \S+){0,8} (?:predict|classif|estimat|tell|forecast|identif|detect|distinguish)\w*|predictable|any (?:\w+ )?signal|^(?:predict|classify)|(?:build|train|fit) a(?: \w+)? (?:model|classifier)"  # fmt: skip
+
+HINTS = {
+    "scaling": r"units|ranges?|magnitudes?|same footing|comparable|cent(?:re|er)\w*",
+    "imputation": r"holes|gaps|blanks?|empty|incomplete|unrecorded|absent|nulls?",
+    "imbalance": r"rarer?|minority|outnumber\w*|lopsided|few and far|under ?represented|even\w* out",
+    "pca": r"compress\w*|squeez\w+|project(?:ing|ion)|condens\w+|directions",
+    "train_fraction": r"collect\w*|gather\w*|subsample|smaller table",
+    "penalty": r"shrink\w*|coefficients",
+    "select": r"uninformative|irrelevant|useless|weak(?:est)? \w+|handful of \w+",
+    "calibration": r"probabilities|over ?confiden\w+",
+}
+"""Looser words. They only let the model choose that topic; it may still say none fits."""
