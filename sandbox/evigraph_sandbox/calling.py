@@ -21,7 +21,7 @@ def call(entry: str, arguments: dict[str, Any], optional: dict[str, Any]) -> byt
         folder for folder in (path.parent, Path.cwd(), Path.cwd() / "src") if folder.exists()
     ]
     sys.path[:0] = map(str, folders)
-    sys.argv = [entry]
+    sys.argv, sys.dont_write_bytecode = [entry], True
     local = {file.stem for folder in folders for file in folder.glob("*.py")} - {"__main__"}
     for name in local & sys.modules.keys():
         del sys.modules[name]

@@ -102,6 +102,9 @@ def syscall_filter(version: int, grants: Grants) -> seccomp.SyscallFilter:
         calls.add_rule(refuse, "ioctl", Arg(1, MASKED_EQ, _INT, command))
 
     _limit_sockets(calls, grants)
+    if grants.gpus:
+        for mode in (os.O_WRONLY, os.O_RDWR):
+            calls.add_rule(seccomp.NOTIFY, "openat", Arg(2, MASKED_EQ, os.O_ACCMODE, mode))
     if not get_supported_fs(landlock.ABIVersion(version)) & AccessFs.TRUNCATE:
         calls.add_rule(refuse, "truncate")
         for name, flags in (("open", 1), ("openat", 2)):

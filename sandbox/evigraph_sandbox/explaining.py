@@ -4,6 +4,8 @@ import re
 import signal
 from collections.abc import Mapping, Sequence
 
+from evigraph_sandbox.cell import Grants
+
 _LONGEST = 4000
 _TRACEBACK = "Traceback (most recent call last):"
 _VARYING = {
@@ -14,6 +16,12 @@ _VARYING = {
     r"\b\d\d:\d\d:\d\d([.,]\d+)?": "<time>",
     r"(?i)\b(pid(\(s\))?|process)([ =:]+)\d+": r"\1\3<n>",
 }
+_QUOTATION = re.compile(
+    r"""(?P<frame>^  File ".*(\n    .*)*"""
+    r"""|'\w+' (parameter|object)|(attribute|argument|named) '[\w.]+')"""
+    r"""|(?P<list>\[(?:[^][]|\[[^][]*\])*\])|(?<!\w)'[^'\n]*'|"[^"\n]*["]""",
+    re.MULTILINE,
+)
 _GRANT_FILE = "a cell reads only the files that the task lists under `inputs`"
 _GRANT_NETWORK = "`network: true` in the task grants it"
 _GRANT_WORKERS = "`resources: {cpus: 2}` in the task grants the shared memory that workers need"
@@ -29,6 +37,22 @@ def portable(text: str, places: Mapping[str, str]) -> str:
     return text
 
 
+def without_data(error: str, known: str) -> str:
+    """Libraries quote the values that they choke on, and a table's rows must reach no model.
+
+    A quotation stays only if it is among the `known` words, or names a parameter.
+    """
+
+    def masked(found: re.Match[str]) -> str:
+        if found["frame"]:
+            return found[0]
+        word = found[0][1:-1]
+        is_known = not found["list"] and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", known)
+        return found[0] if is_known else f"{found[0][0]}...{found[0][-1]}"
+
+    return _QUOTATION.sub(masked, error)
+
+
 def exit_cause(code: int, stderr: str) -> str:
     if code < 0:
         cause = f"the cell was ended by signal {-code} ({signal.strsignal(-code)})"
@@ -39,7 +63,7 @@ def exit_cause(code: int, stderr: str) -> str:
     return f"{cause}\n{last}"
 
 
-def with_remedies(error: str, denied: Sequence[tuple[str, str]], *, network: bool) -> str:
+def with_remedies(error: str, denied: Sequence[tuple[str, str]], grants: Grants) -> str:
     """Adds what was denied, and the setting that grants it."""
     error = error.strip()
     if len(error) > _LONGEST:
@@ -56,8 +80,14 @@ def with_remedies(error: str, denied: Sequence[tuple[str, str]], *, network: boo
             remedies.append(f"{path} was denied: {_GRANT_FILE}, and writes only in its own folders")
     if re.search(r"(?s)(SemLock|shared memory|shm_open).*Permission denied", error):
         remedies.append(f"/dev/shm was denied: {_GRANT_WORKERS}")
-    elif not (network or denied) and re.search(r"(?is)(socket|resolve).*(denied|host)", error):
+    elif not (grants.network or denied) and re.search(
+        r"(?is)(socket|resolve).*(denied|host)", error
+    ):
         remedies.append(f"the network was denied: {_GRANT_NETWORK}")
+    if not grants.gpus and re.search(
+        r"cudaGetDeviceCount|No CUDA GPUs|CUDA_ERROR_NO_DEVICE", error
+    ):
+        remedies.append("the GPU was denied: `resources: {gpus: 1}` in the task grants one")
     if "environ" in error or "<frozen os>" in error:
         for name in re.findall(r"KeyError: '(\w+)'", error):
             remedies.append(f"{name} is not set in a cell: `env: [{name}]` in the task grants it")

@@ -138,7 +138,7 @@ def _wait(cell: int, control: socket.socket, wakeup: int) -> bytes:
             _kill(cell)
             peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
             return ENDED.pack(os.waitstatus_to_exitcode(status), peak)
-        if wakeup in select.select([control, wakeup], [], [])[0]:
+        if wakeup in select.select([control.fileno(), wakeup], [], [])[0]:
             os.read(wakeup, 64)
         else:
             with contextlib.suppress(ConnectionError):

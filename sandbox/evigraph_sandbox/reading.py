@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 from evigraph_sandbox.cell import Scalar
 from evigraph_sandbox.output import LARGEST_RESULT
@@ -27,7 +28,7 @@ def parse(data: bytes, origin: str) -> object:
 
 
 def rows(returned: object, origin: str, redaction: Redaction) -> Rows:
-    listed = returned if isinstance(returned, list) else [returned]
+    listed: list[Any] = returned if isinstance(returned, list) else [returned]
     if not listed or not all(isinstance(row, dict) for row in listed):
         raise UnreadableError(
             f"{origin} is {json.dumps(returned)[:200]}, not a dict of metrics or a list of them"

@@ -65,7 +65,11 @@ def follow(cell: Running, bounds: Bounds, output: Output, stop: threading.Event)
         pipe: _reader(pipe, stream, output) for stream, pipe in enumerate(cell.pipes)
     }
     poll = select.poll()
-    for descriptor in (*readers, cell.control, *([cell.listener] if cell.listener else [])):
+    for descriptor in (
+        *readers,
+        cell.control.fileno(),
+        *([cell.listener] if cell.listener else []),
+    ):
         poll.register(descriptor, select.POLLIN)
     deadline = time.monotonic() + bounds.seconds * bounds.rounds
     next_look = time.monotonic() + _TICK

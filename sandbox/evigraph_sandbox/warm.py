@@ -99,9 +99,10 @@ class WarmProcess:
                 descriptors = [theirs.detach(), *ends]
                 for pipe in pipes:
                     ours.callback(os.close, pipe)
-                given.callback(lambda: [os.close(descriptor) for descriptor in descriptors])
                 if self._setup.landlock:
                     descriptors.append(self._ruleset(out, programs))
+                for descriptor in descriptors:
+                    given.callback(os.close, descriptor)
                 socket.send_fds(self._control, [b"!"], descriptors)
             (pid,) = STARTED.unpack(receive(self._control, STARTED.size))
             channel.sendall(pickle.dumps(launch))

@@ -94,7 +94,7 @@ class Worker:
             error = self._portable(str(failure), out)
             if "File too large" in error or "File size limit" in error:
                 error = f"{error.strip()}\n{bounds.out_of_disk}"
-            result = explaining.with_remedies(error, denied, network=self.setup.grants.network)
+            result = explaining.with_remedies(error, denied, self.setup.grants)
         return Record(result, seconds, output.brief(), tuple(name for _, name in denied))
 
     def _launch(self, program: Call | Execute | Fit, out: Path, bounds: Bounds) -> Launch:

@@ -1,4 +1,4 @@
-"""The process that drives Ray for one run, and takes Ray down when the driver goes, however it goes."""
+"""The process that drives Ray for one run, and takes it down however the driver ends."""
 
 import contextlib
 import functools
@@ -17,13 +17,12 @@ from typing import Any, assert_never
 import msgspec
 import psutil
 import ray
-from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from evigraph_actors.cast import ROLES
 from evigraph_actors.effects.cells.batches import LOSSES
 from evigraph_actors.effects.cells.inputs import stored
-from evigraph_actors.effects.cells.sites import THIS_MACHINE, Node, site_of
+from evigraph_actors.effects.cells.sites import THIS_MACHINE, Node
 from evigraph_actors.hosts import messages, ray_settings, remote
 from evigraph_events.errors import UnavailableError
 from evigraph_events.values import Blob
@@ -61,7 +60,7 @@ class Bridge:
         self._node = ray.get_runtime_context().get_node_id()
         # A cell's own failure is a value, so Ray tries again only after a lost worker or node.
         task = ray.remote(max_retries=LOSSES, max_calls=0)
-        self._survey = task(site_of)
+        self._survey = task(remote.survey)
         self._batch: Any = task(remote.run_here if self._is_private else remote.run_anywhere)
         self._role: Any = ray.remote(remote.Role)
         for role in ROLES:
@@ -101,7 +100,7 @@ class Bridge:
                 assert_never(message)
 
     def _nodes(self) -> list[Node]:
-        nodes = [remote.node_of(entry) for entry in ray.nodes() if entry["Alive"]]
+        nodes = remote.living_nodes()
         if self._is_private:
             return [msgspec.structs.replace(node, name=THIS_MACHINE) for node in nodes]
         # Timings take the first, which should be the same after a resume.
@@ -131,13 +130,11 @@ class Bridge:
 
     def _ended(self, number: int, future: Future[object]) -> None:
         del self._running[number]
-        error = future.exception()
-        if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
-            error.cause.add_note(error.traceback_str)
-            error = error.cause
-        elif error:
-            error = messages.LostError(f"Ray lost its work ({_brief(error)}); resume to go on")
-        self.answer(number, error or future.result())
+        if error := future.exception():
+            lost = f"Ray could not finish its work ({_brief(error)}); resume to go on"
+            self.answer(number, messages.LostError(lost))
+        else:
+            self.answer(number, future.result())
 
     def answer(self, number: int, answer: object) -> None:
         with self._sending, contextlib.suppress(OSError):
@@ -162,7 +159,8 @@ class Bridge:
 
 
 def _brief(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0][:300] or type(error).__name__
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    return lines[-1 if isinstance(error, ray.exceptions.RayTaskError) else 0][:300]
 
 
 def main(address: str, descriptor: str) -> None:
@@ -186,4 +184,8 @@ def main(address: str, descriptor: str) -> None:
         while True:
             bridge.answer(inbox.get()[0], refusal)
     while True:
-        bridge.handle(*inbox.get())
+        number, message = inbox.get()
+        try:
+            bridge.handle(number, message)
+        except Exception as error:  # noqa: BLE001  No question may go unanswered.
+            bridge.answer(number, messages.Raised.of(error))

@@ -1,5 +1,9 @@
 """What the driver asks of the bridge. Each is sent with a number, and answered once."""
 
+import pickle
+import traceback
+from typing import Self
+
 import msgspec
 
 from evigraph_actors.effects.cells.batches import Job
@@ -51,6 +55,27 @@ class Stop(msgspec.Struct, frozen=True):
 
 
 Message = Play | ListNodes | Survey | Ship | Run | Stop
+
+
+class Raised(msgspec.Struct, frozen=True):
+    """An exception on its way to the driver, which Ray would wrap in a type of its own."""
+
+    pickled: bytes
+    trace: str
+
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        trace = "".join(traceback.format_exception(error))
+        try:
+            pickle.loads(pickled := pickle.dumps(error))
+        except Exception:  # noqa: BLE001  A class can fail to pickle in any way.
+            pickled = pickle.dumps(RuntimeError(repr(error)))
+        return cls(pickled, trace)
+
+    def error(self) -> Exception:
+        error: Exception = pickle.loads(self.pickled)
+        error.add_note(f"In a Ray worker:\n{self.trace}")
+        return error
 
 
 class LostError(UnavailableError):

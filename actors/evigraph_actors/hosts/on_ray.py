@@ -5,6 +5,8 @@ import, and it allows one session to a process, so here it would disturb the cal
 """
 
 import contextlib
+import copy
+import dataclasses
 import itertools
 import os
 import pickle
@@ -72,7 +74,11 @@ class OnRay(Host):
         self._listener.start()
 
     def play(self, turn: Turn) -> tuple[Body, ...]:
-        played: messages.Played = self._ask(messages.Play(turn.role, pickle.dumps(turn))).result()
+        blobs = copy.copy(turn.blobs)
+        # An actor has another working folder.
+        blobs.folder = blobs.folder and blobs.folder.absolute()
+        pickled = pickle.dumps(dataclasses.replace(turn, blobs=blobs))
+        played: messages.Played = self._ask(messages.Play(turn.role, pickled)).result()
         turn.blobs.held.update(played.held)
         return played.batch
 
@@ -112,18 +118,24 @@ class OnRay(Host):
         return future
 
     def _listen(self) -> None:
-        with contextlib.suppress(EOFError, OSError):
-            while True:
-                number, answer = self._connection.recv()
-                future = self._pending.pop(number)
-                if isinstance(answer, BaseException):
-                    future.set_exception(answer)
-                else:
-                    future.set_result(answer)
-        with self._sending:
-            self._lost = UnavailableError("Ray has stopped; resume to start it again")
-            while self._pending:
-                self._pending.popitem()[1].set_exception(self._lost)
+        try:
+            with contextlib.suppress(EOFError, OSError):
+                while True:
+                    self._settle(*self._connection.recv())
+        finally:
+            with self._sending:
+                self._lost = UnavailableError("Ray has stopped; resume to start it again")
+                while self._pending:
+                    self._pending.popitem()[1].set_exception(self._lost)
+
+    def _settle(self, number: int, answer: object) -> None:
+        if isinstance(answer, messages.Raised):
+            answer = answer.error()
+        future = self._pending.pop(number)
+        if isinstance(answer, Exception):
+            future.set_exception(answer)
+        else:
+            future.set_result(answer)
 
     def close(self) -> None:
         with contextlib.suppress(OSError):

@@ -44,6 +44,8 @@ def private_variables(folder: Path) -> dict[str, str]:
         **_ON_LOOPBACK,
         "HOME": str(folder),
         "TMPDIR": str(folder),
+        # Ray would give its workers, and so the cells, less priority than a plain loop has.
+        "RAY_worker_niceness": "0",
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
     }

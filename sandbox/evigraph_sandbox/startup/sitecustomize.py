@@ -2,7 +2,8 @@
 
 This informs, and protects nothing: the kernel does the refusing. Runs in any Python from 3.8.
 """
-# ruff: noqa: PTH
+# pathlib would slow the start of every command, and calls the `os.stat` that is wrapped here.
+# ruff: noqa: PTH100, PTH123
 
 from __future__ import annotations
 

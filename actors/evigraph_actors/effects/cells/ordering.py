@@ -1,4 +1,4 @@
-"""Which cells go next: long ones first, so that no slot is left to finish alone, tiny ones together."""
+"""Which cells go next: long ones first, so that none is left to run alone; tiny ones together."""
 
 import heapq
 import math

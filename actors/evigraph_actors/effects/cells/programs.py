@@ -14,7 +14,8 @@ from evigraph_events.blobs import Blobs
 from evigraph_events.effects import CellsRequested, Failed, Measured
 from evigraph_events.study import Code, Command, Supplied, Table
 from evigraph_events.values import Blob
-from evigraph_sandbox.cell import Call, Execute, Fit
+from evigraph_sandbox.cell import Call, Execute, Fit, Record
+from evigraph_sandbox.explaining import without_data
 
 if TYPE_CHECKING:
     from evigraph_sandbox.tables.sealing import SealedCell
@@ -40,7 +41,7 @@ class Programs(Protocol):
 
     def program(self, index: int) -> Call | Execute | Fit | Failed: ...
 
-    def scored(self, index: int, answer: bytes) -> Measured | Failed: ...
+    def outcome(self, index: int, record: Record) -> Measured | Failed: ...
 
 
 def programs_of(request: CellsRequested, blobs: Blobs) -> Programs:
@@ -79,8 +80,9 @@ class _Reported:
         metrics_file = filled(source.metrics_file, values) if source.metrics_file else None
         return Execute(command_words(source.template, values), metrics_file)
 
-    def scored(self, index: int, answer: bytes) -> Measured | Failed:
-        raise TypeError("only a table's cells are scored")
+    def outcome(self, index: int, record: Record) -> Measured | Failed:
+        assert not isinstance(record.result, bytes)
+        return Failed(record.result) if isinstance(record.result, str) else Measured(record.result)
 
 
 def _preload(code: Code, blobs: Blobs) -> tuple[str, ...]:
@@ -141,11 +143,15 @@ class _Scored:
         self._open[index] = dataclasses.replace(cell, question=b"")
         return Fit(cell.question)
 
-    def scored(self, index: int, answer: bytes) -> Measured | Failed:
+    def outcome(self, index: int, record: Record) -> Measured | Failed:
         from evigraph_sandbox.tables.layout import TableError
 
+        cell = self._open.pop(index)
+        if not isinstance(record.result, bytes):
+            known = " ".join((self.own(index)[0], *self._sealed.layout.features))
+            return Failed(without_data(str(record.result), known))
         try:
-            scores = self._open.pop(index).score(answer)
+            scores = cell.score(record.result)
         except TableError as error:
             return Failed(str(error))
         return Measured(({k: v if math.isfinite(v) else None for k, v in scores.items()},))

@@ -18,7 +18,7 @@ from evigraph_actors.effects.cells.sites import Site, check_site
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import CellFinished, CellsRequested, Environment, Failed, Measured
 from evigraph_events.errors import UnavailableError
-from evigraph_events.study import Runtime
+from evigraph_events.study import Design, Runtime
 from evigraph_events.task import Settings
 from evigraph_events.values import Blob, content_hash
 from evigraph_sandbox.cell import Cell, Execute, Record
@@ -70,6 +70,17 @@ def _secrets(runtime: Runtime) -> dict[str, str]:
 
 def _folder_name(text: str) -> str:
     return re.sub(r"[^\w.=,+-]+", "_", text, flags=re.ASCII)[:120].lstrip(".")
+
+
+def _billed(outcome: Measured | Failed, design: Design) -> tuple[Measured | Failed, float]:
+    """A returned `usd` is the cell's cost, and stays in its rows only if it is a metric too."""
+    if isinstance(outcome, Failed):
+        return outcome, 0.0
+    costs = [usd for row in outcome.rows if isinstance(usd := row.get("usd"), int | float)]
+    if "usd" not in design.metrics:
+        rows = ({key: value for key, value in row.items() if key != "usd"} for row in outcome.rows)
+        outcome = Measured(tuple(rows))
+    return outcome, float(sum(cost for cost in costs if cost > 0))
 
 
 class _Execution:
@@ -189,13 +200,7 @@ class _Execution:
         return True
 
     def _result(self, index: int, record: Record, done: Done) -> Result:
-        match record.result:
-            case str(error):
-                outcome: Measured | Failed = Failed(error)
-            case bytes(answer):
-                outcome = self._programs.scored(index, answer)
-            case rows:
-                outcome = Measured(rows)
+        outcome = self._programs.outcome(index, record)
         return Result(
             outcome, record.seconds, done.hardware, done.isolation, record.output, record.denied
         )
@@ -214,17 +219,16 @@ class _Execution:
             installation = self.job.site.installation
             environment = Environment(installation.version, installation.packages, *machine)
             self._environments[machine] = self._blobs.put_value(environment)
-        rows = result.outcome.rows if isinstance(result.outcome, Measured) else ()
-        costs = (usd for row in rows if isinstance(usd := row.get("usd"), int | float))
+        outcome, usd = _billed(result.outcome, self._request.study.design)
         return CellFinished(
             self._request.id,
             index,
-            result.outcome,
+            outcome,
             round(result.seconds, 4),
             self._environments[machine],
             cached=cached,
             output=self._blobs.put(result.output) if result.output else None,
             denied=result.denied,
-            usd=float(sum(max(cost, 0) for cost in costs)),
+            usd=usd,
             node=node,
         )

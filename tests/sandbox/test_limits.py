@@ -1,0 +1,56 @@
+import pytest
+
+from evigraph_sandbox.cell import Limits
+from tests.support.sandboxed import run_cell
+
+MIB = 2**20
+WAIT = "\nimport time; time.sleep(60)"
+
+
+@pytest.mark.parametrize(
+    ("body", "limits", "said"),
+    [
+        (WAIT, Limits(seconds=0.3), "ran past 0.3 s"),
+        ("os.close(1); os.close(2)" + WAIT, Limits(seconds=0.3), "cell_seconds"),
+        (f"held = b'x' * {200 * MIB}" + WAIT, Limits(memory=100 * MIB), "out of memory"),
+        (f"return len(b'x' * {120 * MIB})", Limits(memory=100 * MIB), "out of memory"),
+        (
+            f"os.fork(); os.fork(); held = b'x' * {40 * MIB}" + WAIT,
+            Limits(memory=100 * MIB),
+            "out of memory",
+        ),
+        ("for _ in range(4): os.fork()" + WAIT, Limits(processes=8), "more than 8 processes"),
+        ("while True: print('x' * 999)", Limits(output=MIB), "printed more than"),
+        (f"open('a', 'wb').write(bytes({2 * MIB}))", Limits(disk=MIB), "share of the disk"),
+        (
+            f"for n in range(9): open(str(n), 'wb').write(bytes({MIB // 2}))" + WAIT,
+            Limits(disk=MIB),
+            "share of the disk",
+        ),
+    ],
+)
+def test_a_cell_past_a_limit_fails_and_says_which(body, limits, said):
+    assert said in run_cell(body, limits=limits)
+
+
+def test_workers_that_share_memory_are_charged_for_it_once():
+    body = f"""
+        import time
+        held = b'x' * {50 * MIB}
+        for _ in range(4):
+            if not os.fork():
+                time.sleep(60)
+        time.sleep(0.6)
+        return 1
+    """
+    assert run_cell(body, limits=Limits(memory=150 * MIB)) == 1
+
+
+def test_a_crash_is_named():
+    assert "signal 11" in run_cell("import ctypes; ctypes.string_at(0)")
+
+
+@pytest.mark.parametrize("cpus", [1, 2])
+def test_libraries_get_as_many_threads_as_the_cell_has_cpus(cpus):
+    body = "import numpy, threadpoolctl; return threadpoolctl.threadpool_info()[0]['num_threads']"
+    assert run_cell(body, cpus=cpus, preload=("numpy",)) == cpus
