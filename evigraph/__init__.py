@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from evigraph import records as records
     from evigraph.auditing import audit as audit
     from evigraph.checkup import doctor as doctor
     from evigraph.exports import export as export
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from evigraph.runs.replaying import replay as replay
     from evigraph.runs.reproducing import reproduce as reproduce
     from evigraph.runs.resuming import resume as resume
+    from evigraph.runs.starting import adapt as adapt
     from evigraph.runs.starting import run as run
     from evigraph.runs.verifying import verify as verify
     from evigraph.viewer.serving import view as view
@@ -46,7 +48,7 @@ _HOMES = {
     "evigraph.runs.replaying": ["replay"],
     "evigraph.runs.reproducing": ["reproduce"],
     "evigraph.runs.resuming": ["resume"],
-    "evigraph.runs.starting": ["run"],
+    "evigraph.runs.starting": ["adapt", "run"],
     "evigraph.runs.verifying": ["verify"],
     "evigraph_events.errors": ["DamageError", "EviGraphError", "InputError"],
 }
@@ -54,12 +56,14 @@ _MODULES = {name: module for module, names in _HOMES.items() for name in names}
 
 
 def __dir__() -> list[str]:
-    return list(_MODULES)
+    return [*_MODULES, "records"]
 
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "records":
+            return import_module("evigraph.records")
         if name not in _MODULES:
             raise AttributeError(f"module 'evigraph' has no attribute {name!r}")
         return getattr(import_module(_MODULES[name]), name)

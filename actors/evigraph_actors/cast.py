@@ -1,7 +1,7 @@
 """Which role answers which request, and what one turn of a role gives."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
 from evigraph_actors.turn import BlockedError, Suspended, Turn
 from evigraph_events import catalogue as c
@@ -9,21 +9,27 @@ from evigraph_events.blobs import Blobs
 from evigraph_events.state import State
 
 CAST: dict[type[c.Request], tuple[str, str]] = {
-    c.AnalysisRequested: ("analyzer", "analyze"),
-    c.HypothesesRequested: ("hypotheses", "propose"),
-    c.GroupingRequested: ("filter", "group"),
-    c.PilotsRequested: ("experimenter", "pilot"),
-    c.SelectionRequested: ("filter", "select"),
-    c.EvaluationRequested: ("experimenter", "evaluate"),
-    c.GraphRequested: ("builder", "build"),
-    c.InspectionRequested: ("inspector", "inspect"),
-    c.PlanRequested: ("planner", "plan"),
-    c.TriageRequested: ("planner", "triage"),
-    c.RepairRequested: ("repairer", "repair"),
-    c.DraftRequested: ("writer", "write"),
-    c.ReviewRequested: ("reviewer", "review"),
+    c.AnalysisRequested: ("analyzer", "roles.analyzer:analyze"),
+    c.HypothesesRequested: ("hypotheses", "roles.hypotheses:propose"),
+    c.GroupingRequested: ("filter", "roles.filter:group"),
+    c.PilotsRequested: ("experimenter", "roles.experimenter:pilot"),
+    c.SelectionRequested: ("filter", "roles.filter:select"),
+    c.EvaluationRequested: ("experimenter", "roles.experimenter:evaluate"),
+    c.GraphRequested: ("builder", "roles.builder:build"),
+    c.InspectionRequested: ("inspector", "roles.inspector:inspect"),
+    c.PlanRequested: ("planner", "roles.planner:plan"),
+    c.TriageRequested: ("planner", "roles.planner:triage"),
+    c.RepairRequested: ("repairer", "roles.repairer:repair"),
+    c.DraftRequested: ("writer", "roles.writer:write"),
+    c.ReviewRequested: ("reviewer", "roles.reviewer:review"),
+    c.ObservationRequested: ("analyzer", "adapting.observation:observe"),
+    c.ReuseRequested: ("planner", "adapting.controller:control"),
+    c.RoundRequested: ("hypotheses", "adapting.proposing:propose_round"),
+    c.RoundExecutionRequested: ("experimenter", "adapting.gates:execute_round"),
+    c.ConfirmationRequested: ("filter", "adapting.qualification:register_best"),
+    c.QualificationRequested: ("inspector", "adapting.qualification:qualify"),
 }
-"""A role's module and function, by name, so that an actor imports no role but its own."""
+"""A role and its function, by name, so that an actor imports no role but its own."""
 
 ROLES = tuple(dict.fromkeys(role for role, _ in CAST.values()))
 
@@ -33,14 +39,14 @@ Play = Callable[[Turn], Sequence[c.Body]]
 def turn_of(state: State, blobs: Blobs) -> Turn:
     assert state.open
     role, _ = CAST[type(state.open.request)]
-    return Turn(role, state.open, state.research, state.settings, blobs)
+    return Turn(role, state.open, state.research, state.settings, blobs, state.library)
 
 
 def play(turn: Turn) -> tuple[c.Body, ...]:
     """The role's next batch: its answer, or the effects that it needs first."""
-    role, verb = CAST[type(turn.open.request)]
+    _, function = CAST[type(turn.open.request)]
     try:
-        return tuple(getattr(import_module(f"evigraph_actors.roles.{role}"), verb)(turn))
+        return tuple(resolve_name(f"evigraph_actors.{function}")(turn))
     except Suspended as suspended:
         return tuple(suspended.effects)
     except BlockedError as error:

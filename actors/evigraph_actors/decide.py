@@ -56,7 +56,7 @@ def _initialise(state: State) -> Step:
     if research.analysis is None:
         return c.AnalysisRequested()
     if not research.screenings:
-        return c.HypothesesRequested()
+        return _adapt(state) if research.task.adaptation else c.HypothesesRequested()
     screening = research.screening
     model_writes_code = screening.registered.source is None
     if screening.insufficient:
@@ -72,6 +72,26 @@ def _initialise(state: State) -> Step:
     if not research.executions:
         return c.EvaluationRequested()
     return c.GraphRequested()
+
+
+def _adapt(state: State) -> Step:
+    """An adaptation screens by rounds. Its best one then takes the path of any hypothesis."""
+    trajectory = state.research.trajectory
+    if trajectory is None:
+        return c.ObservationRequested()
+    if trajectory.reuse is None:
+        return c.ReuseRequested()
+    if len(trajectory.rounds) <= len(trajectory.attempts):
+        return c.RoundExecutionRequested(len(trajectory.rounds))
+    if not trajectory.ended and len(trajectory.attempts) < state.settings.budget.experiments:
+        return c.RoundRequested()
+    if trajectory.valid:
+        return c.ConfirmationRequested()
+    if trajectory.claims is None:
+        return c.QualificationRequested()
+    faults = [f"round {r.number}: {why}" for r in trajectory.rounds for why in r.failed.values()]
+    cause = faults[:3] or [trajectory.ended or "the budget allows no experiment"]
+    return _incomplete(f"no round ran validly: {'; '.join(cause)}")
 
 
 def _start_repair(research: Research, graph: Graph, budget: Budget) -> Step:
@@ -117,6 +137,8 @@ def _go_on_repairing(repair: Repair, base: Inspection) -> Step:
 def _publish(state: State) -> Step:
     research = state.research
     drafts, reviews = research.manuscript.drafts, research.manuscript.reviews
+    if research.trajectory and research.trajectory.claims is None:
+        return c.QualificationRequested()
     if not drafts:
         return c.DraftRequested()
     if len(reviews) < len(drafts):

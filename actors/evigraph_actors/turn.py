@@ -11,8 +11,10 @@ from typing import TypeVar, cast
 
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import Effect, Outcome
+from evigraph_events.records import Retrieved
 from evigraph_events.state import OpenRequest, Research
 from evigraph_events.task import Settings
+from evigraph_events.values import Blob
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,6 +37,12 @@ class Turn:
     research: Research
     settings: Settings
     blobs: Blobs
+    library: Blob | None = None
+
+    @property
+    def retrieved(self) -> list[Retrieved]:
+        """What the library held on related tasks when the run began, the most similar first."""
+        return self.blobs.value(self.library, list[Retrieved]) if self.library else []
 
     @property
     def has_model(self) -> bool:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from evigraph_events.adaptation import Attempt, QualifiedClaim, Reuse, Round, Target
 from evigraph_events.effects import Effect, Outcome
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Inspection, Issue, RepairGroup
@@ -26,6 +27,9 @@ class RunStarted(Tagged, frozen=True):
     settings: Settings
     originals: dict[str, str] = {}
     """SHA-256 of each file that the task was read from, by its path from the run folder."""
+    library: Blob | None = None
+    """The frozen snapshot of what the library held on related tasks: a list of `Retrieved`."""
+    project: str = ""
 
 
 class RunResumed(Tagged, frozen=True):
@@ -116,6 +120,30 @@ class ReviewRequested(Tagged, frozen=True):
     pass
 
 
+class ObservationRequested(Tagged, frozen=True):
+    pass
+
+
+class ReuseRequested(Tagged, frozen=True):
+    pass
+
+
+class RoundRequested(Tagged, frozen=True):
+    pass
+
+
+class RoundExecutionRequested(Tagged, frozen=True):
+    number: int
+
+
+class ConfirmationRequested(Tagged, frozen=True):
+    pass
+
+
+class QualificationRequested(Tagged, frozen=True):
+    pass
+
+
 Request = (
     AnalysisRequested
     | HypothesesRequested
@@ -130,6 +158,12 @@ Request = (
     | TriageRequested
     | DraftRequested
     | ReviewRequested
+    | ObservationRequested
+    | ReuseRequested
+    | RoundRequested
+    | RoundExecutionRequested
+    | ConfirmationRequested
+    | QualificationRequested
 )
 
 
@@ -219,6 +253,36 @@ class RoleBlocked(Tagged, frozen=True):
     reason: str
 
 
+class TargetObserved(Tagged, frozen=True):
+    target: Target
+
+
+class RecordsJudged(Tagged, frozen=True):
+    decisions: tuple[Reuse, ...]
+
+
+class RoundRegistered(Tagged, frozen=True):
+    """Its prediction is always that it beats its parent on the deciding metric."""
+
+    attempt: Attempt
+
+
+class RoundsEnded(Tagged, frozen=True):
+    reason: str
+
+
+class RoundExecuted(Tagged, frozen=True):
+    round: Round
+
+
+class ClaimsQualified(Tagged, frozen=True):
+    claims: tuple[QualifiedClaim, ...]
+
+
+AdaptationAnswer = (
+    TargetObserved | RecordsJudged | RoundRegistered | RoundsEnded | RoundExecuted | ClaimsQualified
+)
+
 Answer = (
     TaskAnalyzed
     | HypothesesRegistered
@@ -277,4 +341,4 @@ Decision = (
     RepairAccepted | GraphRolledBack | GraphDiscarded | HypothesisDropped | PaperReleased | RunEnded
 )
 
-Body = Input | Request | Answer | Decision | Effect | Outcome
+Body = Input | Request | Answer | AdaptationAnswer | Decision | Effect | Outcome

@@ -24,6 +24,7 @@ from evigraph_events.state import (
     Research,
     Screening,
     State,
+    Trajectory,
 )
 
 
@@ -33,7 +34,10 @@ def fold(events: Iterable[Event], state: State | None = None) -> State:
         if state is None:
             if not isinstance(event.body, c.RunStarted):
                 raise DamageError("event 1 is damaged: a log begins with RunStarted")
-            state = State(Research(event.body.task), event.body.settings)
+            started = event.body
+            state = State(
+                Research(started.task), started.settings, started.library, started.project
+            )
         try:
             _FILERS[type(event.body)](state, event)
         except (LookupError, AssertionError):
@@ -64,6 +68,8 @@ def _reopen(state: State) -> None:
     if state.ended:
         state.research.blocked = None
         state.research.reopened_at = len(state.research.repairs)
+        if (trajectory := state.research.trajectory) and not trajectory.valid:
+            trajectory.ended, trajectory.claims = None, None
     state.status, state.reason, state.ended, state.files = "running", "", False, None
 
 
@@ -146,6 +152,29 @@ def _file_answer(state: State, event: Event) -> None:
             assert_never(answer)
 
 
+def _file_round(state: State, event: Event) -> None:
+    research, answer = state.research, event.body
+    assert isinstance(answer, c.AdaptationAnswer)
+    state.open = None
+    if isinstance(answer, c.TargetObserved):
+        research.trajectory = Trajectory(answer.target)
+        return
+    assert research.trajectory
+    match answer:
+        case c.RecordsJudged(decisions):
+            research.trajectory.reuse = decisions
+        case c.RoundRegistered(attempt):
+            research.trajectory.attempts.append(attempt)
+        case c.RoundsEnded(reason):
+            research.trajectory.ended = reason
+        case c.RoundExecuted(done):
+            research.trajectory.rounds.append(done)
+        case c.ClaimsQualified(claims):
+            research.trajectory.claims = claims
+        case _:
+            assert_never(answer)
+
+
 def _file_triage(research: Research, triage: c.FeedbackTriaged) -> None:
     research.triaged.append(triage)
     research.objections.update(triage.objections)
@@ -215,6 +244,7 @@ _FILERS = {
         (Effect, _file_effect),
         (Outcome, _file_outcome),
         (c.Answer, _file_answer),
+        (c.AdaptationAnswer, _file_round),
         (c.Decision, _file_decision),
     ]
     for kind in get_args(union)

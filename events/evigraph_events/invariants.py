@@ -123,8 +123,11 @@ def _billed_as_reserved(state: State) -> bool:
 
 
 def predictions_precede_cells(moment: Moment) -> Iterator[str]:
-    if isinstance(moment.event.body, CellsRequested) and not moment.state.research.screenings:
-        yield "cells were requested before any prediction was registered"
+    body, research = moment.event.body, moment.state.research
+    if isinstance(body, CellsRequested) and not research.screenings:
+        # An adaptation's probe, baseline and rounds only select; its confirmation is registered.
+        if body.stage == "full" or not research.task.adaptation:
+            yield "cells were requested before any prediction was registered"
 
 
 def no_paper_without_readiness(moment: Moment) -> Iterator[str]:

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from evigraph_events.adaptation import Attempt, QualifiedClaim, Reuse, Round, Target
 from evigraph_events.catalogue import (
     Action,
     FeedbackTriaged,
@@ -59,11 +60,27 @@ class Manuscript(msgspec.Struct, omit_defaults=True):
     """What feedback asks of the text."""
 
 
+class Trajectory(msgspec.Struct, omit_defaults=True):
+    """The rounds of an adaptation. Attempt `n - 1` is round `n`, and round 0 is the baseline."""
+
+    target: Target
+    reuse: tuple[Reuse, ...] | None = None
+    attempts: list[Attempt] = []
+    rounds: list[Round] = []
+    ended: str | None = None
+    claims: tuple[QualifiedClaim, ...] | None = None
+
+    @property
+    def valid(self) -> list[Round]:
+        return [done for done in self.rounds[1:] if not done.failed]
+
+
 class Research(msgspec.Struct, omit_defaults=True):
     """All that a run decided and found: no clock time, host, cache hit or order of completion."""
 
     task: Task
     analysis: TaskAnalyzed | None = None
+    trajectory: Trajectory | None = None
     screenings: list[Screening] = []
     executions: dict[str, Execution] = {}
     graph: Graph | None = None
@@ -94,6 +111,14 @@ class Research(msgspec.Struct, omit_defaults=True):
         if not self.screenings or self.screening.kept is None:
             return []
         return [h for h in self.screening.registered.hypotheses if h.id in self.screening.kept]
+
+    @property
+    def best_round(self) -> Round | None:
+        """The valid round with the best mean of the deciding metric, the earliest of equals."""
+        if self.trajectory is None:
+            return None
+        sign = -1 if next(iter(self.task.design.metrics.values())).direction == "minimize" else 1
+        return max(self.trajectory.valid, key=lambda done: sign * (done.score or 0), default=None)
 
     @property
     def weak_roots(self) -> tuple[RepairGroup, ...]:
@@ -152,6 +177,8 @@ class OpenRequest(msgspec.Struct):
 class State(msgspec.Struct):
     research: Research
     settings: Settings
+    library: Blob | None = None
+    project: str = ""
     status: Status = "running"
     reason: str = ""
     ended: bool = False

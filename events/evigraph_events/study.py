@@ -43,12 +43,23 @@ class Design(Value, frozen=True):
         return tuple(dict(zip(self.factors, levels, strict=True)) for levels in grid)
 
 
+class Variant(Value, frozen=True):
+    """The files that differ at one level of `condition`. None is a file that is removed."""
+
+    files: dict[str, Blob | None]
+    by_model: bool = False
+
+    def over(self, base: dict[str, Blob]) -> dict[str, Blob]:
+        return {name: blob for name, blob in sorted((base | self.files).items()) if blob}
+
+
 class Code(Tagged, frozen=True):
     """A Python file whose `run(<factors>, seed)` returns the metrics, with its local imports."""
 
     entry: str
     files: dict[str, Blob]
     author: Literal["user", "model"]
+    variants: dict[str, Variant] = {}
 
 
 class Command(Tagged, frozen=True):
@@ -58,6 +69,7 @@ class Command(Tagged, frozen=True):
     files: dict[str, Blob]
     executables: tuple[str, ...] = ()
     metrics_file: str | None = None
+    variants: dict[str, Variant] = {}
 
 
 class Column(Value, frozen=True):

@@ -1,5 +1,6 @@
 """What the user asked for, and the settings of the run. No role changes either."""
 
+from evigraph_events.adaptation import Adaptation
 from evigraph_events.study import Design, Runtime, Source
 from evigraph_events.values import Condition, Value
 
@@ -46,6 +47,7 @@ class Task(Value, frozen=True):
     background: str = ""
     methods: str = ""
     """The author's own account of what ran."""
+    adaptation: Adaptation | None = None
 
 
 class Budget(Value, frozen=True):
@@ -56,6 +58,8 @@ class Budget(Value, frozen=True):
     tokens: int | None = None
     usd: float | None = None
     cells: int | None = None
+    experiments: int = 8
+    """Rounds of an adaptation."""
     repairs: int = 25
     """Repair groups that may be attempted."""
     retries: int = 3

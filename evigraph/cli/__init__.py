@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from evigraph import __version__
-from evigraph.cli import audit, checking, reading, running, setup, viewing, waiting
+from evigraph.cli import audit, checking, reading, records, running, setup, viewing, waiting
 from evigraph.cli.output import Exit
 from evigraph_events.errors import EviGraphError, InputError
 
@@ -52,6 +52,8 @@ for command in (
     setup.mcp,
 ):
     app.command()(command)
+app.command("adapt", help=running.ADAPT_HELP)(running.run)
+app.add_typer(records.app, name="records")
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,12 +5,14 @@ import shlex
 import shutil
 import sys
 import textwrap
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
 import typer
 
 if TYPE_CHECKING:
+    from evigraph.runs.estimating import Estimate
     from evigraph.runs.summary import Summary
 
 
@@ -64,6 +66,8 @@ def _word(word: str) -> str:
 
 def print_summary(summary: "Summary") -> None:
     typer.echo(paragraph(summary.goal) + "\n")
+    if lines := list(_adaptation(summary)):
+        typer.echo(plain("\n".join(lines)) + "\n")
     for h in summary.hypotheses:
         mark = " (exploratory)" if h.exploratory else ""
         typer.echo(f"{plain(h.id)}  {_word(h.verdict or 'no verdict')}{mark}")
@@ -75,13 +79,31 @@ def print_summary(summary: "Summary") -> None:
     typer.echo(f"{_word(summary.status)}{': ' if summary.reason else ''}{plain(summary.reason)}")
     typer.echo(_spending(summary))
     run = shlex.quote(summary.run)
-    for name in ("paper.md", "paper.pdf", "results.csv", "report.html"):
+    for name in ("best.patch", "paper.md", "paper.pdf", "results.csv", "report.html"):
         if name in summary.files:
             typer.echo(f"  {summary.run}/{name}")
     if summary.status == "waiting":
         typer.echo(f"Next: evigraph pending {run}, then answer each, then evigraph resume {run}")
     elif summary.status == "interrupted":
         typer.echo(f"Next: evigraph resume {run}")
+
+
+def _adaptation(summary: "Summary") -> Iterator[str]:
+    for reuse in summary.records:
+        yield f"record {reuse.record}  {reuse.decision:<6}  {reuse.intervention}: {reuse.reason}"
+    if summary.baseline_mean is not None:
+        yield f"baseline  {summary.baseline_mean:.4g}"
+    ends = {"first": summary.first_round, "best": summary.best_round, "last": summary.last_round}
+    for done in summary.rounds:
+        result = (
+            f"{done.mean:<7.4g} {done.outcome}"
+            if done.valid
+            else f"invalid ({', '.join(done.failed_gates)})"
+        )
+        marks = ", ".join(name for name, number in ends.items() if number == done.round)
+        yield f"round {done.round:<3} {result:<21} {done.intervention}{f' ({marks})' if marks else ''}"
+    for claim in summary.claims:
+        yield f"{claim.kind:<9} {claim.intervention}: {claim.reason}"
 
 
 def _spending(summary: "Summary") -> str:
@@ -95,3 +117,37 @@ def _spending(summary: "Summary") -> str:
             "cost unknown" if summary.usd is None else f"${summary.usd:.4g}",
         ]
     return ", ".join([*parts, counted(summary.events, "event")])
+
+
+def print_estimate(plan: "Estimate") -> None:
+    def cells(number: int | None) -> str:
+        return "set once the study is designed" if number is None else counted(number, "cell")
+
+    limits = {
+        name: getattr(plan.budget, name) for name in ("model_calls", "tokens", "usd", "cells")
+    }
+    cost = "unknown" if plan.usd is None else f"about ${plan.usd:.2f}"
+    rows = [
+        ("Goal", plan.goal),
+        *((f"  {name}", ", ".join(map(str, levels))) for name, levels in plan.factors.items()),
+        ("Metrics", ", ".join(plan.metrics)),
+        ("Hypotheses", ", ".join(plan.hypotheses)),
+        (
+            "Model",
+            plan.model
+            + (f", since the task has no {plan.left_to_model}" if plan.left_to_model else ""),
+        ),
+        ("Pilots", cells(plan.pilot_cells)),
+        ("Full scale", cells(plan.full_cells) + (" at most" if plan.full_cells else "")),
+        (
+            "Model calls",
+            f"about {plan.model_calls} if nothing needs repair; cost {cost}"
+            if plan.model_calls
+            else "none",
+        ),
+        (
+            "Budget",
+            ", ".join(f"{name}={limit:g}" for name, limit in limits.items() if limit is not None),
+        ),
+    ]
+    typer.echo(plain("\n".join(f"{label:<12} {text}" for label, text in rows if text)))

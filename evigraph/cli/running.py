@@ -10,15 +10,17 @@ import typer
 
 import evigraph
 from evigraph.cli import options
-from evigraph.cli.output import Exit, print_json, print_summary
+from evigraph.cli.output import Exit, print_estimate, print_json, print_summary
 
 if TYPE_CHECKING:
     from evigraph.runs.reading import Run
+    from evigraph.runs.starting import Options
 
 _EXITS = {"ready": Exit.PASSED, "waiting": Exit.WAITING, "interrupted": Exit.INTERRUPTED}
 
 
 def run(
+    context: typer.Context,
     task: Annotated[str, typer.Argument(metavar='TASK.yaml|"a goal"', show_default=False)],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder. Default: one under ./runs.")
@@ -38,6 +40,9 @@ def run(
         bool, typer.Option("--approve", help="Wait for your approval before full scale.")
     ] = False,
     unsandboxed: options.Unsandboxed = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the task, and show the plan and its cost.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Research a task file or a goal in words.
@@ -47,21 +52,33 @@ def run(
     evigraph run "Does scaling help kNN?" --data wine.csv --target quality
     evigraph run "Is UCB1 better than epsilon-greedy under drift?" --model external
     """
-    start = partial(
-        evigraph.run,
-        task,
-        out=out,
-        model=model,
-        data=data,
-        target=target,
-        bib=bib,
-        ray=ray,
-        offline=offline,
-        budget=options.limits_of(budget),
-        approve=approve,
-        unsandboxed=unsandboxed,
-    )
-    _follow(start, as_json)
+    given: Options = {
+        "out": out,
+        "model": model,
+        "data": data,
+        "target": target,
+        "bib": bib,
+        "ray": ray,
+        "offline": offline,
+        "budget": options.limits_of(budget),
+        "approve": approve,
+        "unsandboxed": unsandboxed,
+    }
+    adapting = context.info_name == "adapt"
+    if dry_run:
+        (print_json if as_json else print_estimate)(
+            evigraph.estimate(task, adapt=adapting, **given)
+        )
+    else:
+        _follow(partial(evigraph.adapt if adapting else evigraph.run, task, **given), as_json)
+
+
+ADAPT_HELP = """Adapt a method to a copy of your repository, in rounds.
+
+\b
+evigraph adapt task.yaml                    the task's own rounds, with no model
+evigraph adapt task.yaml --model external   a model writes the rounds, from the paper
+"""
 
 
 def resume(

@@ -50,6 +50,11 @@ def results_csv(state: State, blobs: Blobs) -> str:
 
 def derived_files(state: State, blobs: Blobs) -> dict[str, bytes]:
     files = {RESULTS: results_csv(state, blobs).encode()}
+    if best := state.research.best_round:
+        from evigraph_actors.adapting import edits, setting
+
+        changed = setting.round_files(state.research, best.number, blobs)
+        files["best.patch"] = edits.patch(setting.baseline(state.research).files, changed, blobs)
     if state.status == "ready":
         from evigraph_actors.manuscript.paper import paper_files
 

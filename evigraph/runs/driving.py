@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from evigraph.runs.deriving import derive, write_report
+from evigraph.runs.experience import contribute
 from evigraph.runs.reading import Run
 from evigraph_actors.effects.executor import Executor
 from evigraph_actors.engine import drive
@@ -37,6 +38,8 @@ def go_on(journal: Journal, listener: Listener | None) -> Run:
                     _drive(journal, listener)
             except UnavailableError as error:
                 journal.append(RunPaused("incomplete", str(error)))
+            if journal.state.status == "ready" and journal.state.files is None:
+                contribute(journal.state, journal.blobs)
             derive(journal)
             journal.close()
             return write_report(Run(journal.folder))

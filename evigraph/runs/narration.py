@@ -19,6 +19,12 @@ _PHASES: dict[type, str] = {
     c.TriageRequested: "Reading the feedback",
     c.DraftRequested: "Writing",
     c.ReviewRequested: "Reviewing",
+    c.ObservationRequested: "Observing the repository",
+    c.ReuseRequested: "Judging records",
+    c.RoundRequested: "Planning a round",
+    c.RoundExecutionRequested: "Running a round",
+    c.ConfirmationRequested: "Choosing the best round",
+    c.QualificationRequested: "Qualifying claims",
 }
 
 
@@ -67,6 +73,14 @@ def narrate(body: c.Body) -> str:
             return f"Dropped {hypothesis}: {_first_line(issue.reason)}"
         case c.GraphDiscarded(reason) | c.EvidenceFoundInsufficient(reason):
             return _first_line(reason)
+        case c.RecordsJudged(decisions) if decisions:
+            return "Records: " + ", ".join(f"{r.record} {r.decision}" for r in decisions)
+        case c.RoundRegistered(attempt):
+            return f"Trying: {attempt.intervention}"
+        case c.RoundExecuted(done) if done.failed:
+            return f"Round {done.number} failed the {', '.join(done.failed)} gate"
+        case c.RoundExecuted(done):
+            return f"Round {done.number}: {done.score:.4g}, {done.outcome or 'the baseline'}"
         case c.DraftReviewed(issues):
             return f"Review found: {issues[0].diagnosis}" if issues else "Draft passed review"
     return ""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evigraph.runs.deriving import withdraw
 from evigraph.runs.driving import Listener, go_on
+from evigraph.runs.experience import check_private
 from evigraph.runs.folders import check_trusted
 from evigraph.runs.reading import Folder, Run, events_of
 from evigraph.runs.settings import Limits, changed, check_settings
@@ -49,6 +50,7 @@ def resume(
         if batch := _reopening(state, settings, feedback):
             check_trusted(folder, state, trust)
             check_settings(state.research.task, settings)
+            check_private(state, settings, journal.blobs)
             for path in _changed_inputs(journal.folder):
                 _logger.warning(
                     "%s has changed since the run began. The run goes on with its recorded copy; "

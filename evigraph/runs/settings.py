@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import msgspec
 
 from evigraph_actors.effects.models.gateway import check_model
+from evigraph_actors.hosts import check_host
 from evigraph_events.errors import InputError
 from evigraph_events.study import Table
 from evigraph_events.task import Budget, Settings, Task
@@ -17,6 +18,8 @@ Limits = Mapping[str, float | None]
 def lack(task: Task) -> str | None:
     """What a model would have to supply."""
     stated = task.hypotheses + task.candidates
+    if task.adaptation:
+        return None
     if task.source is None:
         return "`code`, `command`, `results` or `data`"
     if not stated:
@@ -39,6 +42,7 @@ def check_settings(task: Task, settings: Settings) -> None:
     models = dict.fromkeys([settings.model, *settings.role_models.values()])
     if list(models) == ["none"] and (missing := lack(task)):
         raise InputError(f"with no model the task must supply everything, and it has no {missing}")
+    check_host(settings.ray)
     for model in models:
         check_model(model, settings.offline)
 

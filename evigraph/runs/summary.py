@@ -5,9 +5,10 @@ from pathlib import Path
 
 import msgspec
 
+from evigraph_events.adaptation import Gate, Outcome, QualifiedClaim, Reuse, Target
 from evigraph_events.graph.nodes import Claim, Finding, Hypothesis
 from evigraph_events.results.judgement import Verdict
-from evigraph_events.state import Research, State, Status
+from evigraph_events.state import Research, State, Status, Trajectory
 from evigraph_events.task import Stated
 
 
@@ -19,6 +20,19 @@ class HypothesisSummary(msgspec.Struct, frozen=True):
     """None until there is a Finding."""
     claim: str | None = None
     exploratory: bool = False
+
+
+class RoundSummary(msgspec.Struct, frozen=True):
+    round: int
+    intervention: str
+    locus: str
+    parent: int
+    author: str
+    valid: bool
+    failed_gates: dict[Gate, str]
+    mean: float | None
+    """Of the deciding metric."""
+    outcome: Outcome | None
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -38,10 +52,20 @@ class Summary(msgspec.Struct, frozen=True):
     cells_cached: int
     state_hash: str
     files: list[str]
+    rounds: list[RoundSummary]
+    """This and all below are empty unless the run is an adaptation."""
+    baseline_mean: float | None
+    first_round: int | None
+    best_round: int | None
+    last_round: int | None
+    claims: tuple[QualifiedClaim, ...]
+    records: tuple[Reuse, ...]
 
 
 def summarise(state: State, status: Status, reason: str, folder: Path) -> Summary:
-    spent = state.spent
+    spent, best = state.spent, state.research.best_round
+    trajectory = state.research.trajectory or Trajectory(Target({}))
+    valid = [done.number for done in trajectory.valid]
     return Summary(
         run=str(folder),
         goal=state.research.task.goal,
@@ -58,6 +82,26 @@ def summarise(state: State, status: Status, reason: str, folder: Path) -> Summar
         cells_cached=spent.cells - spent.cells_executed,
         state_hash=state.state_hash,
         files=[name for name in [*(state.files or ()), "report.html"] if (folder / name).exists()],
+        rounds=[
+            RoundSummary(
+                r.number,
+                a.intervention,
+                a.locus,
+                a.parent,
+                a.author,
+                not r.failed,
+                r.failed,
+                r.score,
+                r.outcome,
+            )
+            for a, r in zip(trajectory.attempts, trajectory.rounds[1:], strict=False)
+        ],
+        baseline_mean=trajectory.rounds[0].score if trajectory.rounds else None,
+        first_round=min(valid, default=None),
+        best_round=best.number if best else None,
+        last_round=max(valid, default=None),
+        claims=trajectory.claims or (),
+        records=trajectory.reuse or (),
     )
 
 

@@ -165,6 +165,8 @@ class BudgetKeys(Keys):
     tokens: Count | None = None
     usd: Annotated[float, Field(ge=0), _NUMERIC] | None = None
     cells: Count | None = None
+    experiments: Count | None = None
+    """Rounds of `evigraph adapt`."""
     repairs: Count | None = None
     """Repair groups that may be attempted."""
     retries: Count | None = None
@@ -182,6 +184,20 @@ class ResourceKeys(Keys):
     gpus: Count = 0
     memory: ByteSize | None = None
     """With a unit, such as 4GB."""
+
+
+class RoundKeys(Keys):
+    patch: Text
+    """A unified diff."""
+    intervention: Text
+    locus: Text
+    """The part of the program that it acts on."""
+    trigger: str = ""
+    """What calls for it: words, or conditions such as `rows > 1000`, which code can check."""
+    boundary: str = ""
+    """Conditions under which it may be reused. By default, those that were tested."""
+    parent: Count = 0
+    """The round that the patch applies to. 0 is the baseline."""
 
 
 MetricEntry = Annotated[MetricKeys, _short_for("direction", Direction, MetricKeys)]
@@ -281,6 +297,19 @@ class TaskKeys(Keys):
     """What one cell needs."""
     max_parallel: Positive | None = None
     """How many cells may run at once."""
+
+    paper: Text | None = None
+    """For `adapt`: the method, as text, Markdown or PDF."""
+    rounds: list[RoundKeys] = []
+    """For `adapt`: your own attempts."""
+    observations: dict[str, Scalar] = {}
+    """For `adapt`: facts about the repository, which triggers and boundaries speak of."""
+    probe: Text | None = None
+    """For `adapt`: a quick command that prints observations as JSON."""
+    protect: Annotated[
+        list[Text], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)
+    ] = []
+    """For `adapt`: files that no round may change, such as the evaluation."""
 
 
 def task_schema() -> dict[str, object]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from evigraph.tasks.adaptation import check_verb, stated_adaptation
 from evigraph.tasks.code import check_run, pack_code
 from evigraph.tasks.command import check_command, check_metrics_file, pack_command
 from evigraph.tasks.design import check_scores, stated_design, stated_hypotheses
@@ -32,6 +33,8 @@ class Loaded(NamedTuple):
     role_models: dict[str, str]
     originals: dict[Path, str]
     """The SHA-256 of each file that the task was read from, by absolute path."""
+    folder: Path
+    """The task file's, or for a goal in words the working folder."""
 
 
 def load_task(
@@ -41,6 +44,7 @@ def load_task(
     data: str | Path | None = None,
     target: str | None = None,
     bib: str | Path | None = None,
+    adapt: bool = False,
 ) -> Loaded:
     """Read and check a task, executing none of it. `data`, `target` and `bib` replace its keys."""
     document, descriptions = _document(source), dict[str, str]()
@@ -55,6 +59,7 @@ def load_task(
         document.values[key] = given[key]
         document.lines.pop((key,), None)
     keys = validated(TaskKeys, document)
+    check_verb(keys, document, adapt)
     check_together(keys, document)
 
     packer = Packer(blobs)
@@ -76,10 +81,11 @@ def load_task(
         bibliography=_bibliography(keys, document, packer),
         background=keys.background,
         methods=_methods(keys, document, packer),
+        adaptation=stated_adaptation(keys, origin, document, packer) if adapt else None,
     )
     budget = Budget(**keys.budget.model_dump(exclude_none=True))
     models = {str(role): name for role, name in keys.models.items()}
-    return Loaded(task, budget, models, packer.originals)
+    return Loaded(task, budget, models, packer.originals, document.folder)
 
 
 def _document(source: str | Path) -> Document:

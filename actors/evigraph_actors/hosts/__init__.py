@@ -6,9 +6,16 @@ from contextlib import closing, contextmanager
 from evigraph_actors.hosts.host import Host
 from evigraph_actors.hosts.in_process import InProcess
 from evigraph_actors.hosts.on_ray import OnRay
+from evigraph_actors.hosts.ray_settings import check_address
 from evigraph_sandbox.status import SandboxStatus, sandbox_status
 
-__all__ = ["Host", "SandboxStatus", "open_host", "sandbox_status"]
+__all__ = ["Host", "SandboxStatus", "check_host", "open_host", "sandbox_status"]
+
+
+def check_host(ray: str) -> None:
+    """Refuse an address that cannot be one, before a run folder is made."""
+    if ray not in ("off", "local"):
+        check_address(ray)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from evigraph_actors.effects.cells.running import Nodes, run_cells
+from evigraph_actors.effects.cells.variants import by_variant
 from evigraph_actors.turn import Turn
 from evigraph_events.blobs import Blobs
 from evigraph_events.catalogue import Body
@@ -28,7 +29,10 @@ class Host(Nodes, ABC):
         cache: bool = True,
     ) -> Generator[list[CellFinished], None, None]:
         """Records as they finish, and an empty list while none does. Closing it stops the cells."""
-        return run_cells(self, request, indices, blobs, settings=settings, work=work, cache=cache)
+        for part, cells in by_variant(request, indices):
+            yield from run_cells(
+                self, part, cells, blobs, settings=settings, work=work, cache=cache
+            )
 
     @abstractmethod
     def close(self) -> None:

@@ -11,6 +11,7 @@ from evigraph_actors.handoff import verified
 from evigraph_actors.making.briefing import briefing, entry_text
 from evigraph_actors.making.proposals import citation_faults
 from evigraph_actors.turn import BlockedError, Turn
+from evigraph_events.records import ReadyGraph
 from evigraph_events.study import Design, Metric
 from evigraph_events.task import Task
 
@@ -49,7 +50,8 @@ class StudyPlan(Reply):
 
 def is_open(task: Task) -> bool:
     """Whether the design has a part for a model to fill or extend."""
-    return not task.design.metrics or not task.design.factors or _can_grow(task)
+    is_partial = not task.design.metrics or not task.design.factors
+    return not task.adaptation and (is_partial or _can_grow(task))
 
 
 def _can_grow(task: Task) -> bool:
@@ -66,6 +68,7 @@ def plan_design(turn: Turn) -> Design:
         task=task,
         code=entry_text(turn, task.source),
         can_grow=_can_grow(task),
+        related=[r.item for r in turn.retrieved if isinstance(r.item, ReadyGraph)][:2],
     )
     plan = verified(
         turn,

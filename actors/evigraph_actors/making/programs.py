@@ -10,6 +10,7 @@ from evigraph_actors.handoff import verified
 from evigraph_actors.making.briefing import briefing, entry_text
 from evigraph_actors.turn import Turn
 from evigraph_events.graph.nodes import Hypothesis
+from evigraph_events.records import ReadyGraph
 from evigraph_events.results.validity import code_faults
 from evigraph_events.study import Code, Design, Source, Study
 
@@ -38,6 +39,12 @@ def implement(
         hypotheses=hypotheses,
         runtime=task.runtime,
         overrides=task.pilot.overrides,
+        lessons=[
+            issue.reason
+            for found in turn.retrieved
+            if isinstance(found.item, ReadyGraph)
+            for issue in found.item.repaired
+        ],
     )
     for number in turn.attempts:
         program = verified(

@@ -25,6 +25,7 @@ from evigraph_actors.manuscript.draft import Claimed, Draft, Section
 from evigraph_actors.manuscript.figures import means_figure
 from evigraph_actors.manuscript.methods import methods
 from evigraph_actors.manuscript.procedure import appendix
+from evigraph_actors.manuscript.rounds import rounds
 from evigraph_actors.manuscript.sources import VERDICTS, Chain, Sources
 from evigraph_events.results.names import series
 from evigraph_events.state import State
@@ -94,6 +95,7 @@ class Composition:
             yield Bullets(tuple(line(f"{k}: {series(ids)}.") for k, ids in having.items() if ids))
         for chain in sources.chains:
             yield from self._finding(chain)
+        yield from rounds(sources.research)
         yield Heading(line("What was tried"), 2)
         yield from disclosures.tried(sources)
         if discussion := self._prose("discussion"):

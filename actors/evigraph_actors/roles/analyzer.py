@@ -6,6 +6,7 @@ from pydantic import Field
 from evigraph_actors.asking import Reply, ask, render
 from evigraph_actors.making.designs import is_open, plan_design
 from evigraph_actors.making.gaps import anchor_id
+from evigraph_actors.terms import terms
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_events.catalogue import Answer, TaskAnalyzed
 from evigraph_events.effects import SearchFinished, SearchRequested
@@ -51,14 +52,16 @@ def _literature(turn: Turn) -> Literature:
     if task.bibliography is not None:
         return Literature(task.bibliography)
     # Without a model that can read what is found, the goal is not sent to any service.
-    if turn.settings.offline or not turn.is_capable:
+    if turn.settings.offline or not turn.is_capable or task.adaptation:
         return Literature()
     reply = ask(
         turn,
         "queries",
         render("roles/analyzer_queries.jinja", goal=task.goal),
         Queries,
-        check=lambda reply: [] if all(reply.queries) else ["a query is empty"],
+        check=lambda reply: [
+            f"a query has no word to search for: {q!r}" for q in reply.queries if not terms(q)
+        ],
     )
     search = SearchRequested(turn.effect_id("search"), tuple(dict.fromkeys(reply.queries)))
     (found,) = turn.outcomes(search, SearchFinished)

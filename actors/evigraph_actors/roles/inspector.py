@@ -69,7 +69,7 @@ def _links(turn: Turn, graph: Graph, unsound: set[str]) -> Iterator[Link]:
             match node:
                 case Gap() if node != gap_of_task(turn.research):
                     yield Link(parent, node)
-                case Hypothesis(origin="model" | "goal"):
+                case Hypothesis(origin="model" | "goal") if not turn.research.trajectory:
                     yield Link(parent, node)
                 case Experiment():
                     study = turn.research.executions[node.execution].study

@@ -76,7 +76,9 @@ def triage(turn: Turn) -> list[Answer]:
     request, research = turn.open.request, turn.research
     assert isinstance(request, TriageRequested)
     graph, task = research.staged(), research.task
-    ours: dict[str, Node] = {h.id: h for h in graph.of(Hypothesis) if h.origin != "user"}
+    ours: dict[str, Node] = {
+        h.id: h for h in graph.of(Hypothesis) if h.origin != "user" and not task.adaptation
+    }
     for experiment in graph.of(Experiment):
         if research.executions[experiment.execution].study.is_model_written:
             ours[experiment.id] = experiment

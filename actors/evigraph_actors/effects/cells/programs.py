@@ -60,7 +60,9 @@ class _Reported:
     def __init__(self, request: CellsRequested, source: Code | Command, blobs: Blobs) -> None:
         self._request, self._source = request, source
         self.files = source.files
-        self.by_model = isinstance(source, Code) and source.author == "model"
+        self.by_model = request.study.is_model_written or any(
+            variant.by_model for variant in source.variants.values()
+        )
         self.executables = source.executables if isinstance(source, Command) else ()
         self.common: object = (source.files, self.executables)
         self.preload = _preload(source, blobs) if isinstance(source, Code) else ()

@@ -13,9 +13,6 @@ from evigraph_events.task import Reference
 
 _MARKUP = re.compile(r"</?(?:[ibp]|em|strong|sub|sup|scp|(?:jats|mml):[\w-]+)(?:\s[^<>]*=[^<>]*)?>")
 _JOINERS = "\u200c\u200d"  # Part of the spelling in Persian and Indic scripts.
-_FILLERS = """a an and are as at be by can do does for from how in is it its not of on or than that
-the this to using versus via vs what when whether which why with"""
-_STOP_WORDS = frozenset(_FILLERS.split())
 
 
 def plain(text: str | None) -> str:
@@ -30,12 +27,6 @@ def words(text: str) -> list[str]:
     """In lower case and without accents."""
     decomposed = unicodedata.normalize("NFKD", text.casefold())
     return re.findall(r"[^\W_]+", "".join(c for c in decomposed if not unicodedata.combining(c)))
-
-
-def terms(text: str) -> list[str]:
-    """The words to search for. They hold none of the services' operators."""
-    found = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text.lower()))
-    return list(dict.fromkeys(word for word in found if word not in _STOP_WORDS))
 
 
 def bare_doi(text: str | None) -> str:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from evigraph_actors.effects.literature import arxiv, openalex, semantic_scholar
 from evigraph_actors.effects.literature.ranking import ranked
-from evigraph_actors.effects.literature.records import terms, with_keys
+from evigraph_actors.effects.literature.records import with_keys
 from evigraph_actors.effects.literature.service import Service, ServiceError, Session
+from evigraph_actors.terms import terms
 from evigraph_events.effects import SearchFinished, SearchRequested
 from evigraph_events.task import Reference
 

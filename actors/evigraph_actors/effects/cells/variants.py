@@ -1,0 +1,26 @@
+"""The rounds of an adaptation: levels of `condition` that each run their own files."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from evigraph_events.effects import CellsRequested
+from evigraph_events.study import Code, Command
+
+
+def by_variant(
+    request: CellsRequested, indices: Sequence[int]
+) -> Iterator[tuple[CellsRequested, Sequence[int]]]:
+    """The cells that share their files, each lot with the request as it is for them."""
+    source = request.study.source
+    if not isinstance(source, Code | Command) or not source.variants:
+        yield request, indices
+        return
+    lots = defaultdict(list)
+    for index in indices:
+        lots[str(request.cell(index)[0]["condition"])].append(index)
+    for level, cells in lots.items():
+        variant = source.variants.get(level)
+        own = replace(source, files=variant.over(source.files)) if variant else source
+        yield replace(request, study=replace(request.study, source=own)), cells

@@ -1,0 +1,137 @@
+"""The keys of `evigraph adapt`: the paper, the user's rounds, and what is known of the target."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import unidiff
+
+from evigraph.tasks.document import Document
+from evigraph.tasks.keys import RoundKeys, TaskKeys
+from evigraph.tasks.packing import Packer, located
+from evigraph.tasks.reading import MEGABYTE, read_text
+from evigraph_actors.adapting.applicability import holds, parse_checks
+from evigraph_actors.adapting.edits import files_of
+from evigraph_events.adaptation import Adaptation, Attempt, Edit
+from evigraph_events.errors import InputError
+from evigraph_events.study import Code, Command, Source
+from evigraph_events.values import Blob
+
+_OWN = ("paper", "rounds", "observations", "probe", "protect")
+_FOREIGN = ("factors", "conditions", "hypotheses", "candidates", "data", "results")
+_LARGEST = 20 * MEGABYTE
+
+
+def check_verb(keys: TaskKeys, document: Document, adapt: bool) -> None:
+    for name in _FOREIGN if adapt else _OWN:
+        if getattr(keys, name):
+            verb = "run" if adapt else "adapt"
+            raise document.error(f"`{name}` goes with `evigraph {verb}`", name)
+    if not adapt:
+        return
+    if not keys.repository or not (keys.command or keys.code):
+        raise document.error(
+            "`adapt` needs a task file with a `repository`, and `command` or `code`"
+        )
+    deciding = next(iter(keys.metrics.values()), None)
+    if not deciding or deciding.direction == "report" or deciding.timing:
+        raise document.error(
+            "the first of `metrics` decides between rounds, so it must be one to maximize or "
+            "minimize, and not a timing",
+            "metrics",
+        )
+
+
+def stated_adaptation(
+    keys: TaskKeys, source: Source | None, document: Document, packer: Packer
+) -> Adaptation:
+    assert isinstance(source, Code | Command)
+    attempts: list[Attempt] = []
+    for index, given in enumerate(keys.rounds):
+        with document.at("rounds", index):
+            if given.parent > index:
+                raise InputError(f"this is round {index + 1}, so its `parent` must be a lower one")
+            packer.note(path := located(document.folder, given.patch))
+            known = files_of(source.files, attempts, given.parent, packer.blobs)
+            attempts.append(
+                _attempt(given, tuple(_edits(path, known, keys.repository or "")), keys)
+            )
+            try:
+                files_of(source.files, attempts, index + 1, packer.blobs)
+            except InputError as error:
+                onto = f"round {given.parent}" if given.parent else "the baseline"
+                raise InputError(f"{path} does not apply to {onto}: {error}") from None
+    with document.at("paper"):
+        paper = _paper(located(document.folder, keys.paper), packer) if keys.paper else None
+    protect = tuple(pattern.strip("/") for pattern in keys.protect)
+    return Adaptation(paper, tuple(attempts), keys.observations, keys.probe, protect)
+
+
+def _attempt(given: RoundKeys, edits: tuple[Edit, ...], keys: TaskKeys) -> Attempt:
+    when, boundary = parse_checks(given.trigger), parse_checks(given.boundary)
+    if given.boundary and not boundary:
+        raise InputError('`boundary` must be conditions, such as rows < 1e6 and learner == "knn"')
+    for check in when + boundary:
+        if holds(check, keys.observations) is False:
+            raise InputError(
+                f"the task's own `observations` break its condition on {check.observation}"
+            )
+    return Attempt(
+        given.intervention, given.locus, edits, given.parent, given.trigger, when, boundary
+    )
+
+
+def _paper(path: Path, packer: Packer) -> Blob:
+    data = packer.note(path)
+    if path.suffix.lower() == ".pdf":
+        import pypdfium2
+
+        try:
+            text = "\n".join(
+                p.get_textpage().get_text_bounded() for p in pypdfium2.PdfDocument(data)
+            )
+        except pypdfium2.PdfiumError as error:
+            raise InputError(f"{path} cannot be read as a PDF: {error}") from None
+    else:
+        text = read_text(path, _LARGEST)
+    if not text.strip():
+        raise InputError(f"{path} has no text; give the method as text or Markdown")
+    return packer.blobs.put(text.encode())
+
+
+def _edits(path: Path, known: dict[str, Blob], repository: str) -> Iterator[Edit]:
+    text = read_text(path, _LARGEST).replace("\r\n", "\n")
+    try:
+        patched = unidiff.PatchSet(text)
+    except unidiff.UnidiffParseError as error:
+        raise InputError(f"{path} is not a unified diff: {error}") from None
+    if text.strip() and not patched:
+        raise InputError(f"{path} is not a unified diff; make one with `git diff` or `diff -u`")
+    for file in patched:
+        if file.is_binary_file or (file.is_rename and "rename from" in str(file.patch_info)):
+            raise InputError(f"{path} renames a file or changes a binary one; a round edits text")
+        is_new = file.source_file == "/dev/null"
+        name = _name(file.target_file if is_new else file.source_file, known, repository)
+        if file.target_file == "/dev/null":
+            yield Edit(name, "", None)
+            continue
+        for hunk in file:
+            lines = list(hunk)
+            # This marker takes back the end of the line before it.
+            values = [
+                line.value.removesuffix("\n") if after and after.line_type == "\\" else line.value
+                for line, after in zip(lines, [*lines[1:], None], strict=True)
+            ]
+            old, new = (
+                "".join(v for v, line in zip(values, lines, strict=True) if line.line_type in kinds)
+                for kinds in ((" ", "-"), (" ", "+"))
+            )
+            yield Edit(name, old, new, hunk.target_start)
+
+
+def _name(written: str, known: dict[str, Blob], repository: str) -> str:
+    """A diff names a file from wherever it was made: `a/train.py`, `baseline/train.py`."""
+    parts = written.removesuffix(".orig").split("/")
+    tails = ["/".join(parts[start:]) for start in range(len(parts))]
+    prefixes = ("a", "b", Path(repository).name)
+    fresh = next((tail for tail in tails if tail.split("/")[0] not in prefixes), tails[-1])
+    return fresh if fresh in known else next((tail for tail in tails if tail in known), fresh)
