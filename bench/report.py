@@ -13,8 +13,10 @@ import evigraph
 from evigraph.viewer.report import report_html
 from evigraph_events import catalogue as c
 from evigraph_events.effects import ModelAnswered, ModelCallRequested, Prompt
+from evigraph_events.task import Budget
+from tests.support import papers
 from tests.support.browser import chromium
-from tests.support.simulations import SCORES, cell, own_code
+from tests.support.simulations import cell, own_code
 
 PAINTED = (
     "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
@@ -33,12 +35,18 @@ def small(_):
 
 
 def many_cells(events):
-    return own_code(levels=(*SCORES, *(f"m{n}" for n in range(events // 5)))).run(cell)
+    """A grid of 1,000 conditions."""
+    added = {"method": [f"m{n}" for n in range(47)], "dataset": [f"d{n}" for n in range(18)]}
+    factors = {name: (*levels, *added[name]) for name, levels in papers.FACTORS.items()}
+    return papers.finished(
+        lambda *key: {metric: 0.5 + papers.noise(*key) for metric in papers.METRICS},
+        design={"factors": factors, "seeds": tuple(range(events // 1000))},
+    )
 
 
 def many_calls(events):
     """Each prompt and reply is one of a thousand, to keep the benchmark's own blobs few."""
-    run = own_code()
+    run = own_code(budget=Budget(model_calls=events))
     run.append(c.AnalysisRequested())
     prompts = [run.blobs.put_value(Prompt("", f"{n} " * 1000, {})) for n in range(1000)]
     replies = [run.blobs.put(json.dumps({"reply": n}).encode()) for n in range(1000)]

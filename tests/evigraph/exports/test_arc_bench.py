@@ -2,6 +2,7 @@ import json
 import os
 import random
 import re
+import runpy
 import statistics
 import subprocess
 import sys
@@ -13,8 +14,9 @@ import evigraph
 from evigraph.exports import export
 from evigraph.viewer.report import report_html
 from evigraph_events.errors import InputError
-from tests.support import papers
+from tests.support import papers, scripted
 from tests.support.folders import CODE, TASK
+from tests.support.simulations import run_bare_goal
 
 BASE, EXPERIMENT = TASK % 3, CODE % 0
 BY_UNIT = """def run(method, seed):
@@ -23,8 +25,7 @@ BY_UNIT = """def run(method, seed):
     scores = map(float, open("data/scores.txt").read().split())
     return [{"item": f"q{n}", "score": x * len(method) + seed} for n, x in enumerate(scores)]
 """
-SCRIPT = f"""#!/usr/bin/env python3
-{EXPERIMENT}
+SCRIPT = f"""{EXPERIMENT}
 import json, sys
 print("training")
 metrics = json.dumps(run(sys.argv[1], int(sys.argv[2])))
@@ -73,6 +74,12 @@ STUDIES = {
         + 'metrics_file: "{out}/m.json"\n',
         "train.py": SCRIPT,
     },
+    "a repository with data and an executable": {
+        "task.yaml": commanded("./start.sh {method} {seed}") + "repository: project\n",
+        "project/start.sh": '#!/bin/sh\nexec python3 train.py "$@"\n',
+        "project/train.py": SCRIPT,
+        "project/people.csv": people(),
+    },
     "a table": {"task.yaml": TABLE, "people.csv": people()},
 }
 
@@ -81,6 +88,7 @@ def exported(files, tmp_path):
     for name, text in files.items():
         (tmp_path / "task" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "task" / name).write_text(text)
+        (tmp_path / "task" / name).chmod(0o755 if name.endswith(".sh") else 0o644)
     run = evigraph.run(tmp_path / "task/task.yaml", out=tmp_path / "run", ray="off", offline=True)
     assert run.status == "ready", run.reason
     export(run, "arc-bench", tmp_path / "out")
@@ -116,6 +124,24 @@ def test_the_requirements_are_what_the_code_imports_at_the_versions_that_ran(tmp
     _, submission = exported({"task.yaml": BASE, "experiment.py": code, "typer.py": ""}, tmp_path)
     pins = (submission / "code/study_harness/requirements.txt").read_text().split()
     assert pins == [f"{name}=={version(name)}" for name in ("python-dateutil", "rich")]
+
+
+def test_each_execution_that_a_claim_rests_on_comes_with_its_own_code(tmp_path):
+    def measured(condition, seed):
+        return runpy.run_path(tmp_path / "cell.py")["run"](**condition, seed=seed)
+
+    (tmp_path / "cell.py").write_text(scripted.CODE)
+    programs = [{"code": scripted.CODE}, {"code": scripted.CODE + "# mended\n"}]
+    objections = [lambda prompt: scripted.opinions(prompt, E2="It tests something else.")]
+    run = run_bare_goal(measured, Program=programs, Opinions=objections)
+    export(run.save(tmp_path / "run"), "arc-bench", tmp_path)
+    submission = tmp_path / "submission"
+    assert (submission / "code/X2/experiment.py").read_text() == programs[1]["code"]
+    recorded = (metrics := submission / "results/metrics.json").read_text()
+    metrics.unlink()
+    assert run_without_evigraph(submission, tmp_path).returncode == 0
+    assert metrics.read_text() == recorded
+    assert {cell["execution"] for cell in json.loads(recorded)["cells"]} == {"X1", "X2"}
 
 
 def test_a_new_failure_leaves_the_recorded_metrics_alone(tmp_path):

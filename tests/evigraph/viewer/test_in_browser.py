@@ -112,6 +112,18 @@ def test_the_slider_crosses_a_rollback(show):
     expect(page.locator(".node")).to_have_count(0)
 
 
+def test_a_graph_from_before_a_redesign_does_not_borrow_the_later_cells(show):
+    run = run_bare_goal()
+    triage = {"wording": "", "changes": [], "redesign": True, "declined": ""}
+    run.append(c.RunResumed(run.state.settings), c.FeedbackGiven("Plan it again."))
+    page = show(run.run(cell, scripted.simulated(scripted.bent(Triage=triage))), "Graph")
+    for index, cells in [(1, 1), (0, 0)]:
+        page.get_by_role("button", name="Graph built").nth(index).click()
+        page.locator("[data-node=C1]").click()
+        expect(step(page, "Claim")).to_be_visible()
+        expect(step(page, "Cells")).to_have_count(cells)
+
+
 def test_markup_in_a_goal_a_title_a_hypothesis_and_code_stays_text(show):
     work = Reference("key", f"Title {MARKUP}", "bibliography", url="javascript:alert(5)")
     stated = Stated("constructor", f"It {MARKUP}", papers.HYPOTHESES[0].prediction)
