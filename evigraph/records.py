@@ -1,4 +1,4 @@
-"""The library's Repairs and Guards: `list`, `show`, `verify`, `export`, `load`, `share`, `forget`."""
+"""The library's Repairs and Guards. `load` is the command line's `import`."""
 
 import builtins
 import os

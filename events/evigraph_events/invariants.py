@@ -124,10 +124,12 @@ def _billed_as_reserved(state: State) -> bool:
 
 def predictions_precede_cells(moment: Moment) -> Iterator[str]:
     body, research = moment.event.body, moment.state.research
-    if isinstance(body, CellsRequested) and not research.screenings:
-        # An adaptation's probe, baseline and rounds only select; its confirmation is registered.
-        if body.stage == "full" or not research.task.adaptation:
-            yield "cells were requested before any prediction was registered"
+    # An adaptation's probe and rounds only select; what it confirms is registered like any other.
+    is_evidence = isinstance(body, CellsRequested) and not (
+        research.task.adaptation and body.stage == "pilot"
+    )
+    if is_evidence and not research.screenings:
+        yield "cells were requested before any prediction was registered"
 
 
 def no_paper_without_readiness(moment: Moment) -> Iterator[str]:

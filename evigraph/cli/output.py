@@ -101,7 +101,8 @@ def _adaptation(summary: "Summary") -> Iterator[str]:
             else f"invalid ({', '.join(done.failed_gates)})"
         )
         marks = ", ".join(name for name, number in ends.items() if number == done.round)
-        yield f"round {done.round:<3} {result:<21} {done.intervention}{f' ({marks})' if marks else ''}"
+        marks = marks and f" ({marks})"
+        yield f"round {done.round:<3} {result:<21} {done.intervention}{marks}"
     for claim in summary.claims:
         yield f"{claim.kind:<9} {claim.intervention}: {claim.reason}"
 

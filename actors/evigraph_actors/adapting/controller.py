@@ -46,7 +46,7 @@ def _judged(turn: Turn, found: Retrieved) -> Reuse:
 
 
 def contract(found: Retrieved) -> Attempt:
-    """A Repair as a round. It carries no measured value, so only the paired run can speak for it."""
+    """A Repair as a round. It carries no measured value: only its paired run speaks for it."""
     record = found.item
     assert isinstance(record, Record)
     return Attempt(

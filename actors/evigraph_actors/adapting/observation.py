@@ -95,7 +95,7 @@ def _written_probe(
             Probe,
             given=given,
             instruction=render("making/mend.jinja", code=code, faults=faults),
-            criteria="Each value must be measured as its meaning says, or be plain from the source.",
+            criteria="Each value must be measured as its meaning says, or be plain in the source.",
             check=lambda _: [],
         )
         code, meanings = probe.code, {o.name: o.meaning for o in probe.observables}

@@ -27,9 +27,9 @@ def rounds(research: Research) -> Iterator[Block]:
         yield paragraph("Each round was held to the paper's defining mechanism:")
         yield quotation(trajectory.target.mechanism)
     yield paragraph(
-        f"The adaptation ran {counted(len(trajectory.attempts), 'round')}. The first valid one was "
-        f"round {trajectory.valid[0].number}, the last was round {trajectory.valid[-1].number}, and "
-        f"round {best.number} was chosen; its changes are in ",
+        f"The adaptation ran {counted(len(trajectory.attempts), 'round')}. The first valid one "
+        f"was round {trajectory.valid[0].number}, the last was round "
+        f"{trajectory.valid[-1].number}, and round {best.number} was chosen; its changes are in ",
         record("best.patch", "code"),
         ". Since it was chosen for its score, the verdict above comes from fresh seeds. That does "
         "not undo selection on the same test data, which only new data can.",

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
+from evigraph_actors.terms import STOP_WORDS
 from evigraph_events.task import Reference
 
 _MARKUP = re.compile(r"</?(?:[ibp]|em|strong|sub|sup|scp|(?:jats|mml):[\w-]+)(?:\s[^<>]*=[^<>]*)?>")
@@ -61,7 +62,7 @@ def with_keys(references: Iterable[Reference]) -> tuple[Reference, ...]:
 
 def _key(reference: Reference) -> str:
     author = surname(reference.authors[0]) if reference.authors else ""
-    word = next((w for w in words(reference.title) if w not in _STOP_WORDS and len(w) > 2), "")
+    word = next((w for w in words(reference.title) if w not in STOP_WORDS and len(w) > 2), "")
     key = re.sub(r"[^a-z0-9]", "", f"{author[:20]}{reference.year or ''}{word[:20]}")
     return key if key[:1].isalpha() else f"work{key}"
 

@@ -51,7 +51,7 @@ _KIND = either(
     " choice option optimi[sz]er policy strategy one agent"
 )
 _LINK = rf"(?:{THAN}|over|to|of|on|upon|behind)"
-_WHERE = rf"(?:(?:on|in|for|with|at|under|by|across) (?:[^ ;]+ ){{1,6}}?)*"
+_WHERE = r"(?:(?:on|in|for|with|at|under|by|across) (?:[^ ;]+ ){1,6}?)*"
 _CHANGES = either(
     """improv~ reduc~ increas~ lowers lowered lowering rais~ cut~ boost~ decreas~ hurt~ degrad~
     worsen~ harm~ lift~ halv~ doubl~ enhanc~ help~ shorten~"""

@@ -22,10 +22,7 @@ _BASELINE = re.compile(r"base(line)?|control|vanilla|default|none|false|off|raw|
 _OFF, _ON = ("false", "none", "no", "off"), ("true", "yes", "on")
 _GENERIC = frozenset(
     stem(word)
-    for word in """random standard model method data set dataset mean full base run learning linear
-    regression classifier network net only rate size large small high low best top test train
-    training search baseline time score error loss approach analysis plus weight ours
-    proposed improved adaptive fixed final initial scale processing based""".split()
+    for word in ["random", "standard", "model", "method", "data", "set", "dataset", "mean", "full", "base", "run", "learning", "linear", "regression", "classifier", "network", "net", "only", "rate", "size", "large", "small", "high", "low", "best", "top", "test", "train", "training", "search", "baseline", "time", "score", "error", "loss", "approach", "analysis", "plus", "weight", "ours", "proposed", "improved", "adaptive", "fixed", "final", "initial", "scale", "processing", "based"]
 ).union(metrics.QUALIFIERS)
 _NOT_NAMES = (
     "standard deviation, standard error, random seed, in line with, in full, on average, "

@@ -13,12 +13,10 @@ from evigraph_actors.manuscript.checks.naming import Usage
 from evigraph_actors.manuscript.checks.phrases import (
     ACHIEVES,
     ARTICLE,
-    DIRECTED,
     HEDGE,
     REPLICATE,
     REPORTS,
     either,
-    sense_of,
 )
 from evigraph_actors.manuscript.checks.report import Place
 from evigraph_actors.manuscript.checks.roles import Role, roles_in

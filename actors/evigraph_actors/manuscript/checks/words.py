@@ -8,17 +8,12 @@ ATOM = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|⟦⟧|\S")
 """A run of letters, a number, or any other character."""
 
 FUNCTION_WORDS = frozenset(
-    """a about above across after against all also although an and any are as at be because been
-    before being below between both but by can could did do does each either even every for from
-    had has have here however if in into is it its less may more most much neither no nor not of
-    on one only or other our over per same so some still such than that the their them then there
-    these they this those though to under up use used uses using very via vs was we were when
-    where whereas which while whose will with within without would yet""".split()
+    ["a", "about", "above", "across", "after", "against", "all", "also", "although", "an", "and", "any", "are", "as", "at", "be", "because", "been", "before", "being", "below", "between", "both", "but", "by", "can", "could", "did", "do", "does", "each", "either", "even", "every", "for", "from", "had", "has", "have", "here", "however", "if", "in", "into", "is", "it", "its", "less", "may", "more", "most", "much", "neither", "no", "nor", "not", "of", "on", "one", "only", "or", "other", "our", "over", "per", "same", "so", "some", "still", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "though", "to", "under", "up", "use", "used", "uses", "using", "very", "via", "vs", "was", "we", "were", "when", "where", "whereas", "which", "while", "whose", "will", "with", "within", "without", "would", "yet"]
 )
 NUMBER_WORDS = {
     word: value
     for value, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve".split()
+        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
     )
 }
 NUMBER_WORD = "|".join(NUMBER_WORDS)
