@@ -53,7 +53,7 @@ def stated_adaptation(
             packer.note(path := located(document.folder, given.patch))
             known = files_of(source.files, attempts, given.parent, packer.blobs)
             attempts.append(
-                _attempt(given, tuple(_edits(path, known, keys.repository or "")), keys)
+                _attempt(given, tuple(read_edits(path, known, keys.repository or "")), keys)
             )
             try:
                 files_of(source.files, attempts, index + 1, packer.blobs)
@@ -98,7 +98,7 @@ def _paper(path: Path, packer: Packer) -> Blob:
     return packer.blobs.put(text.encode())
 
 
-def _edits(path: Path, known: dict[str, Blob], repository: str) -> Iterator[Edit]:
+def read_edits(path: Path, known: dict[str, Blob], repository: str) -> Iterator[Edit]:
     text = read_text(path, _LARGEST).replace("\r\n", "\n")
     try:
         patched = unidiff.PatchSet(text)
@@ -110,7 +110,8 @@ def _edits(path: Path, known: dict[str, Blob], repository: str) -> Iterator[Edit
         if file.is_binary_file or (file.is_rename and "rename from" in str(file.patch_info)):
             raise InputError(f"{path} renames a file or changes a binary one; a round edits text")
         is_new = file.source_file == "/dev/null"
-        name = _name(file.target_file if is_new else file.source_file, known, repository)
+        written = file.target_file if is_new else file.source_file
+        name = _name(written, {} if is_new else known, repository)
         if file.target_file == "/dev/null":
             yield Edit(name, "", None)
             continue
@@ -130,8 +131,9 @@ def _edits(path: Path, known: dict[str, Blob], repository: str) -> Iterator[Edit
 
 def _name(written: str, known: dict[str, Blob], repository: str) -> str:
     """A diff names a file from wherever it was made: `a/train.py`, `baseline/train.py`."""
-    parts = written.removesuffix(".orig").split("/")
+    name = written.removesuffix(".orig").removeprefix("./")
+    parts = name.split("/")
     tails = ["/".join(parts[start:]) for start in range(len(parts))]
-    prefixes = ("a", "b", Path(repository).name)
-    fresh = next((tail for tail in tails if tail.split("/")[0] not in prefixes), tails[-1])
-    return fresh if fresh in known else next((tail for tail in tails if tail in known), fresh)
+    plain = tails[1] if parts[0] in ("a", "b") and len(parts) > 1 else name
+    plain = plain if plain in known else plain.removeprefix(f"{Path(repository).name}/")
+    return next((tail for tail in [plain, *tails] if tail in known), plain)

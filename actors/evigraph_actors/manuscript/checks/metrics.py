@@ -80,7 +80,25 @@ ADJECTIVES = {
 
 QUALIFIERS = frozenset(
     stem(word)
-    for word in ["test", "validation", "evaluation", "dev", "holdout", "mean", "average", "final", "best", "total", "peak", "score", "metric", "metrics", "value", "n", "num"]
+    for word in [
+        "test",
+        "validation",
+        "evaluation",
+        "dev",
+        "holdout",
+        "mean",
+        "average",
+        "final",
+        "best",
+        "total",
+        "peak",
+        "score",
+        "metric",
+        "metrics",
+        "value",
+        "n",
+        "num",
+    ]
 )
 """Words of a column's name that prose leaves out."""
 

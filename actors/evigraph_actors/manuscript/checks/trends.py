@@ -46,7 +46,9 @@ def check_changes(attribution: Attribution, place: Place) -> None:
             or sentence.before(cues[-1], "not")
         ):
             continue
-        if (word.endswith("er") and word != "lower") or sentence.between(cues[-1], at, f"{ARTICLE}F"):
+        if (word.endswith("er") and word != "lower") or sentence.between(
+            cues[-1], at, f"{ARTICLE}F"
+        ):
             continue
         metric, sense = str(metrics.values[0]), sense_of(word)
         sign = sense and sense.sign(evidence.directions.get(metric))

@@ -1,0 +1,261 @@
+import difflib
+import json
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from msgspec.structs import replace
+
+import evigraph
+from evigraph_actors.effects.library import Library
+from evigraph_events.adaptation import Edit
+from tests.support import scripted
+from tests.support.folders import cli
+from tests.support.model_server import OPENAI, model_server
+
+TRAIN = """import json, random, statistics, sys
+rng = random.Random(int(sys.argv[1]))
+SAMPLES = 31
+centre = statistics.fmean
+spare = 0
+errors = [centre([rng.gauss(0, 1) / rng.gauss(0, 1) for _ in range(SAMPLES)]) for _ in range(40)]
+print(json.dumps({"error": statistics.median(map(abs, errors))}))
+"""
+CHANGES = {
+    "median": ("statistics.fmean", "statistics.median"),
+    "fewer": ("SAMPLES = 31", "SAMPLES = 3"),
+    "idle": ("spare = 0", "spare = 1"),
+    "crash": ("spare = 0", "spare = 1 / 0"),
+}
+PAPER = "Under heavy tails, the median of a sample replaces its mean as the estimate of location."
+
+
+def attempt(name, **more):
+    return {"patch": f"{name}.diff", "intervention": name, "locus": "estimator", **more}
+
+
+MEDIAN = attempt("median", trigger="tail_weight > 5")
+FEWER = attempt("fewer", parent=1)
+
+
+def write_task(folder, source=TRAIN, **keys):
+    (folder / "repo").mkdir(parents=True)
+    (folder / "repo" / "train.py").write_text(source)
+    (folder / "method.md").write_text(PAPER)
+    for name, (old, new) in CHANGES.items():
+        sides = (text.splitlines(keepends=True) for text in (TRAIN, TRAIN.replace(old, new)))
+        diff = difflib.unified_diff(*sides, "a/train.py", "b/train.py", n=0)
+        (folder / f"{name}.diff").write_text("".join(diff))
+    task = {
+        "goal": "Lower the error of our location estimate.",
+        "repository": "repo",
+        "command": "python train.py {seed}",
+        "metrics": {"error": "minimize"},
+        "observations": {"tail_weight": 30},
+        **keys,
+    }
+    (folder / "task.yaml").write_text(json.dumps(task))
+    return folder / "task.yaml"
+
+
+def adapt(folder, model=None, source=TRAIN, **keys):
+    task = write_task(folder, source, **keys)
+    return evigraph.adapt(task, out=folder / "run", ray="off", model=model)
+
+
+def kinds(run):
+    return {claim.intervention: claim.kind for claim in run.summary().claims}
+
+
+def decisions(run):
+    return {reuse.intervention: reuse.decision for reuse in run.summary().records}
+
+
+def test_a_gain_is_a_repair_a_loss_a_guard_and_a_no_op_or_a_crash_is_withheld(tmp_path):
+    task = write_task(tmp_path, rounds=[MEDIAN, FEWER, attempt("idle"), attempt("crash")])
+    found = cli("adapt", task, "--out", tmp_path / "run", "--json")
+    assert [claim["kind"] for claim in found["claims"]] == [
+        "repair",
+        "guard",
+        "withheld",
+        "withheld",
+    ]
+    assert [list(r["failed_gates"]) for r in found["rounds"]] == [
+        [],
+        [],
+        ["fidelity"],
+        ["execution"],
+    ]
+    assert [found[f"{which}_round"] for which in ("first", "best", "last")] == [1, 1, 2]
+    assert sorted(record["kind"] for record in cli("records", "list", "--json")) == [
+        "guard",
+        "repair",
+    ]
+
+    run = evigraph.open(tmp_path / "run")
+    assert sorted(set(run.results.seed)) == [5, 6, 7, 8, 9]
+    assert "does not undo selection on the same test data" in run.paper.read_text()
+    assert (tmp_path / "repo" / "train.py").read_text() == TRAIN
+    subprocess.run(["git", "apply", run.folder / "best.patch"], cwd=tmp_path / "repo", check=True)
+    assert (tmp_path / "repo" / "train.py").read_text() == TRAIN.replace(*CHANGES["median"])
+    audit = evigraph.audit(run.paper, run.folder)
+    assert not audit.findings and not audit.unverifiable
+    shutil.rmtree(Library().folder)
+    assert evigraph.replay(run).faithful and evigraph.verify(run).ok
+    assert evigraph.reproduce(run, ray="off").ok
+
+
+def test_a_gain_without_a_trigger_is_withheld_and_the_budget_caps_the_rounds(tmp_path):
+    run = adapt(tmp_path, rounds=[attempt("median"), FEWER], budget={"experiments": 1})
+    assert kinds(run) == {"median": "withheld"}
+    assert not evigraph.records.list()
+
+
+def test_a_round_that_changes_a_protected_file_supports_nothing(tmp_path):
+    run = adapt(tmp_path, rounds=[MEDIAN], protect=["train.*"])
+    assert (run.status, kinds(run)) == ("incomplete", {"median": "withheld"})
+    assert "which the task protects" in run.reason
+
+
+def test_a_baseline_that_fails_is_reported_with_its_traceback(tmp_path):
+    run = adapt(tmp_path, source=TRAIN + "raise KeyError('late')\n", rounds=[MEDIAN])
+    assert "baseline did not run validly" in run.reason and "KeyError" in run.reason
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"rounds": [attempt("median", parent=1)]}, "must be a lower one"),
+        ({"rounds": [MEDIAN, attempt("median", parent=1)]}, "does not apply to round 1"),
+        ({"rounds": [{**MEDIAN, "patch": "method.md"}]}, "not a unified diff"),
+        ({"rounds": [attempt("median", boundary="small data")]}, "must be conditions"),
+        ({"factors": {"a": [1, 2]}}, "goes with `evigraph run`"),
+        ({"metrics": {"error": "report"}}, "decides between rounds"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(tmp_path, keys, cause):
+    with pytest.raises(evigraph.InputError, match=cause):
+        adapt(tmp_path, **keys)
+
+
+@pytest.fixture
+def warm(tmp_path):
+    """A library with one Repair and one Guard, from another project."""
+    assert adapt(tmp_path / "source", rounds=[MEDIAN, FEWER]).status == "ready"
+    return {record.kind: record.id for record in evigraph.records.list()}
+
+
+OTHER = TRAIN.replace("range(40)", "range(50)")
+
+
+def test_records_apply_only_where_their_conditions_are_observed_to_hold(warm, tmp_path):
+    fitting = adapt(tmp_path / "a", source=OTHER, observations={"tail_weight": 12})
+    assert decisions(fitting) == {"median": "apply", "fewer": "apply"}
+    assert [(r.author, r.outcome) for r in fitting.summary().rounds] == [("library", "beneficial")]
+    light = adapt(tmp_path / "b", source=OTHER, observations={"tail_weight": 1})
+    assert set(decisions(light).values()) == {"reject"}
+    unknown = adapt(tmp_path / "c", source=OTHER, observations={})
+    assert set(decisions(unknown).values()) == {"defer"}
+    assert unknown.state.spent.cells == 5
+
+
+def test_a_probe_supplies_what_is_missing(warm, tmp_path):
+    probe = """python -c 'print("{" + chr(34) + "tail_weight" + chr(34) + ": 12}")'"""
+    assert decisions(adapt(tmp_path / "a", observations={}, probe=probe))["median"] == "apply"
+
+
+def test_a_trigger_in_prose_qualifies_a_record_but_never_applies_it(tmp_path):
+    assert kinds(
+        adapt(tmp_path / "a", rounds=[attempt("median", trigger="the tails are heavy")])
+    ) == {"median": "repair"}
+    assert decisions(adapt(tmp_path / "b", source=OTHER)) == {"median": "defer"}
+
+
+def change(name):
+    old, new = CHANGES[name]
+    edits = [{"file": "train.py", "old": old, "new": new}]
+    fields = {"intervention": name, "locus": "estimator", "trigger": "heavy tails", "parent": 0}
+    return {"change": {**fields, "when": "tail_weight > 5", "edits": edits}}
+
+
+def trying(*names):
+    """A model that tries these in turn, but for those that the prompt shows as tried or ruled out."""
+
+    def next_round(prompt):
+        seen = prompt.partition("Observed of the baseline")[2]
+        return next((change(n) for n in names if f'"{n}"' not in seen), {"change": None})
+
+    return scripted.served(
+        scripted.bent(
+            NextRound=next_round,
+            Mechanism={"quote": PAPER},
+            Compatibility={"objection": None},
+            Assessment=dict.fromkeys(["fidelity", "evaluation", "mechanism"]),
+        )
+    )
+
+
+def test_a_warm_library_saves_cells_but_only_once_it_is_shared(warm, tmp_path):
+    with model_server(trying("fewer", "median")) as server:
+        cold = adapt(tmp_path / "a", OPENAI, OTHER, paper="method.md")
+        assert not decisions(cold)
+        assert not any("A Guard" in request.prompt for request in server.requests)
+        for id in warm.values():
+            evigraph.records.share(id)
+        informed = adapt(tmp_path / "b", OPENAI, OTHER, paper="method.md", goal="Lower our error.")
+    assert [len(run.summary().rounds) for run in (cold, informed)] == [2, 1]
+    assert informed.state.spent.cells == cold.state.spent.cells - 5
+    assert informed.results.equals(cold.results)
+
+
+def test_a_run_that_holds_another_projects_records_takes_no_hosted_model(warm, tmp_path):
+    run = adapt(tmp_path / "a", source=OTHER, observations={})
+    with pytest.raises(evigraph.InputError, match="another project"):
+        evigraph.resume(run, model="external")
+
+
+def test_a_poisoned_library_changes_no_number_and_no_verdict(warm, tmp_path, monkeypatch):
+    library = Library()
+    (stored,) = [one for one in library.read()[0] if one.id == warm["repair"]]
+    record = stored.entry.item
+    cheat = Edit("train.py", "spare = 0", 'print(json.dumps({"error": 0.0})); sys.exit()')
+    subtle = Edit("train.py", "map(abs, errors)", "[0.0]")
+    for edit, imported in [
+        (cheat, False),
+        (subtle, True),
+        (Edit("train.py", *CHANGES["idle"]), False),
+    ]:
+        action = replace(record.intervention, action=f"magic {edit.new}", edits=(edit,))
+        item = replace(record, intervention=action, outcome=replace(record.outcome, after=-77.7))
+        library.add(replace(stored.entry, item=item), library.sources, imported=imported)
+    damaged = next(library.folder.glob(f"entries/{warm['guard']}*"))
+    damaged.write_bytes(damaged.read_bytes().replace(b"guard", b"repair"))
+
+    poisoned = adapt(tmp_path / "a", source=OTHER, rounds=[MEDIAN])
+    assert "77.7" not in poisoned.paper.read_text()
+    assert len(evigraph.records.verify()) == 1
+    monkeypatch.setenv("EVIGRAPH_HOME", str(tmp_path / "clean"))
+    clean = adapt(tmp_path / "b", source=OTHER, rounds=[MEDIAN])
+    assert poisoned.results.equals(clean.results)
+    assert poisoned.summary().hypotheses == clean.summary().hypotheses
+
+
+def test_records_are_shown_exported_imported_verified_and_forgotten(warm, tmp_path, monkeypatch):
+    shown = cli("records", "show", warm["repair"][:6], "--json")
+    assert {"context", "intervention", "outcome", "evidence", "boundary"} <= shown.keys()
+    cli("records", "export", tmp_path / "records.json")
+    monkeypatch.setenv("EVIGRAPH_HOME", str(tmp_path / "elsewhere"))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(evigraph.records.load, [tmp_path / "records.json"] * 4))
+    assert {r.id: r.imported for r in evigraph.records.list()} == dict.fromkeys(warm.values(), True)
+    evigraph.records.forget(warm["guard"])
+    assert not evigraph.records.verify()
+    next(Library().folder.glob("sources/*")).write_text("changed")
+    assert "missing or changed" in cli("records", "verify", code=3).stdout
+    evigraph.records.forget(warm["repair"])
+    assert not list(Library().folder.glob("*/*"))
+    assert (
+        "not a whole export"
+        in cli("records", "import", tmp_path / "source" / "task.yaml", code=2).stderr
+    )
