@@ -15,19 +15,28 @@ from evigraph.viewer.paths import Folders
 from evigraph.viewer.texts import Text, Texts
 from evigraph_actors.manuscript.document import Document, reference_text
 from evigraph_actors.manuscript.sources import VERDICTS
-from evigraph_events.effects import ModelAnswered
 from evigraph_events.results.judgement import Verdict
 from evigraph_events.state import Research, Spending
 
-CODE_ROOM, CALLS_ROOM = 2_000_000, 3_000_000
-"""Characters. Texts that come after these are used up are named and not included."""
+
+class Answer(msgspec.Struct, frozen=True, array_like=True):
+    model: str
+    reply: Text
+    prompt_tokens: int
+    completion_tokens: int
+    seconds: float
+    usd: float | None
+    truncated: bool
+    note: str
 
 
-class Call(msgspec.Struct, frozen=True):
+class Call(msgspec.Struct, frozen=True, array_like=True):
+    """Calls go as arrays, which takes a quarter of the room. calls.js names their fields again."""
+
     event: int
     role: str
     prompt: Text
-    answer: ModelAnswered | None
+    answer: Answer | None
 
 
 class Paper(msgspec.Struct, frozen=True):
@@ -58,13 +67,13 @@ class Contents(msgspec.Struct, frozen=True):
     timeline: Timeline
     grids: list[Grid]
     calls: list[Call]
-    texts: dict[Text, str]
+    texts: list[str]
 
 
 def contents(run: Run) -> object:
     """`Contents` as plain data, with no path of the machine in it."""
     state, research, history = run.state, run.state.research, History(run.events())
-    code, talk = Texts(run.blobs, CODE_ROOM), Texts(run.blobs, CALLS_ROOM)
+    texts = Texts(run.blobs)
     shown = Contents(
         replace(run.summary(), run=""),
         phase(state) if run.status == "running" else "",
@@ -75,9 +84,9 @@ def contents(run: Run) -> object:
         list(_pilots(research)),
         _paper(run) if run.status == "ready" else None,
         history.timeline(),
-        list(grids(research, history.batches.values(), code)),
-        [_call(exchange, talk) for exchange in history.exchanges.values()],
-        code.held | talk.held,
+        list(grids(research, history.batches.values(), texts)),
+        [_call(exchange, texts) for exchange in history.exchanges.values()],
+        texts.held,
     )
     runtime = research.task.runtime
     paths = [runtime.python or "", *(shared.path for shared in runtime.shared_inputs.values())]
@@ -85,10 +94,19 @@ def contents(run: Run) -> object:
 
 
 def _call(exchange: Exchange, texts: Texts) -> Call:
-    event, call, answer = exchange
-    prompt = texts.add(call.prompt)
-    if answer:
-        texts.add(answer.reply)
+    event, call, given = exchange
+    prompt, answer = texts.add(call.prompt, "calls"), None
+    if given:
+        answer = Answer(
+            given.model,
+            texts.add(given.reply, "calls"),
+            given.prompt_tokens,
+            given.completion_tokens,
+            round(given.seconds, 3),
+            given.usd,
+            given.truncated,
+            given.note,
+        )
     return Call(event, call.role, prompt, answer)
 
 

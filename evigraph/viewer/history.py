@@ -1,7 +1,9 @@
 """One pass over the log, for what the state forgets: its steps, graphs, calls and cells."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -27,10 +29,15 @@ _MARKS: dict[type, Mark] = {
     c.GraphDiscarded: "dropped",
     c.HypothesisDropped: "dropped",
 }
+_SERIES: dict[type, str] = {
+    e.CellFinished: "cells",
+    e.ModelCallRequested: "calls",
+    e.ModelAnswered: "calls",
+}
 
 
-class Step(msgspec.Struct, array_like=True):
-    """An event, or an unbroken series of finished cells, which would bury all the others."""
+class Step(msgspec.Struct, frozen=True):
+    """An event, or an unbroken series of cells or model calls, which would bury all the others."""
 
     first: int
     last: int
@@ -93,22 +100,18 @@ class History:
         self._edges: dict[Edge, int] = {}
         state: State | None = None
         frame, began = 0, 0.0
-        for event in events:
-            body, began = event.body, began if state else event.time
-            self._file(event)
-            if isinstance(body, e.CellFinished) and self._steps[-1].kind == "CellFinished":
-                self._steps[-1].last = event.seq
-                continue
+        for _, group in groupby(events, lambda event: _SERIES.get(type(event.body), event.seq)):
+            series = list(group)
+            for event in series:
+                self._file(event)
+            first, last = series[0], series[-1]
+            began, kind = began if state else first.time, type(last.body)
             # Effects change nothing in the research, and they are most of a long log.
-            if not isinstance(body, e.Effect | e.Outcome):
-                state = fold([event], state)
+            if not isinstance(last.body, e.Effect | e.Outcome):
+                state = fold(series, state)
                 frame = self._frames.setdefault(self._frame(state.research), len(self._frames))
-            text = "" if isinstance(body, e.CellFinished) else describe(body)
-            seconds, kind = round(event.time - began, 1), type(body)
-            mark = _MARKS.get(kind, "")
-            self._steps.append(
-                Step(event.seq, event.seq, seconds, kind.__name__, text, mark, frame)
-            )
+            seconds, text, mark = round(last.time - began, 1), _told(series), _MARKS.get(kind, "")
+            self._steps.append(Step(first.seq, last.seq, seconds, kind.__name__, text, mark, frame))
 
     def _file(self, event: Event) -> None:
         match body := event.body:
@@ -150,8 +153,16 @@ class History:
         return self._versions.setdefault(msgspec.json.encode(node), (len(self._versions), node))[0]
 
     def timeline(self) -> Timeline:
-        for step in self._steps:
-            if step.kind == "CellFinished":
-                step.text = f"{counted(step.last - step.first + 1, 'cell')} finished"
         versions = [Version(node, node_text(node)) for _, node in self._versions.values()]
         return Timeline(self._steps, list(self._frames), versions, list(self._edges))
+
+
+def _told(series: list[Event]) -> str:
+    """A cell's own line would show its rows, so cells are only counted."""
+    body, kinds = series[0].body, Counter(type(event.body) for event in series)
+    if isinstance(body, e.CellFinished):
+        return f"{counted(len(series), 'cell')} finished"
+    if type(body) in _SERIES:
+        asked, answered = kinds[e.ModelCallRequested], kinds[e.ModelAnswered]
+        return f"{counted(asked, 'model call')} made, {answered:,} answered"
+    return describe(body)

@@ -51,7 +51,9 @@ def program_of(study: Study, texts: Texts) -> Program:
 
 
 def _sources(files: dict[str, Blob], texts: Texts) -> list[SourceFile]:
-    return [SourceFile(n, texts.add(blob)) for n, blob in files.items() if _SOURCE.fullmatch(n)]
+    return [
+        SourceFile(n, texts.add(blob, "code")) for n, blob in files.items() if _SOURCE.fullmatch(n)
+    ]
 
 
 def _readable(recipe: str) -> str:

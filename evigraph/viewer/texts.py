@@ -1,24 +1,30 @@
 """The long texts of a report (code, prompts, replies): each once, and few enough to mail."""
 
+from typing import Literal
+
 from evigraph_events.blobs import Blobs
 from evigraph_events.values import Blob
 
 LONGEST = 300_000
-"""Characters of one text."""
+CODE_ROOM, CALLS_ROOM = 2_000_000, 3_000_000
+"""Characters: of one text, of all code, and of all prompts and replies."""
 
-Text = str
-"""A blob's hash. Where the report does not hold the text, it points to the run's `blobs/`."""
+Text = int | None
+"""A place in `Texts.held`. None where there was no room."""
 
 
 class Texts:
-    def __init__(self, blobs: Blobs, room: int) -> None:
-        self.blobs, self.room = blobs, room
-        self.held: dict[Text, str] = {}
+    def __init__(self, blobs: Blobs) -> None:
+        self.blobs = blobs
+        self.held: list[str] = []
+        self._places: dict[Blob, Text] = {}
+        self._room = {"code": CODE_ROOM, "calls": CALLS_ROOM}
 
-    def add(self, blob: Blob) -> Text:
-        if self.room > 0 and blob.blob not in self.held:
+    def add(self, blob: Blob, kind: Literal["code", "calls"]) -> Text:
+        if self._room[kind] > 0 and blob not in self._places:
             text = self.blobs.text(blob)
+            self._places[blob] = len(self.held) if len(text) <= LONGEST else None
             if len(text) <= LONGEST:
-                self.held[blob.blob] = text
-                self.room -= len(text)
-        return blob.blob
+                self.held.append(text)
+                self._room[kind] -= len(text)
+        return self._places.get(blob)

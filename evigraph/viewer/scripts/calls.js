@@ -1,7 +1,13 @@
 // Each model call, with its cost, prompt and reply.
 
+function callOf([event, role, prompt, given]) {
+  const [model, reply, tokensIn, tokensOut, seconds, usd, truncated, note] = given ?? [];
+  const answer = given && { model, reply, tokensIn, tokensOut, seconds, usd, truncated, note };
+  return { event, role, prompt, answer };
+}
+
 function callsTab() {
-  const { calls, spent } = run;
+  const [calls, spent] = [run.calls.map(callOf), run.spent];
   if (!calls.length) return empty("No model has been called.");
   const answered = (show) => (call) => (call.answer ? show(call.answer) : "–");
   const open = (call) => (event) => inspectCall(event.currentTarget, call);
@@ -9,8 +15,8 @@ function callsTab() {
     { title: "Event", numeric: true, cell: (call) => whole(call.event) },
     { title: "Role", cell: (call) => [link(open(call), call.role), " ", callBadge(call)] },
     { title: "Model", cell: answered((answer) => answer.model) },
-    { title: "Tokens in", numeric: true, cell: answered((a) => tokens(a, a.prompt_tokens)) },
-    { title: "Tokens out", numeric: true, cell: answered((a) => tokens(a, a.completion_tokens)) },
+    { title: "Tokens in", numeric: true, cell: answered((a) => tokens(a, a.tokensIn)) },
+    { title: "Tokens out", numeric: true, cell: answered((a) => tokens(a, a.tokensOut)) },
     { title: "Took", numeric: true, cell: answered((answer) => duration(answer.seconds)) },
     { title: "Cost", numeric: true, cell: answered((answer) => dollars(answer.usd)) },
   ];
@@ -40,7 +46,7 @@ function callBadge({ answer }) {
 }
 
 function inspectCall(from, { event, role, prompt, answer }) {
-  const reply = answer && recorded(answer.reply.blob, (text) => block(indented(text)));
+  const reply = answer && recorded(answer.reply, (text) => block(indented(text)));
   inspect(
     from,
     `Model call, event ${whole(event)}`,

@@ -54,8 +54,9 @@ function fold(title, body, open = false) {
   return node;
 }
 
-/** A recorded text, or where to find it if the report had no room. */
-function recorded(hash, show = block) {
-  const text = run.texts[hash];
-  return text == null ? note(`Not in this report, for its size. It is blobs/${hash}.`) : show(text);
+/** A recorded text, if the report had room for it. */
+function recorded(place, show) {
+  return place == null
+    ? note("The report has no room for this text. The run's folder holds it.")
+    : show(run.texts[place]);
 }

@@ -52,17 +52,6 @@ function draw() {
 
 function load(contents) {
   run = contents;
-  run.timeline.steps = run.timeline.steps.map(
-    ([first, last, seconds, kind, text, mark, frame]) => ({
-      first,
-      last,
-      seconds,
-      kind,
-      text,
-      mark,
-      frame,
-    }),
-  );
   draw();
 }
 

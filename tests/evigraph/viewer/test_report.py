@@ -6,7 +6,7 @@ import statistics
 import pytest
 
 import evigraph
-from evigraph.viewer import contents as contents_module
+from evigraph.viewer import texts
 from evigraph.viewer.contents import contents
 from evigraph.viewer.paths import Folders
 from evigraph.viewer.report import report_html
@@ -36,7 +36,7 @@ def test_a_run_has_a_report_after_any_event(tmp_path):
         log.write_bytes(b"".join(lines[:count]))
         run = evigraph.open(log.parent)
         steps = contents(run)["timeline"]["steps"]
-        covered = [event for first, last, *_ in steps for event in range(first, last + 1)]
+        covered = [event for step in steps for event in range(step["first"], step["last"] + 1)]
         assert covered == list(range(1, run.state.events + 1))
 
 
@@ -123,12 +123,12 @@ def test_what_only_looks_like_a_path_is_kept(text):
     assert Folders(["/data/big.bin"]).hidden(text) == text
 
 
-def test_prompts_beyond_the_room_are_named_and_code_is_still_there(tmp_path, monkeypatch):
-    monkeypatch.setattr(contents_module, "CALLS_ROOM", 1)
+def test_prompts_beyond_the_room_are_left_out_and_code_is_still_there(tmp_path, monkeypatch):
+    monkeypatch.setattr(texts, "CALLS_ROOM", 1)
     shown = contents(opened(run_bare_goal(), tmp_path))
-    first, *others = (call["prompt"] for call in shown["calls"])
-    assert first in shown["texts"] and not shown["texts"].keys() & others
-    assert scripted.CODE in shown["texts"].values()
+    first, *others = (prompt for _, _, prompt, _ in shown["calls"])
+    assert scripted.GOAL in shown["texts"][first] and set(others) == {None}
+    assert scripted.CODE in shown["texts"]
 
 
 @pytest.mark.parametrize(
