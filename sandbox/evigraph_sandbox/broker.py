@@ -48,9 +48,11 @@ def answer(listener: int, group: int, scratch: Path) -> None:
 
 
 def _memory(caller: int, pointer: int, size: int) -> bytes:
-    with contextlib.suppress(OSError, OverflowError):
-        with Path(f"/proc/{caller}/mem").open("rb", buffering=0) as memory:
-            return os.pread(memory.fileno(), size, pointer)
+    with (
+        contextlib.suppress(OSError, OverflowError),
+        Path(f"/proc/{caller}/mem").open("rb") as file,
+    ):
+        return os.pread(file.fileno(), size, pointer)
     return b""
 
 

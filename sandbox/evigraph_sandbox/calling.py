@@ -42,7 +42,8 @@ def call(entry: str, arguments: dict[str, Any], optional: dict[str, Any]) -> byt
     if inspect.iscoroutine(returned):
         returned = importlib.import_module("asyncio").run(returned)
     for name in sys.modules.keys() - before:
-        if str(vars(sys.modules[name]).get("__file__")).startswith(tuple(map(str, folders))):
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+        if str(file).startswith(tuple(map(str, folders))):
             del sys.modules[name]
     return json.dumps(returned, default=_plain, skipkeys=True).encode()
 

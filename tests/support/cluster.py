@@ -79,7 +79,6 @@ def keep(nodes):
                 node_ip_address=ray_settings.LOOPBACK,
                 resources=ray_settings.NO_TPU,
                 include_dashboard=False,
-                **({} if number else {"temp_dir": str(Path.cwd())}),
             )
         raylets.append(added.all_processes["raylet"][0].process.pid)
     print(json.dumps([started.address, raylets]), flush=True)

@@ -63,9 +63,6 @@ class Bridge:
         self._survey = task(remote.survey)
         self._batch: Any = task(remote.run_here if self._is_private else remote.run_anywhere)
         self._role: Any = ray.remote(remote.Role)
-        for role in ROLES:
-            if role not in _ON_DEMAND:
-                self._actor(role)
 
     def _actor(self, role: str) -> Any:
         if role not in self._actors:
@@ -82,6 +79,10 @@ class Bridge:
         match message:
             case messages.Play(role, turn):
                 self._follow(number, self._actor(role).play.remote(turn))
+                # The roles to come start while this one works.
+                for later in ROLES:
+                    if later not in _ON_DEMAND:
+                        self._actor(later)
             case messages.ListNodes():
                 self.answer(number, self._nodes())
             case messages.Survey(node, runtime, offline):

@@ -23,7 +23,7 @@ def table_grid(code=None, seeds=(0, 1)):
     table = Table("t", grid.blobs.put(frame.to_parquet()), ROWS, features, "target", "regression")
     design, table = table_design(table, seeds, {"a": {"model": "random_forest"}}, ["rmse"])
     if code:
-        built = recipes.Built(code=code).model_dump_json()
+        built = recipes.Built(code=code, description="A probe.").model_dump_json()
         table = msgspec.structs.replace(table, recipes={"a": built})
     study = Study(design, table)
     grid.request = CellsRequested("r1.cells", "full", study, design.conditions(), seeds)
