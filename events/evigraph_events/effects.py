@@ -92,7 +92,7 @@ class Environment(Value, frozen=True):
     isolation: str
 
 
-class CellFinished(Tagged, frozen=True):
+class CellFinished(Tagged, frozen=True, omit_defaults=True):
     effect: str
     index: int
     outcome: Measured | Failed

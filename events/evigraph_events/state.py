@@ -18,13 +18,14 @@ from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Checkpoint, Inspection, Issue, RepairGroup
 from evigraph_events.graph.nodes import Experiment, Hypothesis, Node
 from evigraph_events.research import Direction, Execution, ReviewIssue
+from evigraph_events.study import SharedInput
 from evigraph_events.task import Settings, Task
 from evigraph_events.values import Blob, Value, content_hash
 
 Status = Literal["ready", "incomplete", "waiting", "running", "interrupted"]
 
 
-class Screening(msgspec.Struct, omit_defaults=True):
+class Screening(msgspec.Struct):
     """One round of proposing, grouping, piloting and selecting."""
 
     registered: HypothesesRegistered
@@ -34,7 +35,7 @@ class Screening(msgspec.Struct, omit_defaults=True):
     insufficient: str | None = None
 
 
-class Repair(msgspec.Struct, omit_defaults=True):
+class Repair(msgspec.Struct):
     """A repair in progress. Its writes are staged, and reach the graph only when it is settled."""
 
     group: RepairGroup
@@ -53,14 +54,14 @@ class RepairTrace(Value, frozen=True):
     replaced: Hypothesis | None = None
 
 
-class Manuscript(msgspec.Struct, omit_defaults=True):
+class Manuscript(msgspec.Struct):
     drafts: list[Blob] = []
     reviews: list[tuple[ReviewIssue, ...]] = []
     wording: str = ""
     """What feedback asks of the text."""
 
 
-class Trajectory(msgspec.Struct, omit_defaults=True):
+class Trajectory(msgspec.Struct):
     """The rounds of an adaptation. Attempt `n - 1` is round `n`, and round 0 is the baseline."""
 
     target: Target
@@ -75,7 +76,7 @@ class Trajectory(msgspec.Struct, omit_defaults=True):
         return [done for done in self.rounds[1:] if not done.failed]
 
 
-class Research(msgspec.Struct, omit_defaults=True):
+class Research(msgspec.Struct):
     """All that a run decided and found: no clock time, host, cache hit or order of completion."""
 
     task: Task
@@ -193,18 +194,5 @@ class State(msgspec.Struct):
 
     @property
     def state_hash(self) -> str:
-        return content_hash(
-            _without_host(msgspec.to_builtins(self.research, order="deterministic"))
-        )
-
-
-def _without_host(value: object) -> object:
-    """Leave out the two things in the research that describe a machine."""
-    match value:
-        case {"path": _, "fingerprint": fingerprint}:
-            return fingerprint
-        case dict():
-            return {k: _without_host(v) for k, v in value.items() if k != "environments"}
-        case list() | tuple():
-            return [_without_host(item) for item in value]
-    return value
+        # These are the two fields of the research that describe a machine.
+        return content_hash(self.research, {(Execution, "environments"), (SharedInput, "path")})

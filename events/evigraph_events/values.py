@@ -1,6 +1,8 @@
 """The kinds of value that events are made of."""
 
 import hashlib
+from collections.abc import Container
+from functools import cache
 from typing import Annotated
 
 import msgspec
@@ -12,8 +14,8 @@ Condition = dict[str, Level]
 """One level of each factor."""
 
 
-class Value(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Defaults are not written, so a new field with a default changes no recorded hash."""
+class Value(msgspec.Struct, frozen=True):
+    """A part of an event. A new field needs a default, so that older logs still decode."""
 
 
 class Tagged(Value, frozen=True, tag_field="type", tag=True):
@@ -30,5 +32,30 @@ class Blob(Value, frozen=True):
         return cls(hashlib.sha256(data).hexdigest())
 
 
-def content_hash(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="deterministic")).hexdigest()
+def content_hash(value: object, without: Container[tuple[type, str]] = ()) -> str:
+    """Fields at their defaults do not count, so a new field changes no recorded hash."""
+    return hashlib.sha256(msgspec.json.encode(_plain(value, without), order="sorted")).hexdigest()
+
+
+def _plain(value: object, without: Container[tuple[type, str]]) -> object:
+    if isinstance(value, msgspec.Struct):
+        kind = type(value)
+        fields = {
+            name: _plain(field, without)
+            for name, default in _defaults(kind)
+            if (field := getattr(value, name)) != default and (kind, name) not in without
+        }
+        return [value.__struct_config__.tag, fields]
+    if isinstance(value, dict):
+        return {key: _plain(item, without) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, without) for item in value]
+    return value
+
+
+@cache
+def _defaults(kind: type) -> list[tuple[str, object]]:
+    return [
+        (f.name, f.default if f.default_factory is msgspec.NODEFAULT else f.default_factory())
+        for f in msgspec.structs.fields(kind)
+    ]

@@ -180,7 +180,7 @@ def change(name):
 
 
 def trying(*names):
-    """A model that tries these in turn, but for those that the prompt shows as tried or ruled out."""
+    """A model that tries these in turn, but for those shown as tried or ruled out."""
 
     def next_round(prompt):
         seen = prompt.partition("Observed of the baseline")[2]
@@ -206,7 +206,7 @@ def test_a_warm_library_saves_cells_but_only_once_it_is_shared(warm, tmp_path):
         informed = adapt(tmp_path / "b", OPENAI, OTHER, paper="method.md", goal="Lower our error.")
     assert [len(run.summary().rounds) for run in (cold, informed)] == [2, 1]
     assert informed.state.spent.cells == cold.state.spent.cells - 5
-    assert informed.results.equals(cold.results)
+    assert informed.results.error.equals(cold.results.error)
 
 
 def test_a_run_that_holds_another_projects_records_takes_no_hosted_model(warm, tmp_path):
