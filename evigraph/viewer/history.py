@@ -100,7 +100,7 @@ class History:
         self._edges: dict[Edge, int] = {}
         state: State | None = None
         frame, began = 0, 0.0
-        for _, group in groupby(events, lambda event: _SERIES.get(type(event.body), event.seq)):
+        for _, group in groupby(events, lambda event: _SERIES.get(type(event.body)) or event.seq):
             series = list(group)
             for event in series:
                 self._file(event)
