@@ -6,6 +6,7 @@ import pydantic
 from msgspec.structs import replace
 
 from evigraph_actors.tables.naming import name_and_description
+from evigraph_actors.tables.protocol import keeps_copies_together
 from evigraph_actors.tables.protocol import protocol as protocol
 from evigraph_actors.tables.suitability import near, recipe_faults
 from evigraph_events.blobs import Blobs
@@ -129,6 +130,7 @@ def layout(table: Table, design: Design) -> Layout:
         design.test_fraction or TEST_FRACTION,
         table.group,
         table.time,
+        keeps_copies_together(table),
     )
 
 

@@ -35,12 +35,22 @@ def frame(turn: Turn) -> Framing:
             "the task names no `conditions`: name them, or give a"
             f"{' stronger' * turn.has_model} model with --model"
         )
+    comparisons = asked_by_goal(turn, design, table)
+    design = completed(
+        design,
+        table,
+        [*(c.metric for c in comparisons), *(() if design.metrics else default_metrics(table))],
+    )
+    return explained(turn, comparisons, Framing(design, table))
+
+
+def asked_by_goal(turn: Turn, design: Design, table: Table) -> list[Comparison[Recipe]]:
     steps = (f"topic{number}" for number in itertools.count(1))
     try:
         if any(triage.redesign for triage in turn.research.triaged):
             raise BeyondError("feedback asks for another design")
         comparisons = read(
-            task.goal,
+            turn.research.task.goal,
             table,
             next(iter(design.metrics or default_metrics(table))),
             lambda question, settings: choosing.topic(turn, next(steps), question, settings),
@@ -50,12 +60,7 @@ def frame(turn: Turn) -> Framing:
             f"this goal needs a stronger model: {error}. Give one with --model, or reword the goal"
         ) from error
     _refuse_unsuited(comparisons, design, table)
-    design = completed(
-        design,
-        table,
-        [*(c.metric for c in comparisons), *(() if design.metrics else default_metrics(table))],
-    )
-    return explained(turn, comparisons, Framing(design, table))
+    return comparisons
 
 
 def explained(turn: Turn, comparisons: Sequence[Comparison[Recipe]], study: Framing) -> Framing:

@@ -23,6 +23,13 @@ _PREPARATION = {
 }
 
 
+def keeps_copies_together(table: Table) -> bool:
+    """Among a few coarse columns, equal rows are chance. Among fine ones, they are copies."""
+    fine = sum(c.kind != "category" and c.distinct >= 30 for c in table.features)
+    has_text = any(column.kind == "text" and column.distinct >= 30 for column in table.features)
+    return (fine >= 3 or has_text) and not (table.group or table.time)
+
+
 def protocol(table: Table, design: Design) -> str:
     every = [decode(text) for text in table.recipes.values()]
     recipes = [recipe for recipe in every if isinstance(recipe, Recipe)]
@@ -52,6 +59,8 @@ def _split(table: Table, design: Design) -> str:
         f"Pilots use {PILOT_SHARE:.0%} of the {units}, which full scale never scores. Each seed "
         f"draws {(design.test_fraction or 0) * 100:.3g}% of the other {units}{stratified} for "
         "testing, and trains on all the rest."
+        + " Rows that are equal in every feature stay on one side."
+        * keeps_copies_together(table)
     )
 
 

@@ -63,6 +63,8 @@ def _of_model(recipe: Recipe, table: Table) -> Iterator[str]:
             yield f"with no penalty there is no {right} to set or tune"
     if recipe.imbalance == "class_weights" and recipe.model in ("knn", "lda"):
         yield f"{recipe.model} takes no class weights; oversample instead"
+    if recipe.calibration != "none" and min(table.class_counts, default=5) < 5:
+        yield "calibration needs at least 5 rows of every class"
     if recipe.tuned:
         if not (grid := tuning_grid(recipe.model, table.problem)):
             yield f"{recipe.model} has no settings to tune"
@@ -75,7 +77,7 @@ def _of_columns(recipe: Recipe, table: Table) -> Iterator[str]:
     kinds = {column.name: column.kind for column in table.features}
     for name in (*recipe.drop, *recipe.only):
         if name in table.left_out:
-            yield f'the column "{name}" is not a feature: {table.left_out[name]}'
+            yield f'the column "{name}" {table.left_out[name]}, so it is not a feature'
         elif name not in kinds:
             yield f'the table has no feature "{name}"; {near(name, kinds)}'
     used = recipe.columns(kinds)
@@ -96,14 +98,15 @@ def _of_columns(recipe: Recipe, table: Table) -> Iterator[str]:
         yield "there is no number column to scale"
     if ("imputation" in changes or recipe.missing_indicators) and not gappy:
         yield "no feature has missing values"
-    elif not recipe.imputation.startswith("drop") and "imputation" in changes:
-        if all(column.kind == "category" for column in gappy):
-            yield "only category columns have missing values, and they form a category of their own"
+    elif recipe.imputation not in ("median", "drop_rows", "drop_columns") and all(
+        column.kind == "category" for column in gappy
+    ):
+        yield "only category columns have missing values, and they form a category of their own"
     numbers = sum(kind == "number" for kind in used.values())
     degree = max(recipe.polynomial, 1 + recipe.interactions)
     terms = math.comb(numbers + degree, degree) - 1
     if degree > 1 and terms > MOST_PRODUCTS:
-        yield f"degree {degree} makes {terms} terms of {numbers} columns; the limit is {MOST_PRODUCTS}"
+        yield f"degree {degree} makes {terms} terms; the limit is {MOST_PRODUCTS}"
     if recipe.interactions and numbers == 1:
         yield "interactions need two number columns"
     widths = {"number": 1, "date": 5, "text": MOST_TERMS}

@@ -23,3 +23,5 @@ class Layout(msgspec.Struct, frozen=True):
     test_fraction: float
     group: str | None = None
     time: str | None = None
+    copies_together: bool = False
+    """Rows that are equal in every feature stay on one side of a split."""

@@ -59,8 +59,7 @@ class SealedTable:
         self.layout = layout
         # A dictionary-encoded column would carry the values of rows that were left out.
         self.features = pa.table({name: _plain(table[name]) for name in layout.features})
-        keys = dict.fromkeys(name for name in (layout.target, layout.group, layout.time) if name)
-        frame = table.select(list(keys)).to_pandas()
+        frame = table.to_pandas()
         target = frame[layout.target]
         if layout.problem == "classification":
             codes = pd.factorize(target.astype(str), sort=True)[0]

@@ -19,7 +19,7 @@ class Splitter:
     def __init__(self, frame: pd.DataFrame, layout: Layout, classes: Codes | None) -> None:
         """`classes` are numbered from the most common."""
         self.layout = layout
-        self.units = _units(frame, layout.group)
+        self.units = _units(frame, layout)
         count = int(self.units.max()) + 1
         if count < FEWEST_UNITS:
             raise TableError(
@@ -68,11 +68,15 @@ class Splitter:
         return self.times < window[0], np.isin(self.starts, window)[self.units]
 
 
-def _units(frame: pd.DataFrame, group: str | None) -> Codes:
-    if group is None:
+def _units(frame: pd.DataFrame, layout: Layout) -> Codes:
+    if layout.copies_together:
+        return pd.factorize(pd.util.hash_pandas_object(frame[list(layout.features)], index=False))[
+            0
+        ]
+    if layout.group is None:
         return np.arange(len(frame))
     # Rows with no group might belong together, so they stay together.
-    return pd.factorize(frame[group], use_na_sentinel=False)[0]
+    return pd.factorize(frame[layout.group], use_na_sentinel=False)[0]
 
 
 def _ranks(times: "pd.Series[float]") -> Codes:

@@ -58,9 +58,9 @@ _SUBSUMED = {
 
 _ABOUT_PREDICTION = (
     r"predict\w*|models?|classif\w+|perform\w*|features?|columns?|drop\w*|remov\w+|leav\w+|need\w*|"
-    r"useful|help\w*|signal|enough|errors?|add\w*|includ\w+|without"
+    r"improv\w+|hurts?|worth|estimat\w+|accurate\w*|useful|help\w*|signal|enough|errors?|add\w*|includ\w+|without"
 )
-_REMOVAL = r"drop\w*|remov\w+|leav\w+|exclud\w+|without|ignor\w+|omit\w*|rid"
+_REMOVAL = r"drop\w*|remov\w+|leav\w+|exclud\w+|without|ignor\w+|omit\w*|skip\w*|rid"
 _ONLY = r"only|alone|just|by (?:itself|themselves)|on (?:its|their) own|nothing but|enough"
 Step = Mention[tuple[str, object]]
 
@@ -97,10 +97,9 @@ def contests(sentence: Sentence, table: Table) -> list[Contest]:
     columns = _column_changes(sentence, table, has_steps=bool(steps))
     if not free and not columns and not is_between_models:
         free = set(values)
-    if "only" in columns[0] if len(columns) == 1 and is_between_models else False:
-        shared, columns = columns[0], []
-    else:
-        shared = {}
+    shared = (
+        columns.pop() if is_between_models and len(columns) == 1 and "only" in columns[0] else {}
+    )
     fixed = [step for step in steps if step.value[0] not in free]
     shared = shared | {s.value[0]: _value(*s.value, table) for s in fixed if s.start not in owned}
     models = _distinct(
@@ -249,9 +248,9 @@ _FEWER = {"n_neighbors": 1, "n_estimators": 10, "hidden_units": 20}
 def _is_list_of_remedies(setting: str, values: list[object], sentence: Sentence) -> bool:
     """As in "do class weights or SMOTE help?", where doing nothing is the rival left unsaid."""
     is_remedy = setting in ("imbalance", "calibration", "scaling", "transform")
-    is_duel = sentence.says("than|beats?|outperforms?|vs|better|more") and not sentence.says(
-        "no|none|nothing"
-    )
+    is_duel = sentence.says(
+        "than|beats?|outperforms?|vs|better|more|over|compared"
+    ) and not sentence.says("no|none|nothing")
     return is_remedy and "none" not in values and not is_duel
 
 
@@ -291,8 +290,11 @@ def _column_changes(sentence: Sentence, table: Table, *, has_steps: bool) -> lis
         )[0]
         if kept := tuple(sorted({n for c in named if c.start > len(added) for n in c.value})):
             return [{"only": names}, {"only": kept}]
+    if sentence.says(r"(?:over|than|beyond) .*(?:alone|only)") and len(named) == 1:
+        is_only = bool(re.search(r"\b(?:over|than|beyond)\b", sentence.text[: named[0].start]))
     if is_only and not sentence.says(_REMOVAL.replace("|without", "")):
-        return [] if len(names) == len(table.features) else [{"only": names}]
+        kept = named[-1].value if sentence.says("or") else names
+        return [] if len(kept) == len(table.features) else [{"only": kept}]
     return [{"drop": names}]
 
 

@@ -10,6 +10,7 @@ BEYOND = "|".join(
         r"(?:poisson|quantile|huber|robust|ordinal|kernel|probit|stepwise|symbolic) regression",
         r"kernel (?:ridge|pca)|partial least|qda|quadratic discriminant|mixed effects?|additive",
         r"(?:multinomial|bernoulli) naive|arima|prophet|cox|survival (?:analysis|curves?|models?)",
+        r"ensembles? of (?!trees|decision)\w+|combin\w+ (?:\w+ ){0,2}models|converge\w*|iterations",
         r"stack(?:ing|ed)|voting|blend\w*|ensembling|averaging|(?:semi|self|un) ?supervised",
         r"(?:active|transfer|online|reinforcement|federated) learning|pre ?train\w*|fine tun\w+",
         # Steps and settings.
@@ -67,5 +68,11 @@ ORDINARY = frozenset(
     vanilla variable variance version versus very via vs want was way we weak weaker well were what
     when whether which while who whole will win with within without wonder work worse worth would
     yield you your
+    anyone automatically bare believe benchmark catch choosing claim clever conventional convert
+    costly definitely dramatically drive easy elaborate equal essential examine experiment explore
+    extent fine flag hand hypothesis idea lightweight main modern obvious option out overkill
+    pipeline pretty quite reasonable recognise redundant relative relevant rid right safe say
+    seem separate skip sort spot starting straightforward subset sufficient superior suspect think
+    traditional trust understand unnecessary vary varying versus wish
     """.split()  # noqa: SIM905
 )

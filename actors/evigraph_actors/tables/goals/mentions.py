@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from evigraph_actors.tables.goals import vocabulary
@@ -41,8 +41,12 @@ _AFTER_A_VERB_OF_METHOD = (
 _AFTER_A_METHOD = rf"§ +(?:(?:,|and|or|with|plus|as well as) )+{_ARTICLES}$"
 _BEFORE_A_METHOD_NOUN = (
     r" (?:§|(?:regression|networks?|nets?|loss|score|index|sampling|transform\w*|selection|"
-    r"distance|learning|algorithm|method|helps?|improves?|beats?|outperforms?)\b|(?:,|and|or|vs) §)"
+    r"distance|learning|algorithm|method)\b|(?:,|and|or|vs) §)"
 )
+_BEFORE_A_VERB_OF_METHOD = (
+    r" (?:helps?|improves?|beats?|outperforms?|hurts?|matters?|better|worth)\b"
+)
+_PREDICTING = r"predict\w*|classify\w*|estimat\w+|identify\w*|detect\w*|spot\w*|forecast\w*"
 
 
 class BeyondError(Exception):
@@ -72,6 +76,9 @@ class Sentence:
     steps: list[Mention[tuple[str, object]]] = field(default_factory=list)
     columns: list[Mention[tuple[str, ...]]] = field(default_factory=list)
     metrics: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    """Words that are neither ordinary nor the table's. They are taken to be about its subject."""
+    names_table: bool = False
     margin: Amount | None = None
     tolerance: Amount | None = None
     threshold: Amount | None = None
@@ -123,7 +130,14 @@ def scan(words: str, table: Table) -> Sentence:
     for word in sorted(own - set(_spellings(table.target)[0].split())):
         if len(word) > 3 and not is_ordinary(word):
             having = tuple(c.name for c in table.features if word in _spellings(c.name)[0].split())
-            sentence.columns += sentence.take(f"{re.escape(word)}s?", having, "¤") if having else ()
+            parts = sentence.take(f"{re.escape(word)}s?", having, "¤") if having else ()
+            sentence.columns += (part for part in parts if not sentence.precedes(_PREDICTING, part))
+    _refuse_another_target(sentence, table)
+    strength = "C" if table.problem == "classification" else "alpha"
+    sentence.steps = [
+        replace(step, value=(strength, None)) if step.value[0] == "strength" else step
+        for step in sentence.steps
+    ]
     _take_numbers(sentence)
     _refuse_unknown_methods(sentence, words, own | set(_spellings(table.name)[0].split()))
     sentence.models.sort(key=lambda mention: mention.start)
@@ -212,20 +226,33 @@ def _take_numbers(sentence: Sentence) -> None:
         sentence.steps.append(Mention(found.start(), found.end(), (setting, value)))
 
 
+def _refuse_another_target(sentence: Sentence, table: Table) -> None:
+    for column in sentence.columns:
+        is_passive = sentence.text[column.end :].startswith((" be predicted", " predictable"))
+        if len(column.value) == 1 and (is_passive or sentence.precedes("predict(?:ing)?", column)):
+            raise BeyondError(
+                f'it predicts "{column.value[0]}", and the target is "{table.target}"'
+            )
+
+
 def _refuse_unknown_methods(sentence: Sentence, words: str, own: set[str]) -> None:
     """An unknown word may be about the table's subject, unless it stands where a method would."""
     rest = sentence.rest
     coined = {word.lower() for word in re.findall(r"\b\w+[A-Z]\w*", words) if not words.isupper()}
+    stems = {known[:5] for known in own if not is_ordinary(known)}
     for found in re.finditer(r"[^\W\d]\w*", rest):
         word = found[0]
-        if is_ordinary(word) or any(word[:5] == known[:5] for known in own):
+        if is_ordinary(word) or word[:5] in stems:
             continue
+        sentence.unknown.append(word)
         before, after = re.sub("§+", "§", rest[: found.start()]), rest[found.end() :]
         is_placed = (
             re.search(_AFTER_A_VERB_OF_METHOD, before)
             or re.search(_AFTER_A_METHOD, before)
             or re.match(_BEFORE_A_METHOD_NOUN, after)
+            or (re.match(_BEFORE_A_VERB_OF_METHOD, after) and not re.search("[§¤]", before))
         )
         is_hint = any(re.fullmatch(hint, word) for hint in vocabulary.HINTS.values())
         if word in coined or (is_placed and not is_hint and not word.endswith("ly")):
             raise BeyondError(f'"{word}" is neither in the catalogue nor a column of the table')
+    sentence.names_table = any(word[:5] in stems for word in sentence.text.split())

@@ -19,7 +19,6 @@ from evigraph_actors.tables.goals.mentions import (
     scan,
 )
 from evigraph_events.study import Table
-from evigraph_sandbox.tables.metrics import METRICS
 from evigraph_sandbox.tables.recipes import Recipe
 
 LONGEST_GOAL = 2000
@@ -28,7 +27,7 @@ Chooser = Callable[[str, Sequence[str]], str | None]
 
 _ASKING = r"(?:does|do|is|are|can|could|would|will|should|which|what|how|whether|compare|test|check|find|determine|evaluate|see|tell|investigate|measure|rank)\b"  # fmt: skip
 _BREAK = rf"(?<=[?!;])\s+|(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)\.\s+|,? (?:and|but)(?: also| then)?,? (?={_ASKING})"
-_HARM = r"hurts?|harms?|worse|degrades?|suffers?|underperforms?|slower"
+_HARM = r"hurts?|harms?|worse|degrades?|suffers?|underperforms?|less accurate"
 _LOSS = r"los[et]|losing|loss|costs?|as (?:well|good|accurate\w*)|enough|get away|keep|retain\w*|matters?|need\w*|affects?|how much"  # fmt: skip
 _UNITLESS = ("rmse", "mse", "mae", "log_loss", "fit_seconds")
 
@@ -103,10 +102,21 @@ def _contests(sentence: Sentence, words: str, table: Table, choose: Chooser) -> 
             sentence.steps.append(Mention(0, 0, (setting, None)))
         elif not sentence.columns:
             raise BeyondError(f'it is not clear what "{words}" would vary')
+    if _may_be_about_something_else(sentence):
+        raise BeyondError(f'"{" ".join(sentence.unknown)}" is not in the catalogue or the table')
     found = contests(sentence, table)
     if not found or any(len(contest.arms) < 2 for contest in found):
         raise BeyondError(f'"{words}" asks for no comparison that the catalogue has')
     return found
+
+
+def _may_be_about_something_else(sentence: Sentence) -> bool:
+    """With no estimator named, several unknown words could be one, or another subject."""
+    if sentence.models or sentence.names_table or len(sentence.unknown) < 2:
+        return False
+    first, second = map(re.escape, sentence.unknown[:2])
+    is_object = sentence.says(rf"(?:for|to|in) (?:an? )?{first} (?:\w+ )?{second}")
+    return is_object or not (sentence.steps or sentence.columns)
 
 
 def _metrics(
@@ -119,7 +129,7 @@ def _metrics(
         return ["brier"]
     elif not named and any(contest.setting == "imbalance" for contest in rivalries):
         return ["recall" if sentence.says("catch|find|detect") else "balanced_accuracy"]
-    if named == ["fit_seconds"] and sentence.says(rf"better|accurate\w*|{_HARM[:-7]}|losing"):
+    if named == ["fit_seconds"] and sentence.says(rf"better|accurate\w*|{_HARM}|losing"):
         return [*named, "rmse" if table.problem == "regression" else "accuracy"]
     return named
 
@@ -174,7 +184,5 @@ def _expects_worse(sentence: Sentence, contest: Contest, metric: str) -> bool:
     rises = r"(?:raises?|increases?) (?:the )?(?:error|rmse|mae|mse)"
     if sentence.says(f"{_HARM}|{falls}|{rises}") and not sentence.says(r"without \w+ing"):
         return contest.setting != "columns" or contest.is_reduction or not sentence.says(_LOSS)
-    is_gain = (
-        sentence.says("improves?|helps?|better|beats?") and METRICS[metric].problem is not None
-    )
+    is_gain = sentence.says("improves?|helps?|better|beats?")
     return contest.is_reduction and not is_gain

@@ -53,8 +53,8 @@ STEPS: dict[str, tuple[str, object]] = {
     r"tf ?idf|unigrams?": ("text", "tfidf"),
     r"bag of words|(?:word|raw|plain) counts": ("text", "counts"),
     r"smote": ("imbalance", "smote"),
-    r"(?:over|up) ?sampl\w+": ("imbalance", "oversample"),
-    r"(?:under|down) ?sampl\w+": ("imbalance", "undersample"),
+    r"(?:over|up) ?sampl\w+(?: the \w+ class)?": ("imbalance", "oversample"),
+    r"(?:under|down) ?sampl\w+(?: the \w+ class)?": ("imbalance", "undersample"),
     r"class weight\w*|(?:re ?|up ?)?weight(?:ing)? (?:\w+ ){0,2}class(?:es)?|re ?weighting|balanced weights": ("imbalance", "class_weights"),
     r"isotonic(?: calibration| regression)?": ("calibration", "isotonic"),
     r"platt(?: scaling)?|sigmoid(?: calibration)?": ("calibration", "sigmoid"),
@@ -75,13 +75,14 @@ STEPS: dict[str, tuple[str, object]] = {
     r"cosine(?: distance| similarity)?": ("distance", "cosine"),
     r"l1(?: penalty| regularis\w+)?": ("penalty", "l1"),
     r"l2(?: penalty| regularis\w+)?": ("penalty", "l2"),
+    r"(?:stronger|heavier|more) (?:regularisation|penalty|shrinkage)": ("strength", None),
     r"unregularised|unpenalised|no (?:penalty|regularisation)": ("penalty", "none"),
     r"unlimited(?: depth)?|unpruned|fully grown|full depth|no (?:depth )?limit|unrestricted": ("max_depth", "unlimited"),
     r"quadratic|squared (?:terms|features)": ("polynomial", 2),
     r"cubic": ("polynomial", 3),
     r"interactions?(?: terms)?|pairwise products|products of": ("interactions", True),
     r"bagging|bagged": ("bagging", True),
-    r"(?:hyper ?parameter )?(?:tuning|tuned?|grid search)|hyper ?parameters?(?: search| optimis\w+)?": ("tuned", True),
+    r"(?:hyper ?parameter )?(?:tuning|tuned?|grid search(?:ing)?)|hyper ?parameters?(?: search| optimis\w+)?": ("tuned", True),
 }  # fmt: skip
 """A setting with its value. The value None names the setting alone."""
 
@@ -95,7 +96,7 @@ MODELS: dict[str, Changes] = {
     r"ada ?boost": {"model": "adaboost"},
     r"(?:hist\w* ?)?(?:gradient ?)?boost(?:ing|ed)(?: decision)?(?: trees?| machines?)?|gbm|gbdt|gbt": {"model": "gradient_boosting"},
     r"tree (?:ensembles?|based)|ensembles? of trees|non ?linear (?:models?|methods?|ones?|\w+ers?)": {"model": "random_forest"},
-    r"decision ?trees?|(?:classification|regression) trees?|tree|cart": {"model": "decision_tree"},
+    r"decision ?trees?|(?:classification|regression) trees?|tree|cart|(?:(?<=deep )|(?<=deeper )|(?<=shallow )|(?<=shallower ))trees": {"model": "decision_tree"},
     r"(?:k )?nearest neighbours?|k ?nn|kneighbours\w*|(?:distance|neighbour) based": {"model": "knn"},
     r"support vector(?: machines?| classifiers?| regress\w+)?|sv[mcr]s?": {"model": "svm"},
     r"(?:multi ?layer )perceptrons?|mlps?|neural net(?:work)?s?": {"model": "mlp"},
@@ -140,7 +141,7 @@ KINDS = {
 
 ANY_MODEL = r"(?:which|what|best|compare|different|several|choice of|kind of|type of)(?: \w+){0,4} (?:models?|classifiers?|regressors?|algorithms?|learners?|methods?|approach\w*|famil\w+)|(?:models?|classifier|algorithm)(?: \w+){0,3} best|model choice"  # fmt: skip
 EACH_COLUMN = rf"(?:which|what)(?: \w+){{0,3}} {_COLUMNS}|{_COLUMNS} importances?"
-PREDICTABLE = r"(?:can|could|how (?:well|accurately|good)|possible to|able to)(?: \S+){0,8} (?:predict|classif|estimat|tell|forecast|identif|detect|distinguish)\w*|predictable|any (?:\w+ )?signal|^(?:predict|classify)|(?:build|train|fit) a(?: \w+)? (?:model|classifier)"  # fmt: skip
+PREDICTABLE = r"(?:can|could|how (?:well|accurately|good)|possible to|able to)(?: \S+){0,8} (?:predict|classif|estimat|tell|forecast|identif|detect|distinguish)\w*|predictable|any (?:\w+ )?signal|^(?:predict|classify)|(?:to|is) predict\w*(?= .* at all)|(?:build|train|fit) a(?: \w+)? (?:model|classifier)"  # fmt: skip
 
 HINTS = {
     "scaling": r"units|ranges?|magnitudes?|same footing|comparable|cent(?:re|er)\w*",
