@@ -18,12 +18,12 @@ def call(entry: str, arguments: dict[str, Any], optional: dict[str, Any]) -> byt
     """The module is loaded afresh, so that a warm-up leaves no memo behind."""
     path = Path(entry).absolute()
     folders = [
-        folder for folder in (path.parent, Path.cwd(), Path.cwd() / "src") if folder.exists()
+        folder for folder in (path.parent, Path.cwd(), Path.cwd() / "src") if folder.is_dir()
     ]
     sys.path[:0] = map(str, folders)
     sys.argv, sys.dont_write_bytecode = [entry], True
-    local = {file.stem for folder in folders for file in folder.glob("*.py")} - {"__main__"}
-    for name in local & sys.modules.keys():
+    local = {file.stem for folder in folders for file in folder.iterdir() if file.suffix == ".py"}
+    for name in (local - {"__main__"}) & sys.modules.keys():
         del sys.modules[name]
     spec = importlib.util.spec_from_file_location(path.stem, path)
     assert spec and spec.loader

@@ -6,8 +6,6 @@ a cell inherits. When its worker goes away, for whatever cause, it ends the cell
 
 import contextlib
 import functools
-import gc
-import importlib
 import json
 import os
 import pickle
@@ -28,6 +26,7 @@ import msgspec
 from evigraph_sandbox import calling
 from evigraph_sandbox.cell import Setup
 from evigraph_sandbox.startup.sitecustomize import watch
+from evigraph_sandbox.warming import warm_up
 
 STARTED = struct.Struct("q")
 ENDED = struct.Struct("qq")
@@ -45,15 +44,6 @@ class Launch(msgspec.Struct, frozen=True):
     call: str | None = None
     """The arguments of `calling.call_each`, as JSON."""
     questions: tuple[bytes, ...] = ()
-
-
-def _preload(setup: Setup) -> None:
-    sys.path[:] = [p for p in sys.path if p.startswith(setup.installation.libraries)]
-    for name in setup.preload:
-        # If it matters, the cell meets the same error and reports it.
-        with contextlib.suppress(Exception):
-            importlib.import_module(name)
-    gc.freeze()
 
 
 def _reseed() -> None:
@@ -155,7 +145,7 @@ def serve(root: Path) -> None:
 
         calls = confinement.syscall_filter(setup.landlock, setup.grants)
         confine = functools.partial(confinement.confine, calls=calls)
-    _preload(setup)
+    warm_up(setup)
     wakeup, alarm = os.pipe()
     os.set_blocking(alarm, False)
     signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
