@@ -111,7 +111,8 @@ class Research(msgspec.Struct):
         """The hypotheses that reached full scale, as they were registered."""
         if not self.screenings or self.screening.kept is None:
             return []
-        return [h for h in self.screening.registered.hypotheses if h.id in self.screening.kept]
+        kept = set(self.screening.kept)
+        return [h for h in self.screening.registered.hypotheses if h.id in kept]
 
     @property
     def best_round(self) -> Round | None:
@@ -140,10 +141,7 @@ class Research(msgspec.Struct):
         graph = self.graph or Graph()
         if self.repair is None or step == 0:
             return graph
-        graph = graph.without(self.repair.group.subordinates)
-        for node, parents in self.repair.writes[:step]:
-            graph = graph.with_node(node, parents)
-        return graph
+        return graph.without(self.repair.group.subordinates).with_nodes(self.repair.writes[:step])
 
 
 class Spending(msgspec.Struct):

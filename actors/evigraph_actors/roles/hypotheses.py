@@ -67,7 +67,9 @@ def propose(turn: Turn) -> list[Answer]:
         further = explore(turn, design, source)
         design, source, made = further.design, further.table, [*made, *further.asked]
 
-    users = [_of_user(h, h in task.hypotheses, readings.get(h.id)) for h in stated]
+    users = [
+        _of_user(h, n < len(task.hypotheses), readings.get(h.id)) for n, h in enumerate(stated)
+    ]
     hypotheses = tuple(
         msgspec.structs.replace(h, exploratory=_follows_results(h, research)) for h in users + made
     )

@@ -70,6 +70,11 @@ class Graph(Value, frozen=True, dict=True):
 
     def with_node(self, node: Node, parents: Iterable[str]) -> "Graph":
         """Add or replace a node, and the edges into it."""
-        nodes = {**self.by_id, node.id: node}
-        edges = [edge for edge in self.edges if edge.target != node.id]
-        return Graph(tuple(nodes.values()), (*edges, *(edge_into(node, p) for p in parents)))
+        return self.with_nodes([(node, parents)])
+
+    def with_nodes(self, writes: Iterable[tuple[Node, Iterable[str]]]) -> "Graph":
+        last = {node.id: (node, parents) for node, parents in writes}
+        nodes = self.by_id | {name: node for name, (node, _) in last.items()}
+        kept = (edge for edge in self.edges if edge.target not in last)
+        added = (edge_into(node, parent) for node, parents in last.values() for parent in parents)
+        return Graph(tuple(nodes.values()), (*kept, *added))

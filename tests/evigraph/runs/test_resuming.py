@@ -17,6 +17,7 @@ from evigraph_events.log import LOG
 from tests.support import scripted
 from tests.support.folders import cli, command, write_task
 from tests.support.model_server import OPENAI, model_server
+from tests.support.processes import survivors
 from tests.support.simulations import bodies
 
 
@@ -65,19 +66,6 @@ def wait_for(folder, kind):
     raise AssertionError(f"no {kind.__name__} within a minute")
 
 
-def assert_all_end(processes):
-    def is_running(process):
-        try:
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    deadline = time.monotonic() + 90
-    while (left := list(filter(is_running, processes))) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    assert not left
-
-
 @pytest.fixture
 def slow_task(tmp_path):
     task = write_task(tmp_path / "task", seeds=5, sleep=0.3)
@@ -97,7 +85,7 @@ def test_after_sigkill_no_process_is_left_and_no_cell_is_paid_twice(slow_task, t
     assert evigraph.status(out).status == "running"
     driver.kill()
     driver.wait()
-    assert_all_end(family)
+    assert not survivors(family, within=90)
     assert evigraph.status(out).status == "interrupted"
     resumed = evigraph.resume(out, ray="off")
     assert sorted(cell.index for cell in bodies(resumed, CellFinished)) == list(range(10))
