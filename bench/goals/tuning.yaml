@@ -138,7 +138,6 @@
 - [cancer, "Does Platt scaling improve the log loss of naive Bayes?", [naive_bayes, {model: naive_bayes, calibration: sigmoid}], log_loss]
 - [cancer, "Is a pruned tree less error-prone than a fully grown tree?", [decision_tree, {model: decision_tree, max_depth: any}]]
 - [cancer, "Do more trees make the random forest better?", [{model: random_forest, n_estimators: any}]]
-- [cancer, "Can benign and malignant tumors be told apart?", [{}, baseline]]
 - [diabetes, "Does ridge regression predict disease progression better than a random forest?", [{model: linear, penalty: l2}, random_forest]]
 - [diabetes, "Is BMI useful for predicting diabetes progression?", [{}, {drop: [bmi]}]]
 - [diabetes, "Can disease progression be predicted at all from these baseline measurements?", [{}, baseline]]

@@ -64,7 +64,7 @@ def asked_by_goal(turn: Turn, design: Design, table: Table) -> list[Comparison[R
 
 
 def explained(turn: Turn, comparisons: Sequence[Comparison[Recipe]], study: Framing) -> Framing:
-    """The study with these comparisons as hypotheses: the goal's if it has none, else further ones."""
+    """These comparisons as hypotheses: the goal's if the study has none, else further ones."""
     recipes = list(dict.fromkeys(arm for comparison in comparisons for arm in comparison.arms))
     design, table, names = with_recipes(study.design, study.table, recipes)
     named = [c.named(dict(zip(recipes, names, strict=True)).__getitem__) for c in comparisons]

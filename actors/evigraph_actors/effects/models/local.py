@@ -100,6 +100,6 @@ class LocalModel:
             if self._log.closed:
                 return "it was closed"
             if code < 0:
-                return f"signal {-code} ended it, as happens when memory runs out (it needs 6 GB)"
+                return f"signal {-code} ended it, as happens when memory runs out (it needs 7 GB)"
             self._log.seek(0)
             return self._log.read().decode(errors="replace").strip().rpartition("\n")[2]

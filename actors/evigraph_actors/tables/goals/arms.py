@@ -56,9 +56,9 @@ _SUBSUMED = {
 }
 """A bare topic word that only introduces a more exact setting, as "missing" does an indicator."""
 
-_ABOUT_PREDICTION = (
-    r"predict\w*|models?|classif\w+|perform\w*|features?|columns?|drop\w*|remov\w+|leav\w+|need\w*|"
-    r"improv\w+|hurts?|worth|estimat\w+|accurate\w*|useful|help\w*|signal|enough|errors?|add\w*|includ\w+|without"
+_ABOUT_PREDICTION = r"predict\w*|models?|classif\w+|perform\w*|features?|columns?|drop\w*|remov\w+|leav\w+|need\w*|"(
+    r"tell|identif\w+|distinguish\w*|alone|improv\w+|hurts?|worth|estimat\w+|"
+    r"accurate\w*|useful|help\w*|signal|enough|errors?|add\w*|includ\w+|without"
 )
 _REMOVAL = r"drop\w*|remov\w+|leav\w+|exclud\w+|without|ignor\w+|omit\w*|skip\w*|rid"
 _ONLY = r"only|alone|just|by (?:itself|themselves)|on (?:its|their) own|nothing but|enough"
@@ -121,6 +121,10 @@ def contests(sentence: Sentence, table: Table) -> list[Contest]:
     ]
     if "interactions" in free and "polynomial" in free:
         found = [contest for contest in found if contest.setting != "interactions"]
+    if len(found) == len(columns) == 1 and sentence.says("beats?|than|vs|or"):
+        base = found[0].arms[0]
+        plain_base = base.changed({found[0].setting: Recipe.model_fields[found[0].setting].default})
+        return [Contest((base, plain_base.changed(columns[0])), "columns")]
     for model in learners or [shared | {"model": "random_forest"}]:
         found += _of_columns(columns, Recipe.model_validate(model), sentence)
     if len(learners) < len(models):
@@ -269,7 +273,9 @@ def _column_changes(sentence: Sentence, table: Table, *, has_steps: bool) -> lis
         return []
     if not all(column.value for column in named):
         raise BeyondError(f"{table.name} has no column of the kind that the goal names")
-    if not (sentence.says(_ABOUT_PREDICTION) or sentence.metrics or sentence.models):
+    if not (
+        sentence.says(_ABOUT_PREDICTION) or {*sentence.metrics} - {"fit_seconds"} or sentence.models
+    ):
         raise BeyondError("the catalogue tests what helps to predict, not how columns relate")
     if any(sentence.precedes("for|among|across|within|per|each", column) for column in named):
         raise BeyondError("scoring a part of the rows is not in the catalogue")

@@ -21,7 +21,10 @@ _REWRITES = {
     r"neighbor": "neighbour",
     r"r\^2|r²": "r2",
     r"\bv(?:ersu)?s\b\.?": "vs",
-    r"\s*(?:%|per ?cent(?:age)?) points?|\s*\b(?:pp|points?)\b(?<=\d points)|(?<=\d) ?(?:pp|point)\b": " points",
+    (
+        r"\s*(?:%|per ?cent(?:age)?) points?|\s*\b(?:pp|points?)\b(?<=\d points)|"
+        r"(?<=\d) ?(?:pp|point)\b"
+    ): " points",
     r"\s*(?:%|per ?cent\b)": "%",
     r"\b(?:half(?: of)?|halving)\b": "50%",
     r"\ba quarter\b": "25%",
@@ -29,14 +32,19 @@ _REWRITES = {
     r"\ba tenth\b": "10%",
     r",": " , ",
     r"\s+": " ",
+    r"\ball \d+ ": "all ",
+    r"(kernel\b.*\blinear) one": r"\1 kernel",
+    r"(train\w* on (?:only |just )?[\d.]+%) of the (?!training)\w+": r"\1 of the rows",
     r"\b(\d+) (?:nn|nearest neighbours?)\b": r"knn with \1 neighbours",
-}  # fmt: skip
+}
 _COUNTED = r"(?= (?:\w+ )?(?:neighbours?|trees|components?|features|dimensions|layers?|points?)\b)"
 
 _ARTICLES = r"(?:(?:an?|the|some|plain|simple) )*"
 _AFTER_A_VERB_OF_METHOD = (
-    r"(?:than|vs|against|beats?|outperforms?|compared? (?:to|with)|compare|using|adding|applying|"
-    rf"use|via|measured by|terms of|helps?|improves?|dropping|removing|without|instead of) {_ARTICLES}$"
+    r"(?:than|vs|against|beats?|outperforms?|compared? (?:to|with)|compare|using|adding|applying|"(
+        r"use|via|measured by|terms of|helps?|improves?|dropping|removing|without|"
+        rf"instead of) {_ARTICLES}$"
+    )
 )
 _AFTER_A_METHOD = rf"§ +(?:(?:,|and|or|with|plus|as well as) )+{_ARTICLES}$"
 _BEFORE_A_METHOD_NOUN = (
@@ -132,6 +140,7 @@ def scan(words: str, table: Table) -> Sentence:
             having = tuple(c.name for c in table.features if word in _spellings(c.name)[0].split())
             parts = sentence.take(f"{re.escape(word)}s?", having, "¤") if having else ()
             sentence.columns += (part for part in parts if not sentence.precedes(_PREDICTING, part))
+    _take_abbreviated_column(sentence, table)
     _refuse_another_target(sentence, table)
     strength = "C" if table.problem == "classification" else "alpha"
     sentence.steps = [
@@ -226,6 +235,27 @@ def _take_numbers(sentence: Sentence) -> None:
         sentence.steps.append(Mention(found.start(), found.end(), (setting, value)))
 
 
+def _take_abbreviated_column(sentence: Sentence, table: Table) -> None:
+    """As "including passenger class" means `pclass`, where nothing else could be meant."""
+    cue = r"\b(?:add|includ|know|drop|remov|without)\w*((?: \w+){1,3})"
+    if sentence.steps or sentence.columns or not (found := re.search(cue, sentence.rest)):
+        return
+    for word in found[1].split():
+        names = [
+            c.name
+            for c in table.features
+            if c.name.lower().endswith(word)
+            or (len(c.name) > 3 and word.startswith(c.name.lower()))
+        ]
+        if len(word) > 3 and len(names) == 1:
+            sentence.columns += sentence.take(rf"(?:(?!{cue})\w+ )?{word}", (names[0],), "¤")
+
+
+def _is_plural_before(word: str, after: str) -> bool:
+    """A plural does not modify the term that follows it: "missed cancers (recall)"."""
+    return after.startswith(" §") and bool(re.search("[^sui]s$", word))
+
+
 def _refuse_another_target(sentence: Sentence, table: Table) -> None:
     for column in sentence.columns:
         is_passive = sentence.text[column.end :].startswith((" be predicted", " predictable"))
@@ -249,7 +279,7 @@ def _refuse_unknown_methods(sentence: Sentence, words: str, own: set[str]) -> No
         is_placed = (
             re.search(_AFTER_A_VERB_OF_METHOD, before)
             or re.search(_AFTER_A_METHOD, before)
-            or re.match(_BEFORE_A_METHOD_NOUN, after)
+            or (re.match(_BEFORE_A_METHOD_NOUN, after) and not _is_plural_before(word, after))
             or (re.match(_BEFORE_A_VERB_OF_METHOD, after) and not re.search("[§¤]", before))
         )
         is_hint = any(re.fullmatch(hint, word) for hint in vocabulary.HINTS.values())

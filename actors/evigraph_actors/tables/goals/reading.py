@@ -25,10 +25,19 @@ LONGEST_GOAL = 2000
 Chooser = Callable[[str, Sequence[str]], str | None]
 """Picks which of some settings a question is about, if any."""
 
-_ASKING = r"(?:does|do|is|are|can|could|would|will|should|which|what|how|whether|compare|test|check|find|determine|evaluate|see|tell|investigate|measure|rank)\b"  # fmt: skip
-_BREAK = rf"(?<=[?!;])\s+|(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)\.\s+|,? (?:and|but)(?: also| then)?,? (?={_ASKING})"
+_ASKING = (
+    r"(?:does|do|is|are|can|could|would|will|should|which|what|how|whether|compare|"
+    r"test|check|find|determine|evaluate|see|tell|investigate|measure|rank)\b"
+)
+_BREAK = (
+    r"(?<=[?!;])\s+|(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)\.\s+|,? (?:and|but)(?: also|"
+    rf" then)?,? (?={_ASKING})"
+)
 _HARM = r"hurts?|harms?|worse|degrades?|suffers?|underperforms?|less accurate"
-_LOSS = r"los[et]|losing|loss|costs?|as (?:well|good|accurate\w*)|enough|get away|keep|retain\w*|matters?|need\w*|affects?|how much"  # fmt: skip
+_LOSS = (
+    r"los[et]|losing|loss|costs?|as (?:well|good|accurate\w*)|enough|get away|keep|"
+    r"retain\w*|matters?|need\w*|affects?|how much"
+)
 _UNITLESS = ("rmse", "mse", "mae", "log_loss", "fit_seconds")
 
 
@@ -76,9 +85,9 @@ def _questions(goal: str, table: Table) -> list[str]:
             background = ""
         elif not all(map(is_ordinary, re.findall(r"[a-z]+", sentence.rest))):
             raise BeyondError(f'"{part}" asks for nothing that the catalogue has')
-    if background and questions:
-        if _has_content(stated := scan(background, table)) or stated.margin or stated.metrics:
-            questions[-1] += f" , {background}"
+    stated = scan(background, table)
+    if questions and (_has_content(stated) or stated.margin or stated.metrics):
+        questions[-1] += f" , {background}"
     return questions or [goal]
 
 
@@ -103,7 +112,9 @@ def _contests(sentence: Sentence, words: str, table: Table, choose: Chooser) -> 
         elif not sentence.columns:
             raise BeyondError(f'it is not clear what "{words}" would vary')
     if _may_be_about_something_else(sentence):
-        raise BeyondError(f'"{" ".join(sentence.unknown)}" is not in the catalogue or the table')
+        raise BeyondError(
+            f'"{" ".join(sentence.unknown)}" is not in the catalogue, and names no column'
+        )
     found = contests(sentence, table)
     if not found or any(len(contest.arms) < 2 for contest in found):
         raise BeyondError(f'"{words}" asks for no comparison that the catalogue has')
@@ -116,7 +127,10 @@ def _may_be_about_something_else(sentence: Sentence) -> bool:
         return False
     first, second = map(re.escape, sentence.unknown[:2])
     is_object = sentence.says(rf"(?:for|to|in) (?:an? )?{first} (?:\w+ )?{second}")
-    return is_object or not (sentence.steps or sentence.columns)
+    is_subject = sentence.says(
+        rf"{first} (?:\w+ ){{0,2}}(?:diagnosis|prediction|classification|detection|data\w*|risk)"
+    )
+    return (is_object and not is_subject) or not (sentence.steps or sentence.columns)
 
 
 def _metrics(
@@ -180,7 +194,10 @@ def _expects_worse(sentence: Sentence, contest: Contest, metric: str) -> bool:
     """Whether the goal's claim is that the arm it puts forward does worse."""
     if metric == "fit_seconds":
         return sentence.says("slower")
-    falls = r"(?:lowers?|reduces?|decreases?) (?:the )?(?:accuracy|recall|precision|f1|auc|performance|r2)"
+    falls = (
+        r"(?:lowers?|reduces?|decreases?) (?:the )?(?:accuracy|recall|precision|f1|auc|"
+        r"performance|r2)"
+    )
     rises = r"(?:raises?|increases?) (?:the )?(?:error|rmse|mae|mse)"
     if sentence.says(f"{_HARM}|{falls}|{rises}") and not sentence.says(r"without \w+ing"):
         return contest.setting != "columns" or contest.is_reduction or not sentence.says(_LOSS)

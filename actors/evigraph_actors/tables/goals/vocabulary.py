@@ -16,7 +16,10 @@ METRICS = {
     r"balanced accuracy": "balanced_accuracy",
     r"macro(?: averaged?)? f1(?: score)?|f1 macro": "macro_f1",
     r"f1(?: score)?|f (?:score|measure)": "f1",
-    r"average precision|pr auc|auc pr|auprc|(?:area under the )?precision recall (?:curve|auc)": "average_precision",
+    (
+        r"average precision|pr auc|auc pr|auprc|"
+        r"(?:area under the )?precision recall (?:curve|auc)"
+    ): "average_precision",
     r"roc auc|auc roc|auroc|auc|(?:area under the )?roc(?: curve)?|area under the curve": "roc_auc",
     r"log ?loss|cross entropy": "log_loss",
     r"brier(?: score)?": "brier",
@@ -31,22 +34,43 @@ METRICS = {
     r"precision": "precision",
     r"accuracy": "accuracy",
     r"(?:training|fit|fitting) (?:time|speed)|faster|quicker|slower|fastest|speeds? up": "fit_seconds",
-}  # fmt: skip
+}
 
 STEPS: dict[str, tuple[str, object]] = {
-    r"(?:missing(?:ness)?(?: values?| data)?|nan) (?:indicator|flag)s?(?: columns?)?|(?:indicator|flag)\w*(?: \w+){0,5} missing(?:ness| values?)?|indicators?": ("missing_indicators", True),
-    r"(?:drop|remov|delet|discard|throw)\w*(?: \w+){0,2} (?:(?:rows|records|cases)(?: \w+){1,3} (?:missing|gaps|blanks)(?: \w+)?|incomplete \w+)|complete cases?(?: analysis)?|listwise deletion": ("imputation", "drop_rows"),
-    rf"(?:drop|remov|delet|discard)\w* (?:the )?{_COLUMNS}(?: \w+){{1,3}} (?:missing|gaps)(?: \w+)?": ("imputation", "drop_columns"),
+    (
+        r"(?:missing(?:ness)?(?: values?| data)?|nan) (?:indicator|flag)s?(?: columns?)?|"
+        r"(?:indicator|flag)\w*(?: \w+){0,5} missing(?:ness| values?)?|indicators?|"
+        r"(?:which|whether|that)(?: \w+){1,3} (?:is|are|was|were) missing|"
+        r"missingness(?= (?:itself|is|informative|carr))"
+    ): ("missing_indicators", True),
+    (
+        r"(?:drop|remov|delet|discard|throw)\w*(?: \w+){0,2} (?:(?:rows|records|"
+        r"cases)(?: \w+){1,3} (?:missing|gaps|blanks)(?: \w+)?|incomplete \w+)|"
+        r"complete cases?(?: analysis)?|listwise deletion"
+    ): ("imputation", "drop_rows"),
+    (
+        rf"(?:drop|remov|delet|discard)\w* (?:the )?{_COLUMNS}(?: \w+){{1,3}} (?:missing|"
+        r"gaps)(?: \w+)?"
+    ): ("imputation", "drop_columns"),
     rf"(?:knn|(?:k )?nearest neighbours?)(?: based)? ?{_FILL}": ("imputation", "knn"),
     rf"(?:iterative|model based|regression) ?{_FILL}|mice": ("imputation", "iterative"),
-    r"min ?max(?: ?scal\w+| normalis\w+)?": ("scaling", "minmax"),
+    (
+        r"(?:to|into|between)(?: the range)? 0 (?:,|and|to) 1|min ?max(?: ?scal\w+|"
+        r" normalis\w+)?"
+    ): ("scaling", "minmax"),
     r"robust ?scal\w+|robust(?= (?:or|and|vs|,) \w+ (?:max )?scal)": ("scaling", "robust"),
     r"quantile (?:scal|transform|normalis)\w+": ("scaling", "quantile"),
-    r"standardis\w+|standard ?scal\w+|z scor\w+|standard(?= (?:or|and|vs|,) (?:robust|min))": ("scaling", "standard"),
+    (
+        r"standardis\w+|standard ?scal\w+|z scor\w+|standard(?= (?:or|and|vs|,) (?:robust|"
+        r"min))"
+    ): ("scaling", "standard"),
     r"unscaled|unnormalised|unstandardised|no scaling": ("scaling", "none"),
     r"one ?hot(?: encod\w+)?|dummy (?:variables|\w*coding)|dummies": ("encoding", "one_hot"),
     r"(?:ordinal|label|integer)(?: (?:en)?cod\w+)|ordinal(?! regression)": ("encoding", "ordinal"),
-    r"(?:target|mean) encod\w+|target(?= (?:or|and|vs|,) (?:one hot|ordinal|frequency))": ("encoding", "target"),
+    (
+        r"(?:target|mean) encod\w+|target(?= (?:or|and|vs|,) (?:one hot|ordinal|"
+        r"frequency))"
+    ): ("encoding", "target"),
     r"(?:frequency|count) encod\w+": ("encoding", "frequency"),
     r"char(?:acter)?(?: level)? n ?grams?": ("text", "characters"),
     r"bigrams?|word pairs|n ?grams?": ("text", "bigrams"),
@@ -55,19 +79,31 @@ STEPS: dict[str, tuple[str, object]] = {
     r"smote": ("imbalance", "smote"),
     r"(?:over|up) ?sampl\w+(?: the \w+ class)?": ("imbalance", "oversample"),
     r"(?:under|down) ?sampl\w+(?: the \w+ class)?": ("imbalance", "undersample"),
-    r"class weight\w*|(?:re ?|up ?)?weight(?:ing)? (?:\w+ ){0,2}class(?:es)?|re ?weighting|balanced weights": ("imbalance", "class_weights"),
+    (
+        r"class weight\w*|(?:re ?|up ?)?weight(?:ing)? (?:\w+ ){0,2}class(?:es)?|"
+        r"re ?weighting|balanced weights"
+    ): ("imbalance", "class_weights"),
     r"isotonic(?: calibration| regression)?": ("calibration", "isotonic"),
     r"platt(?: scaling)?|sigmoid(?: calibration)?": ("calibration", "sigmoid"),
-    rf"(?:log\w*|logarithm\w*)(?<!logistic)(?: transform\w*| scale)?(?: of| on| to)?(?: the)? {_TARGET}|{_TARGET} on a log scale": ("target_transform", "log"),
-    rf"(?:square root|sqrt)(?: transform\w*)?(?: of)?(?: the)? {_TARGET}": ("target_transform", "sqrt"),
+    (
+        r"(?:log\w*|logarithm\w*)(?<!logistic)(?: transform\w*| scale)?(?: of| on|"
+        rf" to)?(?: the)? {_TARGET}|{_TARGET} on a log scale"
+    ): ("target_transform", "log"),
+    rf"(?:square root|sqrt)(?: transform\w*)?(?: of)?(?: the)? {_TARGET}": (
+        "target_transform",
+        "sqrt",
+    ),
     rf"transform\w*(?: of)?(?: the)? {_TARGET}|{_TARGET} transform\w*": ("target_transform", None),
     r"log(?:s|ging|arithms?)?(?: transform\w*| scal\w+)?": ("transform", "log"),
     r"power transform\w*|yeo johnson": ("transform", "power"),
-    r"(?:clip|cap|winsoris)(?:s|e|ping|ing|ped)?(?: \w+)? (?:outliers|extreme values)|winsoris\w+|clipping": ("transform", "clip"),
+    (
+        r"(?:clip|cap|winsoris)(?:s|e|ping|ing|ped)?(?: \w+)? (?:outliers|extreme values)|"
+        r"winsoris\w+|clipping"
+    ): ("transform", "clip"),
     r"binn(?:ing|ed)|discretis\w+|bucket\w+": ("transform", "bins"),
     r"splines?": ("transform", "splines"),
     r"(?:rbf|radial|gaussian|non ?linear) kernel|rbf": ("kernel", "rbf"),
-    r"linear kernel|linear(?= sv[mcr]| support| one)": ("kernel", "linear"),
+    r"linear kernel|linear(?= sv[mcr]| support)": ("kernel", "linear"),
     r"poly(?:nomial)? kernel": ("kernel", "poly"),
     r"distance weight\w*|weight\w* (?:\w+ ){0,2}by (?:their )?distance": ("weights", "distance"),
     r"manhattan(?: distance)?": ("distance", "manhattan"),
@@ -77,27 +113,55 @@ STEPS: dict[str, tuple[str, object]] = {
     r"l2(?: penalty| regularis\w+)?": ("penalty", "l2"),
     r"(?:stronger|heavier|more) (?:regularisation|penalty|shrinkage)": ("strength", None),
     r"unregularised|unpenalised|no (?:penalty|regularisation)": ("penalty", "none"),
-    r"unlimited(?: depth)?|unpruned|fully grown|full depth|no (?:depth )?limit|unrestricted": ("max_depth", "unlimited"),
+    (
+        r"unlimited(?: depth)?|unpruned|fully grown|full depth|no (?:depth )?limit|"
+        r"unrestricted"
+    ): ("max_depth", "unlimited"),
     r"quadratic|squared (?:terms|features)": ("polynomial", 2),
     r"cubic": ("polynomial", 3),
     r"interactions?(?: terms)?|pairwise products|products of": ("interactions", True),
     r"bagging|bagged": ("bagging", True),
-    r"(?:hyper ?parameter )?(?:tuning|tuned?|grid search(?:ing)?)|hyper ?parameters?(?: search| optimis\w+)?": ("tuned", True),
-}  # fmt: skip
+    (
+        r"(?:hyper ?parameter )?(?:tuning|tuned?|grid search(?:ing)?)|"
+        r"hyper ?parameters?(?: search| optimis\w+)?"
+    ): ("tuned", True),
+}
 """A setting with its value. The value None names the setting alone."""
 
-FILLERS = {r"mean|average": "mean", r"median": "median", r"mode|most (?:frequent|common)": "most_frequent", r"zeros?": "zero"}  # fmt: skip
+FILLERS = {
+    r"mean|average": "mean",
+    r"median": "median",
+    (r"mode|most (?:frequent|common)"): "most_frequent",
+    r"zeros?": "zero",
+}
 """Imputations, in a goal that speaks of missing values."""
 
 MODELS: dict[str, Changes] = {
-    r"(?:(?:trivial|naive|dummy|simple|majority(?: class)?|constant|mean) )?baseline|dummy(?: \w+(?:er|or))?|chance|(?:random(?:ly)? )?guess\w*(?: the (?:mean|average|majority))?|coin (?:flip|toss)|(?:majority|most (?:common|frequent)) (?:class|outcome|label|vote)|(?:predicting|saying) the (?:mean|average)": {"model": "baseline"},
+    (
+        r"(?:(?:trivial|naive|dummy|simple|majority(?: class)?|constant|mean) )?baseline|"
+        r"dummy(?: \w+(?:er|or))?|chance|(?:random(?:ly)? )?guess\w*(?: the (?:mean|"
+        r"average|majority))?|coin (?:flip|toss)|(?:majority|most (?:common|"
+        r"frequent)) (?:class|outcome|label|vote)|(?:predicting|saying) the (?:mean|"
+        r"average)"
+    ): {"model": "baseline"},
     r"random ?forests?(?:classifier|regressor)?|forests?|rf": {"model": "random_forest"},
     r"extra ?trees|extremely randomised trees": {"model": "extra_trees"},
     r"ada ?boost": {"model": "adaboost"},
-    r"(?:hist\w* ?)?(?:gradient ?)?boost(?:ing|ed)(?: decision)?(?: trees?| machines?)?|gbm|gbdt|gbt": {"model": "gradient_boosting"},
-    r"tree (?:ensembles?|based)|ensembles? of trees|non ?linear (?:models?|methods?|ones?|\w+ers?)": {"model": "random_forest"},
-    r"decision ?trees?|(?:classification|regression) trees?|tree|cart|(?:(?<=deep )|(?<=deeper )|(?<=shallow )|(?<=shallower ))trees": {"model": "decision_tree"},
-    r"(?:k )?nearest neighbours?|k ?nn|kneighbours\w*|(?:distance|neighbour) based": {"model": "knn"},
+    (
+        r"(?:hist\w* ?)?(?:gradient ?)?boost(?:ing|ed)(?: decision)?(?: trees?|"
+        r" machines?)?|gbm|gbdt|gbt"
+    ): {"model": "gradient_boosting"},
+    (
+        r"tree (?:ensembles?|based)|ensembles? of trees|non ?linear (?:models?|methods?|"
+        r"ones?|\w+ers?)"
+    ): {"model": "random_forest"},
+    (
+        r"decision ?trees?|(?:classification|regression) trees?|tree|cart|(?:(?<=deep )|"
+        r"(?<=deeper )|(?<=shallow )|(?<=shallower ))trees"
+    ): {"model": "decision_tree"},
+    r"(?:k )?nearest neighbours?|k ?nn|kneighbours\w*|(?:distance|neighbour) based": {
+        "model": "knn"
+    },
     r"support vector(?: machines?| classifiers?| regress\w+)?|sv[mcr]s?": {"model": "svm"},
     r"(?:multi ?layer )perceptrons?|mlps?|neural net(?:work)?s?": {"model": "mlp"},
     r"(?:gaussian )?naive bayes": {"model": "naive_bayes"},
@@ -105,8 +169,11 @@ MODELS: dict[str, Changes] = {
     r"ridge(?: regression)?": {"model": "linear", "penalty": "l2"},
     r"lasso(?: regression)?": {"model": "linear", "penalty": "l1"},
     r"elastic ?net": {"model": "linear", "penalty": "elastic_net"},
-    r"logistic(?: ?regression)?|logreg|logit|linear(?: ?regression)?|(?:ordinary )?least squares|ols|straight line": {"model": "linear"},
-}  # fmt: skip
+    (
+        r"logistic(?: ?regression)?|logreg|logit|linear(?: ?regression)?|"
+        r"(?:ordinary )?least squares|ols|straight line"
+    ): {"model": "linear"},
+}
 
 TOPICS = {
     r"learning rates?|step size": "learning_rate",
@@ -122,14 +189,23 @@ TOPICS = {
     r"kernels?": "kernel",
     r"polynomials?|degree": "polynomial",
     r"pca|(?:principal )?components?(?: analysis)?|dimension(?:s|ality)(?: reduction)?": "pca",
-    rf"{_COLUMNS} selection|select\w*(?: \S+){{0,4}} {_COLUMNS}|(?:top|best|fewer|most \w+)(?= \d)|(?:top|best|fewer|most (?:informative|useful|important|relevant)) {_COLUMNS}": "select",
-    rf"(?:training|sample|data ?set)(?: set| data)? size|(?:less|more|fewer|much|many|amount of|smaller|size of the|number of|(?<=%) ?of (?:the|my|our)) (?:training |labelled )?(?:{_ROWS}|set)|(?<=\d )(?:training |labelled )?{_ROWS}|(?<=% )(?:the )?(?:training )?{_ROWS}|learning curve": "train_fraction",
+    (
+        rf"{_COLUMNS} selection|select\w*(?: \S+){{0,4}} {_COLUMNS}|(?:top|best|fewer|"
+        r"most \w+)(?= \d)|(?:top|best|fewer|most (?:informative|useful|important|"
+        rf"relevant)) {_COLUMNS}"
+    ): "select",
+    (
+        r"(?:training|sample|data ?set)(?: set| data)? size|(?:less|more|fewer|much|many|"
+        r"amount of|smaller|size of the|number of|(?<=%) ?of (?:the|my|our)) (?:training |"
+        rf"labelled )?(?:{_ROWS}|set)|(?<=\d )(?:training |labelled )?{_ROWS}|"
+        rf"(?<=% )(?:the )?(?:training )?{_ROWS}|learning curve"
+    ): "train_fraction",
     r"(?:re ?)?scal(?:e|es|ed|ing|ers?)|normalis\w+": "scaling",
     rf"{_FILL}|missing(?:ness| values?| data)?|nans?": "imputation",
     r"encod\w+": "encoding",
     r"(?:re ?|im|un)?balanc\w+|resampl\w+": "imbalance",
     r"(?:re|un)?calibrat\w+": "calibration",
-}  # fmt: skip
+}
 """Settings that a goal names with no value, or with numbers nearby."""
 
 KINDS = {
@@ -139,14 +215,27 @@ KINDS = {
     rf"date {_COLUMNS}|dates": "date",
 }
 
-ANY_MODEL = r"(?:which|what|best|compare|different|several|choice of|kind of|type of)(?: \w+){0,4} (?:models?|classifiers?|regressors?|algorithms?|learners?|methods?|approach\w*|famil\w+)|(?:models?|classifier|algorithm)(?: \w+){0,3} best|model choice"  # fmt: skip
+ANY_MODEL = (
+    r"(?:which|what|best|compare|different|several|choice of|kind of|"
+    r"type of)(?: \w+){0,4} (?:models?|classifiers?|regressors?|algorithms?|learners?|"
+    r"methods?|approach\w*|famil\w+)|(?:models?|classifier|"
+    r"algorithm)(?: \w+){0,3} best|model choice"
+)
 EACH_COLUMN = rf"(?:which|what)(?: \w+){{0,3}} {_COLUMNS}|{_COLUMNS} importances?"
-PREDICTABLE = r"(?:can|could|how (?:well|accurately|good)|possible to|able to)(?: \S+){0,8} (?:predict|classif|estimat|tell|forecast|identif|detect|distinguish)\w*|predictable|any (?:\w+ )?signal|^(?:predict|classify)|(?:to|is) predict\w*(?= .* at all)|(?:build|train|fit) a(?: \w+)? (?:model|classifier)"  # fmt: skip
+PREDICTABLE = (
+    r"(?:can|could|how (?:well|accurately|good)|possible to|"
+    r"able to)(?: \S+){0,8} (?:predict|classif|estimat|tell|forecast|identif|detect|"
+    r"distinguish)\w*|predictable|be (?:told apart|distinguished|separated)|"
+    r"any (?:\w+ )?signal|^(?:predict|classify)|(?:to|is) predict\w*(?= .* at all)|"
+    r"(?:build|train|fit) a(?: \w+)? (?:model|classifier)"
+)
 
 HINTS = {
     "scaling": r"units|ranges?|magnitudes?|same footing|comparable|cent(?:re|er)\w*",
     "imputation": r"holes|gaps|blanks?|empty|incomplete|unrecorded|absent|nulls?",
-    "imbalance": r"rarer?|minority|outnumber\w*|lopsided|few and far|under ?represented|even\w* out",
+    "imbalance": (
+        r"rarer?|minority|outnumber\w*|lopsided|few and far|under ?represented|even\w* out"
+    ),
     "pca": r"compress\w*|squeez\w+|project(?:ing|ion)|condens\w+|directions",
     "train_fraction": r"collect\w*|gather\w*|subsample|smaller table",
     "penalty": r"shrink\w*|coefficients",
