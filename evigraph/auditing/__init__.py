@@ -39,11 +39,15 @@ def audit(
     references = read_references(files)
     keys = {*references, *(document.bibliography or ())} if files else document.bibliography
     if (results / "events.jsonl").is_file():
+        from evigraph.auditing.recorded import evidence_of, facts_of
         from evigraph.auditing.released import audit_run
+        from evigraph.runs.reading import Run
 
-        report, evidence = audit_run(document, results, keys, aliases)
+        run = Run(results)
+        evidence, facts = evidence_of(run), facts_of(run)
+        report = audit_run(document, run, evidence, keys, aliases)
     else:
-        evidence = _read_results(results)
+        evidence, facts = _read_results(results), iter(())
         report = check_document(document, evidence, keys, aliases)
     if crossref:
         if offline or not files:
@@ -53,7 +57,9 @@ def audit(
     if model not in (None, "none"):
         from evigraph.auditing.protocol import reliability
 
-        report.reliability = reliability(document, evidence, report, str(model), offline)
+        report.reliability = reliability(
+            document, evidence, list(facts), report, str(model), offline
+        )
     return report
 
 

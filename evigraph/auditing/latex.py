@@ -22,7 +22,18 @@ DEEPEST_MACRO = 12
 MOST_EXPANSIONS = 100_000
 
 _HEADINGS = {"title": 0, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4}
-_CITES = "cite citep citet citealp citealt citeauthor autocite parencite textcite footcite".split()
+_CITES = [
+    "cite",
+    "citep",
+    "citet",
+    "citealp",
+    "citealt",
+    "citeauthor",
+    "autocite",
+    "parencite",
+    "textcite",
+    "footcite",
+]
 _BOLD = ("textbf", "mathbf", "bm", "boldsymbol", "bfseries", "bf", "boldmath")
 _KEPT = {
     **dict.fromkeys((*_BOLD[:4], "emph", "textit", "texttt", "textsc", "textrm", "textsf"), "{"),

@@ -89,12 +89,18 @@ class _Item:
 
 
 def reliability(
-    document: Document, evidence: Evidence, report: Audit, model: str, offline: bool
+    document: Document,
+    evidence: Evidence,
+    facts: Sequence[str],
+    report: Audit,
+    model: str,
+    offline: bool,
 ) -> Reliability:
+    """`facts` are what else is on record of the study, beside its results."""
     if model == "external":
         raise InputError("an audit cannot wait for an external model; name one that can be called")
     check_model(model, offline)
-    evaluator = _Evaluator(document, _records(evidence), report, model, offline)
+    evaluator = _Evaluator(document, _records(evidence, facts), report, model, offline)
     pool = ThreadPoolExecutor(evaluator.gateway.parallelism(model))
     try:
         support = evaluator.rate(pool, "claims", ListedClaims, "support", SupportDecisions)
@@ -105,8 +111,8 @@ def reliability(
     return Reliability(model, support, match, CHUNK_CHARACTERS, len(evaluator.calls))
 
 
-def _records(evidence: Evidence) -> dict[str, str]:
-    records = []
+def _records(evidence: Evidence, facts: Sequence[str]) -> dict[str, str]:
+    records = list(facts)
     for metric, sample in evidence.metrics.items():
         for levels, cell in sample.cells.items():
             values, where = list(cell.values()), dict(zip(evidence.factors, levels, strict=True))

@@ -9,19 +9,16 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from pathlib import Path
 
-from evigraph.runs.deriving import result_columns
 from evigraph.runs.reading import Run
 from evigraph_actors.manuscript.checks.checker import check_document
 from evigraph_actors.manuscript.checks.document import Document, Passage
-from evigraph_actors.manuscript.checks.evidence import Evidence, from_columns
+from evigraph_actors.manuscript.checks.evidence import Evidence
 from evigraph_actors.manuscript.checks.markdown import read_markdown
 from evigraph_actors.manuscript.checks.report import Audit, Place
 from evigraph_actors.manuscript.document import Trace
 from evigraph_actors.manuscript.markdown import to_markdown
 from evigraph_actors.manuscript.paper import released_document
-from evigraph_events.errors import InputError
 
 _WORD = re.compile(r"-?\d+(?:[.,]\d+)*|[^\W\d_]+|[<>≤≥%]")
 _ALIKE = 0.5
@@ -41,23 +38,20 @@ class _Unit:
 
 def audit_run(
     document: Document,
-    folder: Path,
+    run: Run,
+    evidence: Evidence,
     keys: Collection[str] | None,
     aliases: Mapping[str, str] | None,
-) -> tuple[Audit, Evidence]:
-    run = Run(folder)
-    if not (executions := run.state.research.evidence):
-        raise InputError(f"{folder} has no results yet; `evigraph status {folder}` says why")
-    evidence = from_columns(result_columns(run.state, run.blobs), executions[-1].study.design)
+) -> Audit:
     if run.paper is None:
-        return check_document(document, evidence, keys, aliases), evidence
+        return check_document(document, evidence, keys, aliases)
     released = released_document(run.state, run.blobs)
     text, traces = to_markdown(released)
     original = read_markdown(text, quotations=document.has_quotations)
     ours, theirs = list(_units(original)), list(_units(document))
     blocks = SequenceMatcher(None, [u.words for u in ours], [u.words for u in theirs], False)
     if blocks.ratio() < _ALIKE / 2:
-        return check_document(document, evidence, keys, aliases), evidence
+        return check_document(document, evidence, keys, aliases)
     cited = {reference.key for reference in released.references}
     read = check_document(document, evidence, cited if keys is None else keys, aliases)
     report, settled = Audit(inferred=read.inferred, notes=read.notes), set[tuple[str, int, str]]()
@@ -76,7 +70,7 @@ def audit_run(
     report.matched += [m for m in read.matched if (m.file, m.line, m.quote) not in flagged]
     report.unverifiable = [u for u in read.unverifiable if (u.file, u.line, u.quote) not in flagged]
     document.sort(report)
-    return report, evidence
+    return report
 
 
 def _units(document: Document) -> Iterator[_Unit]:

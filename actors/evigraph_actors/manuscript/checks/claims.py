@@ -223,7 +223,7 @@ def _rankings(attribution: Attribution) -> Iterator[Claim]:
         elif not _is_ranking(sentence, index, sense):
             continue
         if sentence.before(
-            index, r"(?:one of|among|next|near|than|to|of|over|behind|at) (?:the |- )?"
+            index, r"(?:one of|among|next|near|than|of|over|behind|at) (?:the |- )?|to the"
         ):
             continue
         clause = sentence.clause(index)
@@ -249,6 +249,8 @@ def _is_ranking(sentence: Sentence, index: int, sense: Sense) -> bool:
         return bool(sentence.before(index, either("rank~ com~ came finish~ plac~ is"))) and not (
             sentence.after(index, CONTENT)
         )
+    if sentence.after(index, r"M (?:of|in) (?:\w+ )?M"):
+        return False
     if word in ("wins", "leads"):
         return bool(sentence.before(index, "L") and sentence.after(index, "on|in|everywhere"))
     if sentence.after(

@@ -33,12 +33,12 @@ def two_sided_p(t: float, freedom: int) -> float:
 
 
 @cache
-def critical_t(freedom: int) -> float:
-    """The half-width of a 95% interval, in standard errors."""
-    low, high = 1.9, 13.0
+def critical_t(freedom: int, level: float) -> float:
+    """The half-width of an interval, in standard errors."""
+    low, high = 0.0, 100.0
     for _ in range(30):
         middle = (low + high) / 2
-        low, high = (middle, high) if two_sided_p(middle, freedom) > 0.05 else (low, middle)
+        low, high = (middle, high) if two_sided_p(middle, freedom) > 1 - level else (low, middle)
     return low
 
 
@@ -47,12 +47,12 @@ def deviation(values: list[float]) -> float:
     return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
 
 
-def half_widths(values: list[float]) -> list[float]:
-    """Of a 95% interval of the mean: by Student's t, and by the normal."""
+def half_widths(values: list[float], level: float = 0.95) -> list[float]:
+    """Of an interval of the mean: by Student's t, and by the normal."""
     if len(values) < 2:
         return []
     error = deviation(values) / math.sqrt(len(values))
-    return [critical_t(len(values) - 1) * error, 1.96 * error]
+    return [critical_t(freedom, level) * error for freedom in (len(values) - 1, 10_000)]
 
 
 def spreads(sample: Sample) -> dict[str, list[float]]:

@@ -252,7 +252,7 @@ class Prose:
             candidates = [
                 ((middle := sum(numbers) / len(numbers)) * k - half * k, (middle + half) * k)
                 for reading, numbers in series
-                for half in noise.half_widths(numbers)
+                for half in noise.half_widths(numbers, 0.9 if "90%" in self.place.quote else 0.95)
                 for k in scales(
                     self.values.lexicon, str(reading[METRIC]), figures[-1].quantity.unit
                 )

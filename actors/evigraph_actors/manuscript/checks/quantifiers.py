@@ -67,6 +67,8 @@ def read_quantifier(attribution: Attribution, index: int, compared: str) -> Quan
             slots = (REPLICATES,)
         else:
             slots = (METRIC,) if match["noun"].startswith(("metric", "measure")) else default
+        if slots and match["noun"] == "combinations":
+            slots = tuple(factor for factor in varied if factor != compared)
         if slots:
             numbers = [
                 round(q.value) if (q := sentence.tokens[at + place].quantity) else NUMBER_WORDS[key]

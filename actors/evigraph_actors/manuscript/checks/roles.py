@@ -82,6 +82,8 @@ def _role(sentence: Sentence, run: Run) -> Role:
             return Role.SETUP
     if sentence.after(last, rf"(?:\w+ )?{_PERCENTILE}") and quantity.value in (1, 5, 90, 95, 99):
         return Role.SETUP
+    if bare and sentence.after(last, r"(?:more|fewer|others?) (?:[).,;]|[a-z]+s)"):
+        return Role.SETUP
     if sentence.after(last, "[×x] N") or sentence.before(first, "N [×x]"):
         return Role.SETUP
     lead = range(sentence.clause(first).start, first)
@@ -106,6 +108,8 @@ def _is_difference(sentence: Sentence, run: Run, bare: bool) -> bool:
     quantity = sentence.tokens[last].quantity
     assert quantity is not None
     if not sentence.has(f"M|L|{DIRECTED}|{GAP}"):
+        return False
+    if run.link == "vs" and not sentence.before(first, f"by {HEDGE}") and quantity.unit != "points":
         return False
     if quantity.unit == "times":
         is_verb = quantity.text.lower().startswith(("doubl", "halv"))

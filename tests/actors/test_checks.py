@@ -1,0 +1,95 @@
+"""The checks that the reviewer and the audit share."""
+
+import csv
+
+import pytest
+from scipy import stats
+
+from evigraph_actors.manuscript.checks import check_markdown, noise
+from evigraph_actors.manuscript.checks.quantities import quantity_at
+from evigraph_events.errors import InputError
+from evigraph_events.results.table import Results
+from evigraph_events.study import Design, Metric
+from tests.support.studies import STUDIES
+
+FOLDER = next(folder for folder in STUDIES if folder.name == "regression")
+DESIGN = Design(
+    {
+        "regressor": ("ridge", "svr", "extra_trees", "gradient_boosting"),
+        "dataset": ("diabetes", "concrete", "california_housing"),
+    },
+    {"rmse": Metric("minimize"), "r2": Metric("maximize"), "fit_time": Metric("minimize")},
+    tuple(range(10)),
+)
+RESULTS = Results.from_rows(
+    DESIGN,
+    [
+        row | {"seed": int(row["seed"])} | {metric: float(row[metric]) for metric in DESIGN.metrics}
+        for row in csv.DictReader((FOLDER / "results.csv").read_text().splitlines())
+    ],
+)
+SENTENCES = (FOLDER / "sentences.txt").read_text(encoding="utf-8").splitlines()
+
+
+def check(text, **options):
+    return check_markdown(text, RESULTS, DESIGN, **options)
+
+
+@pytest.mark.parametrize("labelled", SENTENCES)
+def test_a_sentence_is_flagged_only_if_it_is_false(labelled):
+    assert bool(check(labelled[2:]).findings) == labelled.startswith("F")
+
+
+def test_a_finding_has_the_line_the_quote_and_the_right_value():
+    (finding,) = check("# Title\n\nText.\nOn Concrete, **SVR** has an RMSE of 4.71.").findings
+    assert (finding.line, finding.expected) == (4, "6.88")
+    assert finding.quote == "On Concrete, **SVR** has an RMSE of 4.71."
+    assert "extra_trees" in finding.problem
+
+
+def test_figures_of_other_work_are_unverifiable():
+    audit = check("Prior work reports an RMSE of 4.62 for GB on Concrete.")
+    assert (audit.findings, audit.matched) == ([], [])
+    assert [each.claim for each in audit.unverifiable] == ["4.62"]
+
+
+def test_quotations_and_code_are_not_claims():
+    claim = "Ridge has an RMSE of 1.11 on Concrete."
+    assert check(claim).findings
+    assert not check(f"> {claim}\n\n```\n{claim}\n```").findings
+
+
+def test_only_given_references_may_be_cited():
+    audit = check("As known [@real; @made_up], mail a@b.org.", references=["real"])
+    assert [finding.quote for finding in audit.findings] == ["made_up"]
+
+
+def test_an_alias_names_a_level_that_exists():
+    claim = "On Concrete, Zephyr has an RMSE of 6.88."
+    assert not check(claim, aliases={"Zephyr": "svr"}).findings
+    assert check(claim, aliases={"Zephyr": "ridge"}).findings[0].expected == "10.41"
+    with pytest.raises(InputError, match='no "lasso"'):
+        check(claim, aliases={"Zephyr": "lasso"})
+
+
+@pytest.mark.parametrize(
+    ("written", "value", "unit"),
+    [
+        ("1,797", 1797, ""),
+        ("−0.5 pp", -0.5, "points"),
+        ("3.2 × 10^-4", 0.00032, ""),
+        ("96.7 ± 1.2%", 96.7, "%"),
+        ("182k", 182_000, ""),
+        ("12 ms", 12, "ms"),
+    ],
+)
+def test_numbers_are_read_as_papers_write_them(written, value, unit):
+    quantity, end = quantity_at(written, 0)
+    assert (quantity.value, quantity.unit, end) == (pytest.approx(value), unit, len(written))
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 30, 999])
+def test_students_t_agrees_with_scipy(freedom):
+    for t in (0.0, 0.7, 2.1, 6.0):
+        assert noise.two_sided_p(t, freedom) == pytest.approx(2 * stats.t.sf(t, freedom), abs=1e-9)
+    assert noise.critical_t(freedom, 0.95) == pytest.approx(stats.t.isf(0.025, freedom))
