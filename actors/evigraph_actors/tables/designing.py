@@ -147,9 +147,12 @@ def _assembled(
     made = tuple(
         Hypothesis(
             f"H{number}",
-            origin="model" if asked else "goal",
-            required=not asked,
-            **proposal.model_dump() | {"prediction": rewritten(proposal.prediction)},
+            proposal.statement,
+            rewritten(proposal.prediction),
+            "model" if asked else "goal",
+            not asked,
+            proposal.mechanism,
+            proposal.boundary,
         )
         for number, proposal in enumerate(reply.hypotheses, len(asked) + 1)
     )

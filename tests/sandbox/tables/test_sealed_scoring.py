@@ -88,7 +88,7 @@ def test_every_recipe_runs_and_changes_the_predictions(target):
     base = Recipe(model="linear")
     deciding = "log_loss" if target == "label" else "rmse"
     plain = scores(table, base)[deciding]
-    # Each of these is the default (which tuning picks here), or a change that least squares cannot see.
+    # These give the default (tuning picks it here), or are invisible to least squares.
     same = {"label": {"l2", "tuned"}, "size": {"none", "minmax", "robust"}}[target]
     for key, value in [*changes, *OTHERS.items()]:
         got = scores(table, base.changed({key: value}))[deciding]

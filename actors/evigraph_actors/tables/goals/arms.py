@@ -56,7 +56,8 @@ _SUBSUMED = {
 }
 """A bare topic word that only introduces a more exact setting, as "missing" does an indicator."""
 
-_ABOUT_PREDICTION = r"predict\w*|models?|classif\w+|perform\w*|features?|columns?|drop\w*|remov\w+|leav\w+|need\w*|"(
+_ABOUT_PREDICTION = (
+    r"predict\w*|models?|classif\w+|perform\w*|features?|columns?|drop\w*|remov\w+|leav\w+|need\w*|"
     r"tell|identif\w+|distinguish\w*|alone|improv\w+|hurts?|worth|estimat\w+|"
     r"accurate\w*|useful|help\w*|signal|enough|errors?|add\w*|includ\w+|without"
 )

@@ -41,10 +41,9 @@ _COUNTED = r"(?= (?:\w+ )?(?:neighbours?|trees|components?|features|dimensions|l
 
 _ARTICLES = r"(?:(?:an?|the|some|plain|simple) )*"
 _AFTER_A_VERB_OF_METHOD = (
-    r"(?:than|vs|against|beats?|outperforms?|compared? (?:to|with)|compare|using|adding|applying|"(
-        r"use|via|measured by|terms of|helps?|improves?|dropping|removing|without|"
-        rf"instead of) {_ARTICLES}$"
-    )
+    r"(?:than|vs|against|beats?|outperforms?|compared? (?:to|with)|compare|using|adding|applying|"
+    r"use|via|measured by|terms of|helps?|improves?|dropping|removing|without|"
+    rf"instead of) {_ARTICLES}$"
 )
 _AFTER_A_METHOD = rf"§ +(?:(?:,|and|or|with|plus|as well as) )+{_ARTICLES}$"
 _BEFORE_A_METHOD_NOUN = (
@@ -170,7 +169,8 @@ def _spellings(name: str) -> list[str]:
 def _take_columns(sentence: Sentence, spellings: list[tuple[str, str]], table: Table) -> None:
     for spelling, name in spellings:
         if len(spelling) > 2 or spelling not in ORDINARY:
-            found = list(sentence.take(f"{re.escape(spelling)}s?", (name,), "¤"))
+            named: tuple[str, ...] = (name,)
+            found = list(sentence.take(f"{re.escape(spelling)}s?", named, "¤"))
             sentence.columns += found if name != table.target else ()
 
 
