@@ -77,7 +77,8 @@ def eventsourcing(folder):
         (folder / "id").write_text(str(graph.id))
 
     def rebuild():
-        return Application(env=env).repository.get(UUID((folder / "id").read_text())).nodes
+        application = Application(env=env)
+        return application.repository.get(UUID((folder / "id").read_text())).nodes
 
     return write, rebuild
 

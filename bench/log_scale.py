@@ -51,6 +51,5 @@ if __name__ == "__main__":
             events, seconds, peak = json.loads(
                 subprocess.check_output([sys.executable, "-c", REBUILD, name])
             )
-            print(
-                f"{events:>10,}{Path(name, LOG).stat().st_size / 1e6:>9.0f}{seconds:>9.2f}{peak:>9.0f}"
-            )
+            size = Path(name, LOG).stat().st_size / 1e6
+            print(f"{events:>10,}{size:>9.0f}{seconds:>9.2f}{peak:>9.0f}")
