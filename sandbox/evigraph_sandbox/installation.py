@@ -9,7 +9,20 @@ from pathlib import Path
 import msgspec
 
 _PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "ssl")
-_LOOKUP = ("PATH", "LD_LIBRARY_PATH")
+ARITHMETIC = (
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2_SIZE",
+    "MKL_CBWR",
+    "MKL_ENABLE_INSTRUCTIONS",
+    "NVPL_BLAS_DEBUG_CPU_TYPE",
+    "NPY_DISABLE_CPU_FEATURES",
+    "NPY_ENABLE_CPU_FEATURES",
+    "ATEN_CPU_CAPABILITY",
+    "ONEDNN_MAX_CPU_ISA",
+    "CUBLAS_WORKSPACE_CONFIG",
+)
+"""These choose numerical kernels. Without them, a cell's last digits would not be a loop's."""
+INHERITED = ("PATH", "LD_LIBRARY_PATH", *ARITHMETIC)
 
 
 class Installation(msgspec.Struct, frozen=True):
@@ -20,7 +33,11 @@ class Installation(msgspec.Struct, frozen=True):
     """The standard library and site-packages, but no folder that an editable install points to."""
     python: str = ""
     variables: dict[str, str] = {}
-    """Where programs, shared libraries and the user's packages are looked for."""
+    """Where programs, libraries and packages are looked for, and which kernels they use."""
+
+    @property
+    def arithmetic(self) -> dict[str, str]:
+        return {name: value for name, value in self.variables.items() if name in ARITHMETIC}
 
     @property
     def is_ours(self) -> bool:
@@ -44,7 +61,7 @@ def software_under(prefix: Path) -> list[str]:
 
 def survey(python: str) -> Installation:
     """Raises OSError or CalledProcessError if `python` cannot be run."""
-    variables = {name: os.environ[name] for name in _LOOKUP if name in os.environ}
+    variables = {name: os.environ[name] for name in INHERITED if name in os.environ}
     variables["PATH"] = f"{Path(python).parent}{os.pathsep}{variables.get('PATH', os.defpath)}"
     variables["PYTHONUSERBASE"] = site.getuserbase()
     script = Path(__file__).with_name("surveying.py")

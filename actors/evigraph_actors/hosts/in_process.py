@@ -69,10 +69,11 @@ class InProcess(Host):
     def play(self, turn: Turn) -> tuple[Body, ...]:
         return cast.play(turn)
 
+    def nodes(self) -> list[Node]:
+        return [self._machine().node]
+
     def sites(self, runtime: Runtime, offline: bool) -> list[Site]:
-        return [
-            site_of(node, runtime, offline) for node in fitting([self._machine().node], runtime)
-        ]
+        return [site_of(node, runtime, offline) for node in fitting(self.nodes(), runtime)]
 
     def ship(self, files: Mapping[str, Blob], blobs: Blobs) -> str:
         return lay_tree(Path(self._files.name), files, blobs.get)

@@ -82,8 +82,11 @@ class OnRay(Host):
         turn.blobs.held.update(played.held)
         return played.batch
 
+    def nodes(self) -> list[Node]:
+        return list(self._ask(messages.ListNodes()).result())
+
     def sites(self, runtime: Runtime, offline: bool) -> list[Site]:
-        nodes: list[Node] = fitting(self._ask(messages.ListNodes()).result(), runtime)
+        nodes = fitting(self.nodes(), runtime)
         if self._is_private:
             # Here pip has the user's own settings.
             return [site_of(node, runtime, offline) for node in nodes]

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from evigraph_actors.effects.home import home
 from evigraph_events.errors import InputError
+from evigraph_sandbox.installation import INHERITED
 
 LOOPBACK = "127.0.0.1"
 NO_TPU = {"TPU": 0}
 """As a node's resources, this stops a look-up of cloud metadata."""
 
 # No other variable reaches Ray, so no actor or worker holds a provider's key.
-_PASSED = ("PATH", "LD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "CUDA_VISIBLE_DEVICES")
+_PASSED = (*INHERITED, "LANG", "LC_ALL", "LC_CTYPE", "TZ", "CUDA_VISIBLE_DEVICES")
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",

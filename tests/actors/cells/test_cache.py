@@ -48,9 +48,11 @@ def test_any_change_to_what_a_cell_is_given_misses(host, change, monkeypatch):
     assert hits(Grid(**given | change), host) == [False]
 
 
-def test_another_value_of_a_granted_variable_misses(host, monkeypatch):
+@pytest.mark.parametrize("name", ["MODEL", "MKL_CBWR"])
+def test_another_value_of_a_variable_that_the_cell_sees_misses(host, monkeypatch, name):
+    monkeypatch.setenv("MODEL", "small")
     for value, hit in (("small", False), ("large", False), ("small", True)):
-        monkeypatch.setenv("MODEL", value)
+        monkeypatch.setenv(name, value)
         assert hits(Grid(CODE, env=("MODEL",)), host) == [hit]
 
 

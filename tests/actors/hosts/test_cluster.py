@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import evigraph
+from evigraph_actors.effects.cells import running
 from evigraph_actors.hosts import open_host
 from evigraph_events.effects import CellFinished
 from evigraph_events.errors import UnavailableError
@@ -45,12 +46,12 @@ def test_a_node_lost_in_mid_grid_changes_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("EVIGRAPH_HOME", str(tmp_path / "no cache"))
 
     with ThreadPoolExecutor() as pool, cluster({"cpus": 1}, {"cpus": 1}, hidden=folder) as nodes:
-        running = pool.submit(
+        driver = pool.submit(
             evigraph.run, folder / "task.yaml", out=tmp_path / "hit", ray=nodes.address
         )
-        eventually(lambda: running.done() or len(list(nodes.homes[1].rglob("*.log"))) > 2, 180)
+        eventually(lambda: driver.done() or len(list(nodes.homes[1].rglob("*.log"))) > 2, 180)
         nodes.kill(1)
-        hit = running.result(180)
+        hit = driver.result(180)
         assert all(len(list(home.glob("files/blobs/*"))) == 2 for home in nodes.homes)
 
     cells = bodies(hit, CellFinished)
@@ -60,7 +61,9 @@ def test_a_node_lost_in_mid_grid_changes_nothing(tmp_path, monkeypatch):
     assert hit.summary().state_hash == calm.summary().state_hash
 
 
-def test_a_node_whose_packages_differ_is_named_and_timings_keep_to_one_node(tmp_path):
+def test_odd_packages_are_named_timings_keep_to_one_node_and_no_lost_node_is_awaited(
+    tmp_path, monkeypatch
+):
     # Each node finds another environment under the one path of the task's interpreter.
     for name in ("plain", "odd"):
         venv.create(tmp_path / name, symlinks=True)
@@ -68,12 +71,18 @@ def test_a_node_whose_packages_differ_is_named_and_timings_keep_to_one_node(tmp_
     (python := tmp_path / "interpreter").write_text('#!/bin/sh\nexec python "$@"')
     python.chmod(0o755)
     plain, odd = (
-        {"cpus": 1, "env": {"PATH": f"{tmp_path / name}/bin:{os.environ['PATH']}"}}
-        for name in ("plain", "odd")
+        {"cpus": cpus, "env": {"PATH": f"{tmp_path / name}/bin:{os.environ['PATH']}"}}
+        for name, cpus in (("plain", 1), ("odd", 2))
     )
     code = "def run(x, seed): return {'y': x}"
     with cluster(plain, odd) as nodes, open_host(nodes.address) as host:
         with pytest.raises(UnavailableError, match=r"node n1 .*extra 2\.0 against missing"):
             Grid(code, python=str(python)).run(host)
         timed = Grid(code, levels=(1, 2), seeds=3, timing=True).run(host)
+        monkeypatch.setattr(running, "_ROLL_CALL", 1)
+        cells = Grid("import time; time.sleep(600)", cpus=2).start(host, seconds=600)
+        next(cells)
+        nodes.kill(1)
+        with pytest.raises(UnavailableError, match=r"needs 2 CPUs, but n0"):
+            list(cells)
     assert [cell.node[:2] for cell in timed] == ["n0"] * 6

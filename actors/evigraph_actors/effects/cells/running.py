@@ -1,6 +1,7 @@
 """Performs a request for cells: from the cache where it can, and on the nodes for the rest."""
 
 import contextlib
+import itertools
 import os
 import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from evigraph_actors.effects.cells.batches import Done, Job
 from evigraph_actors.effects.cells.cache import Cache, Result, harness_version
 from evigraph_actors.effects.cells.ordering import LongestFirst, Shuffled
 from evigraph_actors.effects.cells.programs import programs_of
-from evigraph_actors.effects.cells.sites import Site, check_site
+from evigraph_actors.effects.cells.sites import Node, Site, check_site, fitting
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import CellFinished, CellsRequested, Environment, Failed, Measured
 from evigraph_events.errors import UnavailableError
@@ -25,12 +26,17 @@ from evigraph_sandbox.cell import Cell, Execute, Record
 
 _LOOKUP = 900
 _HEARTBEAT = 0.5
+_ROLL_CALL = 20
+"""Heartbeats."""
 _STOPPING = 10
 
 
 class Nodes(Protocol):
+    def nodes(self) -> list[Node]:
+        """Those that are alive now, always in the same order."""
+
     def sites(self, runtime: Runtime, offline: bool) -> list[Site]:
-        """The nodes on which such a cell fits, always in the same order. Never empty."""
+        """The nodes on which such a cell fits. Never empty."""
 
     def ship(self, files: Mapping[str, Blob], blobs: Blobs) -> str:
         """Make the files available to every node. Returns the hash of their tree."""
@@ -115,8 +121,8 @@ class _Execution:
         )
         installation = self.job.site.installation
         granted = msgspec.structs.replace(runtime, max_parallel=None)
-        software = (installation.version, installation.packages, harness_version())
-        self._given = content_hash((programs.common, granted, secrets, software))
+        software = (installation.version, installation.packages, installation.arithmetic)
+        self._given = content_hash((programs.common, granted, secrets, software, harness_version()))
         self._environments: dict[tuple[str, str], Blob] = {}
         self._warmed: set[int] = set()
 
@@ -140,6 +146,7 @@ class _Execution:
     def executed(self, indices: list[int], cache: Cache) -> Iterator[list[CellFinished]]:
         order, window = self._plan(indices)
         running: dict[Future[Done], list[int]] = {}
+        quiet = itertools.count(1)
         try:
             while order or running:
                 results: list[tuple[int, Result, str]] = []
@@ -157,6 +164,9 @@ class _Execution:
                 yield [self._finished(index, result, node=node) for index, result, node in results]
                 for future in ended:
                     future.result()
+                if not ended and next(quiet) % _ROLL_CALL == 0:
+                    # If the last node that fits is gone, Ray would keep the batches waiting.
+                    fitting(self._nodes.nodes(), self.job.runtime)
         finally:
             for future in running:
                 self._nodes.stop(future)
