@@ -1,11 +1,11 @@
 """Results as nested JSON files: folders, file names and keys become factors and metrics."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from evigraph.tasks.reading import MEGABYTE, read_text
@@ -84,7 +84,8 @@ def _distinct(places: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
     common = set.intersection(*map(set, places))
     places = [tuple(part for part in place if part not in common) for place in places]
     ends = [re.split(r"(?=[_.-])", place[-1])[::-1] for place in places if place]
-    suffix = "".join(os.path.commonprefix(ends)[::-1]) if ends else ""
+    shared = takewhile(lambda column: len(set(column)) == 1, zip(*ends, strict=False))
+    suffix = "".join(column[0] for column in reversed(list(shared)))
     return [(*p[:-1], p[-1].removesuffix(suffix)) if p else p for p in places]
 
 

@@ -28,6 +28,7 @@ COLUMN_GAP = 0.75
 _HEADING = re.compile(r"(?:(\d+(?:\.\d+)*)\.? +)?[A-Z][^.]{2,70}")
 _CAPTION = re.compile(r"(?:Table|Figure) \w+[:.]")
 _CITATION = re.compile(r"\[\d{1,3}(?:[,–-] ?\d{1,3})*\]")
+_BULLETS = "•‣"
 _LIGATURES = str.maketrans({"ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": ""})
 
 
@@ -126,7 +127,7 @@ def _table(lines: list[_Line]) -> Table:
         (min(line[i].left for line in full), max(line[i].right for line in full))
         for i in range(widest)
     ]
-    rows = []
+    rows: list[list[Text]] = []
     for line in lines:
         row = [Text() for _ in columns]
         homes = [
@@ -170,11 +171,12 @@ def _passages(lines: list[_Line], body: int) -> list[Passage]:
         elif (
             previous is None
             or passages[-1].kind == "heading"
+            or written[0] in _BULLETS
             or previous[0].bottom - line[0].bottom > pitch * 1.25
             or (previous[-1].text.endswith(".") and _CAPTION.match(written))
             or (previous[-1].text.endswith(".") and 0 < line[0].left - previous[0].left - 3 < 40)
         ):
-            passages.append(Passage(Text(), "item" if written[0] in "•‣" else "paragraph"))
+            passages.append(Passage(Text(), "item" if written[0] in _BULLETS else "paragraph"))
         text = passages[-1].text
         for piece in line:
             if re.search(r"[a-z]{2}-$", text.plain[-3:]) and piece.text[0].islower():

@@ -187,9 +187,11 @@ class _Evaluator:
         """A model cannot clear what code found wrong."""
         number = item.listed.displayed if isinstance(item.listed, ListedValue) else ""
         for finding in self.report.findings:
-            if (finding.quote, finding.line) == (item.place.quote, item.place.line):
-                if number in finding.problem:
-                    return finding.problem
+            if (finding.quote, finding.line) == (
+                item.place.quote,
+                item.place.line,
+            ) and number in finding.problem:
+                return finding.problem
         return decision.reason if decision.decision.startswith("NOT") else None
 
     def _list(

@@ -37,7 +37,7 @@ def facts_of(run: Run) -> Iterator[str]:
             yield fact("environment", run.blobs.value(environment, object))
         if isinstance(study.source, Code):
             yield fact("code", run.blobs.text(study.source.files[study.source.entry]))
-    for node in research.graph.nodes.values() if research.graph else ():
+    for node in research.graph.nodes if research.graph else ():
         if isinstance(node, Hypothesis):
             yield fact("registered prediction", {node.id: node.prediction})
         elif isinstance(node, Experiment):

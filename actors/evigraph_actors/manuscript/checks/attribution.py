@@ -258,9 +258,9 @@ class Attribution:
         nearest = min(matching, key=lambda group: abs(group.last - index), default=None)
         if nearest and run.link != "to":
             subjects = [group for group in groups if not group.compared and group.last < index]
-            if nearest.compared and run.link == "vs" and subjects:
-                return Choice((nearest if place else subjects[-1]).values)
             if not any(nearest.last < group.first < index for group in groups):
+                if nearest.compared and run.link == "vs" and subjects:
+                    return Choice((nearest if place else subjects[-1]).values)
                 return Choice(nearest.names[place].values)
         singles = [group for group in groups if len(group.names) == 1]
         near = [g for g in singles if g.first < index or g.first in self.sentence.clause(index)]

@@ -92,7 +92,7 @@ def _is_negated(sentence: Sentence, index: int) -> bool:
 
 
 def _parities(attribution: Attribution) -> Iterator[Claim]:
-    """ "At least as accurate as" denies being worse, and "not as accurate as" says so."""
+    """As in "at least as accurate as" denies being worse, and "not as accurate as" says so."""
     sentence = attribution.sentence
     for index, _ in sentence.find("as (?:accurate|good|well|fast|strong) as"):
         contrast = stated_contrast(attribution, index + 1, near=True)
@@ -173,8 +173,8 @@ def _contrast(attribution: Attribution, index: int, sense: Sense) -> Contrast | 
 def _change(
     attribution: Attribution, index: int, sense: Sense, of_metric: bool, direct: bool
 ) -> Contrast | None:
-    """ "A reduces the loss", "the advantage of A over B": the comparator may go unnamed."""
-    sentence, lexicon = attribution.sentence, attribution.lexicon
+    """As in "A reduces the loss", "the advantage of A over B": the comparator may go unnamed."""
+    sentence, _lexicon = attribution.sentence, attribution.lexicon
     is_noun = re.fullmatch(_CHANGE_NOUN, sentence.keys[index]) is not None
     judges = sense in (Sense.BETTER, Sense.WORSE)
     over = sentence.after(index, rf"(?:(?:of|for|from) {ARTICLE}L )?{_LINK} {ARTICLE}(?:\w+ )?L")
@@ -226,7 +226,6 @@ def _rankings(attribution: Attribution) -> Iterator[Claim]:
             index, r"(?:one of|among|next|near|than|of|over|behind|at) (?:the |- )?|to the"
         ):
             continue
-        clause = sentence.clause(index)
         if sentence.has(_SUBSET):
             continue
         factor = _ranked_factor(attribution, index) or lexicon.subject
@@ -264,7 +263,10 @@ def _is_ranking(sentence: Sentence, index: int, sense: Sense) -> bool:
     if sense in (Sense.HIGHER, Sense.LOWER):
         said = word not in ("most", "least") and sentence.has("M", _lead(sentence, index))
         return said and bool(sentence.after(index, r"on|for|with|at|in|of|[.,;(]"))
-    follows = rf"(?:- performing )?(?:overall )?(?:{_KIND}|calibrated|on|in|at|with|of|by|across|[.,;(]|and|overall)"
+    follows = (
+        rf"(?:- performing )?(?:overall )?(?:{_KIND}|calibrated|on|in|at|with|of|by|across"
+        r"|[.,;(]|and|overall)"
+    )
     return bool(sentence.after(index, follows))
 
 
@@ -283,9 +285,13 @@ def _ranked_factor(attribution: Attribution, index: int) -> str | None:
     )
     if later and (own or (predicative and later[0].slot not in lexicon.settings)):
         return later[0].slot
-    if later and predicative and sentence.has("M", _lead(sentence, index)):
-        if not any(group.slot == lexicon.subject and group.first > index for group in groups):
-            return later[0].slot
+    if (
+        later
+        and predicative
+        and sentence.has("M", _lead(sentence, index))
+        and not any(group.slot == lexicon.subject and group.first > index for group in groups)
+    ):
+        return later[0].slot
     varied = [group for group in groups if group.slot not in lexicon.settings]
     agents = [g for g in varied if not sentence.before(g.first, f"(?:for|with|at|on) {ARTICLE}")]
     return next((g.slot for g in [*(a for a in agents[::-1] if a.last < index), *varied]), None)
@@ -298,7 +304,8 @@ def _ranked_subject(attribution: Attribution, factor: str, index: int) -> Choice
     earlier = [group for group in groups if group.last < index]
     if groups and not earlier:
         link = r"(?:[^; ]+ ){0,10}(?:is|was|by|to|for|with|at|on|from|[,(:]) " + ARTICLE
-        if sentence.between(index, groups[0].first, link):
-            if not sentence.has("it|its|and|with the", range(clause.start, index)):
-                return Choice(groups[0].values, every=True)
+        if sentence.between(index, groups[0].first, link) and not sentence.has(
+            "it|its|and|with the", range(clause.start, index)
+        ):
+            return Choice(groups[0].values, every=True)
     return subject_of(attribution, factor, index)

@@ -50,18 +50,26 @@ def stated_contrast(attribution: Attribution, index: int, *, near: bool) -> Cont
     if other := next(iter(ahead + behind), None):
         return _against(attribution, other, index)
     for group in sentence.groups:
-        if len(group.names) == 2 and group.slot != METRIC and group.first in clause:
-            if sentence.before(group.first, f"(?:between|separates?|separating) {ARTICLE}") or (
-                sentence.after(group.last, r"(?:\w+ ){0,2}differ\w*|are (?:\S+ ){0,4}within")
-            ):
-                one, two = (Choice(name.values) for name in group.names)
-                return Contrast(group.slot, one, two, {}, {}, ordered=False)
-    if (factor := lexicon.subject) and sentence.has(_ALL_OTHERS, range(index, clause.stop)):
-        if subjects := subject_of(attribution, factor, index):
-            rest = tuple(v for v in lexicon.values(factor) if v not in subjects.values)
-            if sentence.has("baselines?", clause):
-                rest = tuple(value for value in rest if not _is_variant(value, subjects))
-            return Contrast(factor, subjects, Choice(rest, every=True), {}, {})
+        if (
+            len(group.names) == 2
+            and group.slot != METRIC
+            and group.first in clause
+            and (
+                sentence.before(group.first, f"(?:between|separates?|separating) {ARTICLE}")
+                or (sentence.after(group.last, r"(?:\w+ ){0,2}differ\w*|are (?:\S+ ){0,4}within"))
+            )
+        ):
+            one, two = (Choice(name.values) for name in group.names)
+            return Contrast(group.slot, one, two, {}, {}, ordered=False)
+    if (
+        (factor := lexicon.subject)
+        and sentence.has(_ALL_OTHERS, range(index, clause.stop))
+        and (subjects := subject_of(attribution, factor, index))
+    ):
+        rest = tuple(v for v in lexicon.values(factor) if v not in subjects.values)
+        if sentence.has("baselines?", clause):
+            rest = tuple(value for value in rest if not _is_variant(value, subjects))
+        return Contrast(factor, subjects, Choice(rest, every=True), {}, {})
     return None
 
 
@@ -92,11 +100,17 @@ def _against(attribution: Attribution, other: Group, index: int) -> Contrast | N
             other.last, group.first, rf"(?:\w+ )?(?:(?:with|at|using|on|\() )?{ARTICLE}"
         )
         ours = [g for g in sentence.of(group.slot) if g.last < other.first]
-        if beside and group.slot not in (METRIC, slot) and ours and ours[-1].values != group.values:
-            if ours[-1].last in sentence.clause(other.first) and not sentence.has(
+        if (
+            beside
+            and group.slot not in (METRIC, slot)
+            and ours
+            and ours[-1].values != group.values
+            and ours[-1].last in sentence.clause(other.first)
+            and not sentence.has(
                 f"{BEATS}|{THAN}|and", range(sentence.clause(other.first).start, ours[-1].first)
-            ):
-                left[group.slot], right[group.slot] = ours[-1].values[0], group.values[0]
+            )
+        ):
+            left[group.slot], right[group.slot] = ours[-1].values[0], group.values[0]
     every = len(other.names) > 1 or len(other.values) == 1
     return Contrast(slot, subjects, others or Choice(other.values, every=every), left, right)
 
@@ -107,9 +121,13 @@ def subject_of(attribution: Attribution, slot: str, index: int) -> Choice | None
     clause = sentence.clause(index)
     earlier = [group for group in sentence.of(slot) if group.last < index]
     inside = [group for group in earlier if group.last in clause and not group.compared]
-    if not inside and sentence.after(clause.start, "which") and earlier:
-        if sentence.between(earlier[-1].last, clause.start, r"(?:\( [^)]*\) )?"):
-            inside = earlier[-1:]
+    if (
+        not inside
+        and sentence.after(clause.start, "which")
+        and earlier
+        and sentence.between(earlier[-1].last, clause.start, r"(?:\( [^)]*\) )?")
+    ):
+        inside = earlier[-1:]
     subjects = inside or [group for group in earlier if not group.compared]
     if subjects and (inside or not attribution.has_other_subject(index, subjects)):
         # In "A reaches x against y for B, and is faster", the subject is still A.

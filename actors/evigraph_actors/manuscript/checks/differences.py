@@ -42,9 +42,12 @@ def read_difference(attribution: Attribution, index: int, known: list[Reading]) 
         # The ends of a range are bounds that some pair of results has to keep.
         figure = replace(figure, relation="at least" if index == run.indices[0] else "at most")
     scope = attribution.scope(index)
-    if not scope[METRIC].firm and len(at_hand := {reading[METRIC] for reading in known}) == 1:
-        if scales(attribution.lexicon, str(*at_hand), figure.quantity.unit.strip("%")):
-            scope[METRIC] = Choice(tuple(at_hand))
+    if (
+        not scope[METRIC].firm
+        and len(at_hand := {reading[METRIC] for reading in known}) == 1
+        and scales(attribution.lexicon, str(*at_hand), figure.quantity.unit.strip("%"))
+    ):
+        scope[METRIC] = Choice(tuple(at_hand))
     contrast = stated_contrast(attribution, index, near=False)
     shown = [
         (a, b)

@@ -137,6 +137,10 @@ def attach_captions(blocks: list[Passage | Table]) -> None:
         if not isinstance(block, Table):
             continue
         for near in (*blocks[max(index - 1, 0) : index], *blocks[index + 1 : index + 2]):
-            if isinstance(near, Passage) and near.kind != "caption" and not block.caption:
-                if _CAPTION.match(near.text.plain):
-                    block.caption, near.kind = near.text.plain, "caption"
+            if (
+                isinstance(near, Passage)
+                and near.kind != "caption"
+                and not block.caption
+                and _CAPTION.match(near.text.plain)
+            ):
+                block.caption, near.kind = near.text.plain, "caption"

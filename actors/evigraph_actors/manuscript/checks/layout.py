@@ -17,7 +17,8 @@ _BLANK = re.compile(r"[\s–—−-]*|n/?a|[\"″〃]", re.I)
 _KINDS = {
     "pooled": r"\b(?:avg|average|mean|overall|all)\b",
     "spread": r"\b(?:std|sd|stdev|s\.d|deviation|sem?|stderr)\b|standard error|^±$|^σ$",
-    "difference": r"[Δ∆]|\b(?:delta|gain|improv\w*|diff\w*|change|reduction|speed-?up|vs|gap|rel)\b",
+    "difference": r"[Δ∆]|\b(?:delta|gain|improv\w*|diff\w*|change|reduction|speed-?up|vs|gap"
+    r"|rel)\b",
     "median": r"\bmedian\b",
     "extreme": r"\b(?:best|worst|min|max|minimum|maximum)\b",
     "other": r"\b(?:rank|p|p-value|t|ci|interval|wins?|n|#|seeds?|runs?|params?|parameters|size"

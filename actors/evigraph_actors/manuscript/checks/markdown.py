@@ -21,6 +21,8 @@ _SPECIAL = re.compile(
     r"|(?P<maths>\$(?=\S)[^$]{1,200}(?<=\S)\$(?!\d))"
 )
 _CROSS_REFERENCE = re.compile(r"(?:fig|tbl|tab|sec|eq|lst)[:-]")
+_CODE = re.compile(r"\w\(.*\)|\s--?\w")
+"""Tells a call or a command from a name that is merely set as code."""
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n(?:---|\.\.\.)\n", re.S)
 
 
@@ -75,7 +77,7 @@ def _inline(token: Token, document: Document, cursor: int, limit: int) -> tuple[
             cursor = start + len(written)
             if child.type == "text":
                 _add_text(child.content, start, text, document, bold)
-            elif child.type == "code_inline" and re.search(r"\w\(.*\)|\s--?\w", child.content):
+            elif _CODE.search(child.content) and not document.has_quotations:
                 text.add("code", start, cursor)
             else:
                 text.add(child.content, start, cursor, bold=bold)

@@ -38,8 +38,8 @@ KNOWN = (
     *_known(
         1,
         "speed",
-        """throughput, qps, fps, ops/s, operations per second, queries per second, tokens per second,
-        requests per second, samples per second, images per second""",
+        """throughput, qps, fps, ops/s, operations per second, queries per second,
+        tokens per second,        requests per second, samples per second, images per second""",
     ),
     *_known(
         -1,

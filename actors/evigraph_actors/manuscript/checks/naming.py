@@ -14,7 +14,8 @@ from evigraph_actors.manuscript.checks.words import FUNCTION_WORDS, abbreviates,
 from evigraph_events.errors import InputError
 
 _DEFINITION = re.compile(
-    r"((?:[\w+-]+ ){0,7}[\w+-]+)(?: ⟦⟧)? \((?:hereafter |denoted |or )?([^\W\d][\w +/@.-]{0,40})[),;]"
+    r"((?:[\w+-]+ ){0,7}[\w+-]+)(?: ⟦⟧)? \((?:hereafter |denoted "
+    r"|or )?([^\W\d][\w +/@.-]{0,40})[),;]"
 )
 _CALLED = re.compile(
     r"(?:we (?:call|propose|introduce|present)|our (?:\w+ ){0,2}(?:method|model|approach|system),)"
@@ -96,7 +97,7 @@ def count_names(document: Document, lexicon: Lexicon) -> None:
 
 
 def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
-    """ "Random forest (RF)" and "Baseline (Run 0)" tie two names, of which one may be known."""
+    """As in "random forest (RF)" and "Baseline (Run 0)" tie two names, of which one may be known."""
     for text in document.texts():
         for found in _DEFINITION.finditer(text) if "(" in text else ():
             words, inner = found[1].split(), found[2].strip()
@@ -105,14 +106,19 @@ def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred
             if (name := lexicon.find(inner)) and name.values and not name.partial:
                 phrase = spelled or _title(words)
                 known = lexicon.find(phrase) if phrase else None
-                if phrase and not (known and known.values and not known.partial):
-                    if spelled or not (outer and outer.slot != name.slot):
-                        yield _learn(
-                            lexicon, phrase, name, f'the paper writes "{phrase} ({inner})"'
-                        )
-            elif outer and " " not in inner and (spelled or sum(map(str.isupper, inner)) > 1):
-                if outer.values or not name:
-                    lexicon.teach(inner, Name(outer.slot, outer.values))
+                if (
+                    phrase
+                    and not (known and known.values and not known.partial)
+                    and (spelled or not (outer and outer.slot != name.slot))
+                ):
+                    yield _learn(lexicon, phrase, name, f'the paper writes "{phrase} ({inner})"')
+            elif (
+                outer
+                and " " not in inner
+                and (spelled or sum(map(str.isupper, inner)) > 1)
+                and (outer.values or not name)
+            ):
+                lexicon.teach(inner, Name(outer.slot, outer.values))
         for ours in _OURS.finditer(text):
             name = _apposed(text, ours, lexicon)
             if name and not lexicon.find(ours[1]):
@@ -150,9 +156,12 @@ def _last_name(text: str, lexicon: Lexicon) -> Name | None:
 
 def _spelled_out(short: str, words: list[str]) -> str | None:
     for start in reversed(range(len(words))):
-        if words[start].lower() not in FUNCTION_WORDS and short:
-            if abbreviates(short, split_name(" ".join(words[start:]))):
-                return " ".join(words[start:])
+        if (
+            words[start].lower() not in FUNCTION_WORDS
+            and short
+            and abbreviates(short, split_name(" ".join(words[start:])))
+        ):
+            return " ".join(words[start:])
     return None
 
 
@@ -167,7 +176,7 @@ def _title(words: list[str]) -> str | None:
 
 
 def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
-    """ "Gradient boosting" for `grad_boost` or `gb`, and "RF" for `random_forest`."""
+    """As in "gradient boosting" for `grad_boost` or `gb`, and "RF" for `random_forest`."""
     text = "\n".join(document.texts())
     runs = [re.split("[ -]", phrase) for phrase in _PHRASE.findall(text)]
     starts: dict[str, list[list[str]]] = {}
@@ -199,11 +208,12 @@ def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]
         for phrase, count in phrases.most_common(1):
             is_initials = len(short) <= phrase.count(" ") + 2
             known = lexicon.find(phrase)
-            if (count > 1 or not is_initials) and (
-                known is None or known.partial or not known.values
+            if (
+                (count > 1 or not is_initials)
+                and (known is None or known.partial or not known.values)
+                and stem(phrase.split()[0]) != stem(short)
             ):
-                if stem(phrase.split()[0]) != stem(short):
-                    yield _learn(lexicon, phrase, name, "that name abbreviates it")
+                yield _learn(lexicon, phrase, name, "that name abbreviates it")
 
 
 def learn_directions(document: Document, lexicon: Lexicon) -> None:

@@ -44,7 +44,8 @@ REPORTS = either(
     f"""{ACHIEVES} is are was were has have had give~ gave show~ take~ took need~ requir~ incur~
     produc~ drop~ dropped fall~ fell ris~ rose climb~ tie~ stay~ remain~ finish~ com~ came land~
     lead~ follow~ sit~ stand~ end~ consum~ spend~ spent cost~ converg~ solv~ complet~ grow~ grew
-    jump~ settl~ plateau~ retain~ maintain~ keep~ serv~ last~ collect~ explain~ perform~ does did rang~ vari~"""
+    jump~ settl~ plateau~ retain~ maintain~ keep~ serv~ last~ collect~ explain~
+    perform~ does did rang~ vari~"""
 )
 _WINS = "outperform~ beat~ beaten surpass~ outscor~ outpac~ overtak~ overtook dominat~ edg~+out"
 _LOSES = "underperform~ trail~ lag~ lagged"

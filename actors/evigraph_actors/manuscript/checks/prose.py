@@ -28,14 +28,15 @@ from evigraph_actors.manuscript.checks.trends import check_changes, check_trends
 from evigraph_actors.manuscript.checks.values import Value, Values
 
 _SPECULATES = either(
-    r"""may might could would should can will whether if \? expect~ hypothes\w{2,6} predicted predicts
-    often typically usually sometimes tend~ known believed thought assum~ suppos~ ask~ aim~ future
-    likely unlikely inconclusive unclear necessarily claim~ occasionally"""
+    r"""may might could would should can will whether if \? expect~ hypothes\w{2,6} predicted
+    predicts often typically usually sometimes tend~ known believed thought assum~ suppos~ ask~ aim~
+    future likely unlikely inconclusive unclear necessarily claim~ occasionally"""
 )
 _OURS = f"L|we|our|here|it|its|best|methods?|models?|approach|results?|{ACHIEVES}"
 _OTHERS_WORK = (
     r"et al|(?:prior|previous|earlier|published|original|related) (?:\w+ )?"
-    r"(?:work|stud\w+|papers?|results?|reports?)|literature|⟦⟧ (?:\w+ )?(?:report|show|f[io]u?nd|obs)\w*"
+    r"(?:work|stud\w+|papers?|results?|reports?)|literature"
+    r"|⟦⟧ (?:\w+ )?(?:report|show|f[io]u?nd|obs)\w*"
     r"|(?:reported|shown|found) (?:by|in) ⟦⟧|state - of - the - art (?:is|of)"
 )
 
@@ -133,18 +134,22 @@ class Prose:
                 f: attribution.unstated(f, index) for f in lexicon.settings if not sentence.of(f)
             }
         factor = lexicon.subject
-        if run.link == "to" and place and not told_apart and factor:
-            # In "adding it to A takes the loss from x to y", A is where the change starts.
-            if self.values.fits_any(Value(figure_at(sentence, first), scope)):
-                scope[factor] = attribution.guess(factor, scope[factor].values)
+        # In "adding it to A takes the loss from x to y", A is where the change starts.
+        is_end = run.link == "to" and place and not told_apart
+        if factor and is_end and self.values.fits_any(Value(figure_at(sentence, first), scope)):
+            scope[factor] = attribution.guess(factor, scope[factor].values)
         if figure_at(sentence, index).is_bound:
             for at, found in sentence.find(
-                r"(?:all|every|each|no|none of) (?:\w+ ){0,2}(F|methods?|models?|systems?|variants?)"
+                r"(?:all|every|each|no|none of) (?:\w+ ){0,2}"
+                r"(?:F|methods?|models?|systems?|variants?)"
             ):
                 named = sentence.tokens[at + found[0].count(" ") - 1].name
-                if (factor := named.slot if named else lexicon.subject) and not sentence.of(factor):
-                    if not sentence.has("other|except|but|remaining"):
-                        scope[factor] = Choice(lexicon.values(factor), every=True)
+                if (
+                    (factor := named.slot if named else lexicon.subject)
+                    and not sentence.of(factor)
+                    and not sentence.has("other|except|but|remaining")
+                ):
+                    scope[factor] = Choice(lexicon.values(factor), every=True)
         return scope
 
     def _is_absent(self, index: int, scope: dict[str, Choice]) -> bool:
@@ -225,9 +230,10 @@ class Prose:
         attribution, sentence = self.attribution, self.attribution.sentence
         plain, tested = significance_claims(attribution, read_claims(attribution))
         for claim in (*plain, *tested):
-            if sentence.has(_SPECULATES, range(sentence.clause(claim.index).stop)):
-                if not sentence.has("as (?:we )?(?:expected|predicted)"):
-                    continue
+            if sentence.has(
+                _SPECULATES, range(sentence.clause(claim.index).stop)
+            ) and not sentence.has("as (?:we )?(?:expected|predicted)"):
+                continue
             judge = Judge(claim, attribution, self.values, self.known, stated_alpha(sentence))
             self.pair = judge.judge(self.place) or self.pair
 

@@ -16,11 +16,15 @@ _NOUN = rf"(?P<noun>{PLACE}|{REPLICATE}|metrics?|measures?|[a-z]+s|(?=[.,;)]))"
 _QUANTIFIED = (
     r"(?:on|in|for|across|at|under|over|with) (?:"
     rf"(?P<all>all|every|each|both|any|no|none|neither|most|either)(?: but (?P<but>{COUNT}))?"
-    rf"|(?P<floor>at least )?(?:only |just |exactly )?(?P<count>{COUNT})(?: (?:out )?of|(?= {PLACE} ))"
+    rf"|(?P<floor>at least )?(?:only |just |exactly )?(?P<count>{COUNT})"
+    rf"(?: (?:out )?of|(?= {PLACE} ))"
     rf") {_FILLER}(?:(?P<total>{COUNT}) )?{_FILLER}{_NOUN}"
 )
 _EXCEPT = r"(?:except|but|exception of|apart from|other than|save) (?:on |for |in |at )?(?:the )?"
-_ALWAYS = "consistently|always|uniformly|everywhere|throughout|universally|invariably|never|the board|regardless of|irrespective of"
+_ALWAYS = (
+    "consistently|always|uniformly|everywhere|throughout|universally|invariably|never"
+    "|the board|regardless of|irrespective of"
+)
 
 
 @dataclass(frozen=True)
@@ -82,8 +86,8 @@ def read_quantifier(attribution: Attribution, index: int, compared: str) -> Quan
             for factor in default
         ):
             return None
-        never = sentence.has("never", clause)
-        return Quantifier(default, *((0, 0) if never else (None, None)), excepted=left_out)
+        count = 0 if sentence.has("never", clause) else None
+        return Quantifier(default, count, count, excepted=left_out)
     if excepted and excepted[0].slot != compared:
         return Quantifier((excepted[0].slot,), excepted=left_out)
     return None

@@ -46,8 +46,9 @@ _ANY_RESULT = either("scor~ values? mean average median performance results? fig
 _KNOB = either("rate decay dropout momentum temperature size coefficient factor weight probability")
 _PERCENTILE = r"(?:confidence|credible|bootstrap|ci|cis|intervals?|bounds?|level|quantile)"
 _GAP_BEFORE = (
-    rf"(?:by|by a factor of|{either('gain~ los~ lost add~ sav~ shav~ within')}) (?:an? (?:\w+ )?)?{HEDGE}"
-    rf"(?:between )?|{GAP} (?:[^N;,]+ )?(?:of|is|was|are|were|at|:|\(|=|reach\w*|ranges from) {HEDGE}"
+    rf"(?:by|by a factor of|{either('gain~ los~ lost add~ sav~ shav~ within')}) "
+    rf"(?:an? (?:\w+ )?)?{HEDGE}(?:between )?"
+    rf"|{GAP} (?:[^N;,]+ )?(?:of|is|was|are|were|at|:|\(|=|reach\w*|ranges from) {HEDGE}"
     rf"(?:between )?|(?:gap|margin|difference|lead|advantage) (?:[^N;,]+ )?(?:to|from) {HEDGE}"
     rf"|L minus [^N;]+(?:is|was|=) "
 )
@@ -77,9 +78,12 @@ def _role(sentence: Sentence, run: Run) -> Role:
     bare = quantity.is_whole and not quantity.unit and not quantity.spread
     if sentence.before(first, r"p (?:- values? )?(?:[<>=≤≥≈]|of|is|below|above) (?:= )?"):
         return Role.P_VALUE
-    if sentence.before(first, rf"{_NUMBERED} (?:\. )?") and not quantity.unit:
-        if bare or not sentence.before(first, REPLICATE):
-            return Role.SETUP
+    if (
+        sentence.before(first, rf"{_NUMBERED} (?:\. )?")
+        and not quantity.unit
+        and (bare or not sentence.before(first, REPLICATE))
+    ):
+        return Role.SETUP
     if sentence.after(last, rf"(?:\w+ )?{_PERCENTILE}") and quantity.value in (1, 5, 90, 95, 99):
         return Role.SETUP
     if bare and sentence.after(last, r"(?:more|fewer|others?) (?:[).,;]|[a-z]+s)"):
@@ -161,8 +165,8 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     if not achieved and not bare and sentence.has("L .*L", sentence.clause(first)):
         achieved = sentence.before(first, rf"L has an? (?:(?!{_KNOB} )[^N ]+ ){{1,3}}of {HEDGE}")
     named = sentence.before(first, rf"(?!{_ANY_RESULT} |{REPORTS} ){CONTENT} (?:of|is|was) |[=≈]")
-    named = named and not sentence.before(first, r"M (?:of|for|on) (?:\S+ ){1,6}")
-    if (named and not achieved) or (bare and (1900 <= quantity.value <= 2100 or not verbs)):
+    is_setting = named and not sentence.before(first, r"M (?:of|for|on) (?:\S+ ){1,6}")
+    if (is_setting and not achieved) or (bare and (1900 <= quantity.value <= 2100 or not verbs)):
         return Role.SETUP
     if family and not sentence.lexicon.of_family(family) and not achieved:
         return Role.UNCLEAR if about and verbs else Role.SETUP
@@ -173,9 +177,9 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     )
     follows = sentence.after(last, rf"(?!{REPORTS} |respectively |versus |compared ){CONTENT}")
     aside = sentence.before(first, r"\((?: from)?") and sentence.has("L", lead) and not bare
-    cued = cued or (family and sentence.has("L", lead))
+    is_cued = cued or (family and sentence.has("L", lead))
     said = verbs or aside or sentence.has("M")
-    if about and (achieved or (cued and (family or not follows) and said)):
+    if about and (achieved or (is_cued and (family or not follows) and said)):
         small = bare and quantity.value < 10
         return Role.SETUP if small or (bare and not sentence.has("L|M")) else Role.VALUE
     return Role.SETUP if bare or follows else Role.UNCLEAR

@@ -27,7 +27,8 @@ _OBJECT_OF = (
     r"|followed by|improv\w+ on|matches|leads|ties with|par with|(?:points?|N) of)"
 )
 _COMPARED = (
-    rf"(?:(?:{THAN}|as (?:\w+ ){{1,2}}as|N that|N the M) (?:(?:that|those|one|it is|does|the N|N|the M) )?"
+    rf"(?:(?:{THAN}|as (?:\w+ ){{1,2}}as|N that|N the M) (?:(?:that|those|one|it is"
+    r"|does|the N|N|the M) )?"
     r"(?:(?:the \w+est )?(?:mean )?M )?(?:(?:of|for|with|on|in|at|under|among|\w+ed (?:by|with)) )?"
     rf"|{_OBJECT_OF} (?:(?:that|those|the N|the M) of )?)"
     rf"(?:(?:both|either|even) )?{ARTICLE}(?:(?:{CONTENT}|-) ){{0,3}}"

@@ -10,7 +10,8 @@ from evigraph_actors.manuscript.checks.phrases import DIRECTED, GAP, NEGATION
 from evigraph_actors.manuscript.checks.sentence import Sentence
 
 _SIGNIFICANT = (
-    r"(?:in|non)?significant(?:ly)?|statistically (?:reliabl[ey]|meaningful|robust|\w*distinguishable|tied|better)"
+    r"(?:in|non)?significant(?:ly)?"
+    r"|statistically (?:reliabl[ey]|meaningful|robust|\w*distinguishable|tied|better)"
     r"|reach\w* (?:statistical )?significance|p (?:[<>=≤≥]) (?:= )?N"
 )
 _DENIED = r"(?:in|non)significant(?:ly)?|statistically (?:indistinguishable|tied)"
@@ -43,9 +44,12 @@ def significance_claims(
         near = [claim for claim in claims if claim.index in clause]
         earlier = [claim for claim in claims if claim.index < index]
         if claim := min(near, key=lambda c: abs(c.index - index - 1), default=None):
-            if abs(claim.index - index) > 3 and sentence.keys[index] == "significantly":
-                if sentence.after(index, DIRECTED):
-                    continue
+            if (
+                abs(claim.index - index) > 3
+                and sentence.keys[index] == "significantly"
+                and sentence.after(index, DIRECTED)
+            ):
+                continue
             # "Not significantly better" denies the significance, and not the direction.
             if denied and claim.negated and claim in plain:
                 plain.remove(claim)
@@ -76,7 +80,7 @@ def _is_denied(sentence: Sentence, index: int, is_p: bool) -> bool:
 
 
 def _about_pair(attribution: Attribution, index: int) -> Claim | None:
-    """ "This gap is significant": of the two levels in the sentence, or of the latest comparison."""
+    """What "this gap" is between: the two levels named, or those of the latest comparison."""
     sentence, factor = attribution.sentence, attribution.lexicon.subject
     if factor is None:
         return None

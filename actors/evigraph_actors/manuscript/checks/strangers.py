@@ -18,14 +18,14 @@ def stranger(attribution: Attribution, index: int, usage: Usage) -> tuple[str, s
     """Its factor, its name, and whether that is a proper name that the paper never explains."""
     sentence, lexicon = attribution.sentence, attribution.lexicon
     clause = sentence.clause(index)
-    for factor in sorted(lexicon.settings):
-        if any(group.first in clause for group in sentence.of(factor)):
+    for setting in sorted(lexicon.settings):
+        if any(group.first in clause for group in sentence.of(setting)):
             continue
         for at, found in sentence.find(rf"on ({ARTICLE}){_NAME}\S+", clause):
             first = at + 1 + found[1].count(" ")
             name = sentence.words(first, at + found[0].count(" ") - 2)
             if name[0].isupper() and not _COMMON.search(name):
-                return factor, name, not usage.is_familiar(name)
+                return setting, name, not usage.is_familiar(name)
     factor = lexicon.subject
     verb = sentence.before(
         index, rf"(?:also |still )?{ACHIEVES} (?:an? (?:\S+ ){{1,3}}of )?{HEDGE}"

@@ -97,7 +97,7 @@ def _stands_alone(
 
 
 def _merge_repeats(tokens: list[Token]) -> list[Token]:
-    """ "Random forest (RF)", "BLEU accuracy" and "the RF model" each name one thing."""
+    """As in "random forest (RF)", "BLEU accuracy" and "the RF model" each name one thing."""
     merged: list[Token] = []
     skip = -1
     for index, token in enumerate(tokens):

@@ -20,7 +20,8 @@ from evigraph_actors.manuscript.checks.scales import figure_at
 from evigraph_actors.manuscript.checks.values import Values
 
 _MOVES = either(
-    "increas~ decreas~ ris~ rose fall~ fell grow~ grew drop~ dropped improv~ degrad~ declin~ worsen~"
+    """increas~ decreas~ ris~ rose fall~ fell grow~ grew drop~ dropped improv~ degrad~ declin~
+    worsen~"""
 )
 _STEADILY = "monotonic\\w*|steadily|consistently|strictly"
 _TREND = (
@@ -30,7 +31,7 @@ _TREND = (
 
 
 def check_changes(attribution: Attribution, place: Place) -> None:
-    """ "Improves from x to y" must agree with its own two numbers."""
+    """The verb of "improves from x to y" must agree with those two numbers."""
     sentence, evidence = attribution.sentence, attribution.lexicon.evidence
     span = rf"from {HEDGE}N (?:(?!N |and |[,;] )\S+ ){{0,7}}?to {HEDGE}N"
     for at, found in sentence.find(span):
@@ -60,7 +61,7 @@ def check_changes(attribution: Attribution, place: Place) -> None:
 
 
 def check_trends(attribution: Attribution, values: Values, place: Place) -> None:
-    """ "The error falls with depth", for a factor whose levels are numbers."""
+    """Claims such as "the error falls with depth", for a factor whose levels are numbers."""
     sentence, lexicon = attribution.sentence, attribution.lexicon
     for at, found in sentence.find(_TREND):
         last, clause = at + found[0].count(" ") - 1, sentence.clause(at)
