@@ -34,6 +34,12 @@ BEYOND = "|".join(
             r"latency|inference|memory|(?:prediction|confidence) intervals?|uncertainty|"
             r"training (?:error|accuracy)"
         ),
+        r"as (?:an? )?(?:categor\w+|numeric\w*|numbers?)",
+        # Scores on a part of the rows.
+        r"(?:for|on|among) (?:the )?(?:first|second|third|small\w*|large\w*|young\w*|old\w*|"
+        r"(?:fe)?male|high|low|cheap\w*|expensive) (?:\w+ )?(?!features|values|columns)\w+s",
+        r"(?:for|on|among) (?:the )?(?!forests|trees|models|svms|mlps|features|columns)\w+s "
+        r"(?:with|who|whose|under|aged|older|younger)|(?:for|on|among) (?:wo)?men",
         # Kinds of question.
         r"caus(?:e|es|ed|al\w*|ing|ation)|treatment effects?|counterfactual\w*|confound\w+|uplift",
         (
@@ -92,5 +98,6 @@ ORDINARY = frozenset(
     varying version versus very via vs want was way we weak weaker well were what when whether
     which while who whole will win wish with within without wonder work worse worth would yield you
     your
+    beyond words
     """.split()  # noqa: SIM905
 )

@@ -32,6 +32,7 @@ _REWRITES = {
     r"\ba tenth\b": "10%",
     r",": " , ",
     r"\s+": " ",
+    r"(?<!log )\braw(?= (?:features|inputs|ones))(?=.*(?:scal|standardis|normalis))": "unscaled",
     r"\ball \d+ ": "all ",
     r"(kernel\b.*\blinear) one": r"\1 kernel",
     r"(train\w* on (?:only |just )?[\d.]+%) of the (?!training)\w+": r"\1 of the rows",
@@ -53,6 +54,8 @@ _BEFORE_A_METHOD_NOUN = (
 _BEFORE_A_VERB_OF_METHOD = (
     r" (?:helps?|improves?|beats?|outperforms?|hurts?|matters?|better|worth)\b"
 )
+_COLUMN_CUES = ("does", "is", "and", ",", "from", "only", "without", "drop", "ing", "ing the")
+_TREATING = r"imput\w+|fill\w*|handl\w+|deal\w*|treat\w*"
 _PREDICTING = r"predict\w*|classify\w*|estimat\w+|identify\w*|detect\w*|spot\w*|forecast\w*"
 
 
@@ -140,6 +143,9 @@ def scan(words: str, table: Table) -> Sentence:
             parts = sentence.take(f"{re.escape(word)}s?", having, "¤") if having else ()
             sentence.columns += (part for part in parts if not sentence.precedes(_PREDICTING, part))
     _take_abbreviated_column(sentence, table)
+    if (sentence.columns or len(sentence.models) > 1) and not sentence.says(_TREATING):
+        # "Missing" then only describes the table.
+        sentence.steps = [step for step in sentence.steps if step.value != ("imputation", None)]
     _refuse_another_target(sentence, table)
     strength = "C" if table.problem == "classification" else "alpha"
     sentence.steps = [
@@ -170,7 +176,12 @@ def _take_columns(sentence: Sentence, spellings: list[tuple[str, str]], table: T
     for spelling, name in spellings:
         if len(spelling) > 2 or spelling not in ORDINARY:
             named: tuple[str, ...] = (name,)
-            found = list(sentence.take(f"{re.escape(spelling)}s?", named, "¤"))
+            pattern = f"{re.escape(spelling)}s?"
+            if spelling in ORDINARY and name != table.target:
+                # A column may be called "model" or "class"; the word alone does not mean it.
+                cues = "|".join(f"(?<={cue} )" for cue in _COLUMN_CUES)
+                pattern = f"(?:{cues}){pattern}|{pattern}(?= (?:column|feature|variable|field))"
+            found = list(sentence.take(pattern, named, "¤"))
             sentence.columns += found if name != table.target else ()
 
 
@@ -188,7 +199,7 @@ def _take_catalogue(sentence: Sentence, own: set[str]) -> None:
     for pattern, setting in vocabulary.TOPICS.items():
         for topic in sentence.take(pattern, (setting, None)):
             word = sentence.text[topic.start : topic.end]
-            if word in own and not sentence.models and len(word) > 1:
+            if word in own and len(word) > 1 and not sentence.says(r"trees?|max\w*|\d+"):
                 sentence.rest = sentence.rest[: topic.start] + word + sentence.rest[topic.end :]
             else:
                 sentence.steps.append(Mention(topic.start, topic.end, (setting, None)))
@@ -251,6 +262,10 @@ def _take_abbreviated_column(sentence: Sentence, table: Table) -> None:
             sentence.columns += sentence.take(rf"(?:(?!{cue})\w+ )?{word}", (names[0],), "¤")
 
 
+def _abbreviates(short: str, word: str) -> bool:
+    return len(short) > 2 and bool(re.fullmatch(".*".join(map(re.escape, short)), word))
+
+
 def _is_plural_before(word: str, after: str) -> bool:
     """A plural does not modify the term that follows it: "missed cancers (recall)"."""
     return after.startswith(" §") and bool(re.search("[^sui]s$", word))
@@ -285,4 +300,6 @@ def _refuse_unknown_methods(sentence: Sentence, words: str, own: set[str]) -> No
         is_hint = any(re.fullmatch(hint, word) for hint in vocabulary.HINTS.values())
         if word in coined or (is_placed and not is_hint and not word.endswith("ly")):
             raise BeyondError(f'"{word}" is neither in the catalogue nor a column of the table')
-    sentence.names_table = any(word[:5] in stems for word in sentence.text.split())
+    sentence.names_table = any(word[:5] in stems for word in sentence.text.split()) or any(
+        _abbreviates(short, word) for short in own for word in sentence.unknown
+    )

@@ -8,7 +8,7 @@ import pydantic
 
 from evigraph_actors.tables.comparisons import Comparison
 from evigraph_actors.tables.goals import vocabulary
-from evigraph_actors.tables.goals.arms import Contest, contests
+from evigraph_actors.tables.goals.arms import contests
 from evigraph_actors.tables.goals.mentions import (
     NUMBER,
     Amount,
@@ -18,6 +18,7 @@ from evigraph_actors.tables.goals.mentions import (
     is_ordinary,
     scan,
 )
+from evigraph_actors.tables.goals.settings import Contest
 from evigraph_events.study import Table
 from evigraph_sandbox.tables.recipes import Recipe
 
@@ -77,7 +78,12 @@ def _questions(goal: str, table: Table) -> list[str]:
             background += f"{part} , "
         elif has_content:
             stated = scan(background, table)
-            is_needed = stated.models or any(step.value[1] is not None for step in stated.steps)
+            refers_back = sentence.says("that|this|it") and not (sentence.steps or sentence.columns)
+            is_needed = (
+                refers_back
+                or stated.models
+                or any(step.value[1] is not None for step in stated.steps)
+            )
             questions.append(background * bool(is_needed) + part)
             background = ""
         elif background or not questions:

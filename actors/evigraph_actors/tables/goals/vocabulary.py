@@ -119,7 +119,10 @@ STEPS: dict[str, tuple[str, object]] = {
     ): ("max_depth", "unlimited"),
     r"quadratic|squared (?:terms|features)": ("polynomial", 2),
     r"cubic": ("polynomial", 3),
-    r"interactions?(?: terms)?|pairwise products|products of": ("interactions", True),
+    r"(?:pairwise |two way )?interactions?(?: terms)?|pairwise products|products of": (
+        "interactions",
+        True,
+    ),
     r"bagging|bagged": ("bagging", True),
     (
         r"(?:hyper ?parameter )?(?:tuning|tuned?|grid search(?:ing)?)|"
@@ -140,7 +143,8 @@ MODELS: dict[str, Changes] = {
     (
         r"(?:(?:trivial|naive|dummy|simple|majority(?: class)?|constant|mean) )?baseline|"
         r"dummy(?: \w+(?:er|or))?|chance|(?:random(?:ly)? )?guess\w*(?: the (?:mean|"
-        r"average|majority))?|coin (?:flip|toss)|(?:majority|most (?:common|"
+        r"average|majority))?|coin (?:flip|toss)|"
+        r"always (?:predict|say|answer)ing (?!the )\w+|(?:majority|most (?:common|"
         r"frequent)) (?:class|outcome|label|vote)|(?:predicting|saying) the (?:mean|"
         r"average)"
     ): {"model": "baseline"},
@@ -225,7 +229,7 @@ EACH_COLUMN = rf"(?:which|what)(?: \w+){{0,3}} {_COLUMNS}|{_COLUMNS} importances
 PREDICTABLE = (
     r"(?:can|could|how (?:well|accurately|good)|possible to|"
     r"able to)(?: \S+){0,8} (?:predict|classif|estimat|tell|forecast|identif|detect|"
-    r"distinguish)\w*|predictable|be (?:told apart|distinguished|separated)|"
+    r"distinguish)\w*|predictable|how (?:accurate|good) (?:is|are)|be (?:told apart|distinguished|separated)|"
     r"any (?:\w+ )?signal|^(?:predict|classify)|(?:to|is) predict\w*(?= .* at all)|"
     r"(?:build|train|fit) a(?: \w+)? (?:model|classifier)"
 )
