@@ -76,7 +76,9 @@ def report(options):
         )
     means = (statistics.fmean(scores[key] for *_, scores, _ in rows) for key in rows[0][3])
     print(f"{'mean':<53}", *(f"{mean:>7.1f}" for mean in means))
-    for key in ("claim_support", "data_consistency") if options.reliability else ():
+    for key in (
+        ("claim_support_rate", "experimental_data_consistency") if options.reliability else ()
+    ):
         rates = [found[key] for *_, found in rows if found]
         count, total = (sum(rate[part] for rate in rates) for part in ("count", "total"))
         print(f"{key}: {count} of {total}", f"({count / total:.1%})" if total else "(undefined)")
