@@ -63,6 +63,8 @@ def audit_run(
                 _record(place, ours[first + offset], traces)
                 settled.add((place.file, place.line, place.quote))
             elif (source := _source(unit, near)) and not _is_rewording(unit, source, place, read):
+                if document.has_quotations and _is_rebroken(unit, source):
+                    continue
                 problem = f"the run's record says otherwise: {_changes(source, unit)}"
                 place.wrong("record", problem, text[source.start : source.end])
     flagged = settled | {(f.file, f.line, f.quote) for f in report.findings}
@@ -112,6 +114,11 @@ def _edits(source: _Unit, unit: _Unit) -> Iterator[tuple[tuple[str, ...], tuple[
 def _changes(source: _Unit, unit: _Unit) -> str:
     said = (f'"{" ".join(new)}" for "{" ".join(old)}"' for old, new in _edits(source, unit))
     return "the paper has " + ", ".join(said)
+
+
+def _is_rebroken(unit: _Unit, source: _Unit) -> bool:
+    """A PDF wraps titles and cells, which adds or takes away words but replaces none."""
+    return not any(0 < len(old) < 3 and 0 < len(new) < 3 for old, new in _edits(source, unit))
 
 
 def _is_rewording(unit: _Unit, source: _Unit, place: Place, read: Audit) -> bool:

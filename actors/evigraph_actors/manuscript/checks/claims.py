@@ -44,6 +44,7 @@ _SUBSET = (
     r"(?!(?:F|methods|models|data|datasets|approaches|algorithms|classifiers|tasks|benchmarks) )"
     r"(?:\w+s|remaining|other|rest)|(?:among|of the) (?:the )?(?:two|[a-z]+ - [a-z]+|linear|neural)"
 )
+_SELECTS = either("kept keep choos~ chose chosen select~ pick~ tun~")
 _OUTCOME = either("M performance results? scor~ values?")
 _ADJECTIVE = r"(?:(?:mean|average|median|overall|final|test|validation|held - out) )*"
 _KIND = either(
@@ -92,7 +93,7 @@ def _is_negated(sentence: Sentence, index: int) -> bool:
 
 
 def _parities(attribution: Attribution) -> Iterator[Claim]:
-    """As in "at least as accurate as" denies being worse, and "not as accurate as" says so."""
+    """To be "at least as accurate as" is not to be worse; to be "not as accurate as" is."""
     sentence = attribution.sentence
     for index, _ in sentence.find("as (?:accurate|good|well|fast|strong) as"):
         contrast = stated_contrast(attribution, index + 1, near=True)

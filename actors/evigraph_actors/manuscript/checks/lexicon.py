@@ -196,7 +196,7 @@ class Lexicon:
             self._set(["baseline"], Name(factor, (self.baselines[factor],)))
 
     def _add_rewordings(self, words: list[str], name: Name) -> None:
-        """As in "SGD with momentum" and "momentum SGD" for `sgd_momentum`; "Hopper" for `Hopper-v4`."""
+        """Add "SGD with momentum" and "momentum SGD" for `sgd_momentum`; drop a `-v4`."""
         words = [word for word in words if word not in ("+", "with", "plus")]
         for gap in range(1, min(len(words), 4)):
             for link in ("with", "+", "with a"):

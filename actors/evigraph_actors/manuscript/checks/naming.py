@@ -97,7 +97,7 @@ def count_names(document: Document, lexicon: Lexicon) -> None:
 
 
 def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
-    """As in "random forest (RF)" and "Baseline (Run 0)" tie two names, of which one may be known."""
+    """Both "random forest (RF)" and "Baseline (Run 0)" tie a new name to a known one."""
     for text in document.texts():
         for found in _DEFINITION.finditer(text) if "(" in text else ():
             words, inner = found[1].split(), found[2].strip()
@@ -176,7 +176,7 @@ def _title(words: list[str]) -> str | None:
 
 
 def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
-    """As in "gradient boosting" for `grad_boost` or `gb`, and "RF" for `random_forest`."""
+    """Find "gradient boosting" for `grad_boost` or `gb`, and "RF" for `random_forest`."""
     text = "\n".join(document.texts())
     runs = [re.split("[ -]", phrase) for phrase in _PHRASE.findall(text)]
     starts: dict[str, list[list[str]]] = {}

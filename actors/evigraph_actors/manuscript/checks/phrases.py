@@ -69,11 +69,11 @@ VERB = f"(?:{REPORTS}|{BEATS}|{either('improv~ reduc~ increas~ lowers rais~ cuts
 GAP = either(
     """gap~ margin~ differenc~ improvement~ gain~ reduction~ increas~ decreas~ drop~ lead advantage~
     speedup~ speed+-+up~ slowdown~ saving~ boost~ deficit~ delta δ chang~ rise degradation~ edge
-    overhead penalty effect"""
+    overhead penalty effect spread(?=+between)"""
 )
 SPREAD = either(
-    """standard_deviations? standard_errors? sd std s+.+d+. sem se spread varian~ variation
-    variability stable stability"""
+    """standard_deviations? standard_errors? sd std s+.+d+. sem se spread(?!+between) varian~
+    variation variability stable stability"""
 )
 REPLICATE = either("seed~ run~ split~ fold~ trial~ replicat~ repetition~ repeat~ restart~")
 PLACE = either(

@@ -63,7 +63,8 @@ class Prose:
     def check(self) -> None:
         sentence = self.attribution.sentence
         roles = [(run, role) for run, role in roles_in(sentence) if role is not Role.SETUP]
-        cited = self.background and sentence.has("⟦⟧")
+        is_ours = sentence.of(self.values.lexicon.subject or METRIC) and not self.background
+        cited = not is_ours and sentence.has("⟦⟧" if self.background else r"N .*⟦⟧")
         if (cited or sentence.has(_OTHERS_WORK)) and not sentence.has("(?:we|our|here)"):
             for run, _ in roles:
                 self._unknown(run, "it is about other work")
@@ -156,11 +157,14 @@ class Prose:
         """A result for a metric, method or data set that the files do not hold."""
         sentence, lexicon = self.attribution.sentence, self.attribution.lexicon
         text = sentence.words(index, index)
-        if not scope[METRIC].values:
+        unit = figure_at(sentence, index).quantity.unit
+        is_foreign = unit in UNITS and not any(scales(lexicon, m, unit) for m in lexicon.measured)
+        if is_foreign and scope[METRIC].values and not scope[METRIC].firm:
+            slot, name = METRIC, UNITS[unit][0]
+        elif not scope[METRIC].values:
             lacking = [g for g in sentence.of(METRIC) if not g.values] or sentence.of(METRIC)
             group = min(lacking, key=lambda each: abs(each.first - index))
             name = sentence.words(group.first, group.last)
-            unit = figure_at(sentence, index).quantity.unit
             other_kind = unit in UNITS and UNITS[unit][0] != family_of(name)
             if other_kind or not _is_tied(sentence, group, sentence.run_of(index)):
                 self.place.unknown(text, "nothing ties it to a metric that the results hold")

@@ -44,6 +44,7 @@ _CRITERION = either(
 )
 _ANY_RESULT = either("scor~ values? mean average median performance results? figure best worst")
 _KNOB = either("rate decay dropout momentum temperature size coefficient factor weight probability")
+_SPENDS = rf"L (?:\w+ ){{0,2}}(?:{either('take~ took need~ requir~')}|\w+s in)"
 _PERCENTILE = r"(?:confidence|credible|bootstrap|ci|cis|intervals?|bounds?|level|quantile)"
 _GAP_BEFORE = (
     rf"(?:by|by a factor of|{either('gain~ los~ lost add~ sav~ shav~ within')}) "
@@ -142,7 +143,9 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     quantity = sentence.tokens[last].quantity
     assert quantity is not None
     if quantity.unit == "%" and sentence.after(last, rf"of (?!{ARTICLE}L )"):
-        if sentence.has(r"L (?:\w+ )?(?:\w*classifies|labels|gets|solves|answers)", lead):
+        if sentence.has(
+            r"L (?:\w+ )?(?:\w*classifies|labels|gets|solves|answers|right|correct)", lead
+        ):
             return Role.VALUE
         return Role.SETUP
     about = sentence.has(f"L|M|it|its|our|{ACHIEVES}")
@@ -153,7 +156,7 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     ):
         return Role.SETUP if bare and sentence.before(first, "M") else Role.VALUE
     verbs = [found[0] for _, found in sentence.find(f"{_SETS_UP}|{REPORTS}", lead)]
-    uses = bool(verbs) and sentence.has(f"{_SETS_UP}(?! .*{REPORTS} )", lead)
+    uses = bool(verbs) and sentence.has(f"{_SETS_UP}(?! (?:.* )?{REPORTS} )", lead)
     family = UNITS.get(quantity.unit, ("", 0))[0]
     if uses and not (family == "memory" and sentence.has("L use[sd]?", lead)):
         return Role.SETUP
@@ -169,6 +172,8 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     if (is_setting and not achieved) or (bare and (1900 <= quantity.value <= 2100 or not verbs)):
         return Role.SETUP
     if family and not sentence.lexicon.of_family(family) and not achieved:
+        if not quantity.is_whole and sentence.has(_SPENDS, lead):
+            return Role.VALUE
         return Role.UNCLEAR if about and verbs else Role.SETUP
     cued = sentence.before(
         first,

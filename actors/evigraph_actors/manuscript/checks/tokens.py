@@ -97,7 +97,7 @@ def _stands_alone(
 
 
 def _merge_repeats(tokens: list[Token]) -> list[Token]:
-    """As in "random forest (RF)", "BLEU accuracy" and "the RF model" each name one thing."""
+    """Both "random forest (RF)" and "top-1 accuracy" name one thing twice."""
     merged: list[Token] = []
     skip = -1
     for index, token in enumerate(tokens):
