@@ -11,7 +11,8 @@ from evigraph_sandbox.tables.recipes import Recipe
 
 MOST_COLUMNS = 15
 _ABOUT_PREDICTION = (
-    r"predict\w*|models?|classif\w+|perform\w*|features?|columns?|drop\w*|remov\w+|leav\w+|need\w*|"
+    r"predict\w*|models?|classif\w+|perform\w*|features?|columns?|drop\w*|remov\w+|need\w*|"
+    r"leav\w+(?: \w+){0,3} out|"
     r"tell|identif\w+|distinguish\w*|alone|improv\w+|hurts?|worth|estimat\w+|"
     r"accurate\w*|useful|help\w*|signal|enough|errors?|add\w*|includ\w+|without"
 )

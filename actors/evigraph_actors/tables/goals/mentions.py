@@ -47,6 +47,8 @@ _AFTER_A_VERB_OF_METHOD = (
     rf"instead of) {_ARTICLES}$"
 )
 _AFTER_A_METHOD = rf"§ +(?:(?:,|and|or|with|plus|as well as) )+{_ARTICLES}$"
+_WHERE_A_METRIC_GOES = r"(?:§|better|best|worse) (?:on|by|in|under) $"
+_SUBJECT = r"\w+ing\b|(?:\w+ ){0,2}(?:\w+[^s\W]s\b|data|table|¤|prediction|classification)"
 _BEFORE_A_METHOD_NOUN = (
     r" (?:§|(?:regression|networks?|nets?|loss|score|index|sampling|transform\w*|selection|"
     r"distance|learning|algorithm|method)\b|(?:,|and|or|vs) §)"
@@ -140,7 +142,7 @@ def scan(words: str, table: Table) -> Sentence:
     for word in sorted(own - set(_spellings(table.target)[0].split())):
         if len(word) > 3 and not is_ordinary(word):
             having = tuple(c.name for c in table.features if word in _spellings(c.name)[0].split())
-            parts = sentence.take(f"{re.escape(word)}s?", having, "¤") if having else ()
+            parts = sentence.take(re.escape(word), having, "¤") if having else ()
             sentence.columns += (part for part in parts if not sentence.precedes(_PREDICTING, part))
     _take_abbreviated_column(sentence, table)
     if (sentence.columns or len(sentence.models) > 1) and not sentence.says(_TREATING):
@@ -294,6 +296,7 @@ def _refuse_unknown_methods(sentence: Sentence, words: str, own: set[str]) -> No
         is_placed = (
             re.search(_AFTER_A_VERB_OF_METHOD, before)
             or re.search(_AFTER_A_METHOD, before)
+            or (re.search(_WHERE_A_METRIC_GOES, before) and not re.match(_SUBJECT, word + after))
             or (re.match(_BEFORE_A_METHOD_NOUN, after) and not _is_plural_before(word, after))
             or (re.match(_BEFORE_A_VERB_OF_METHOD, after) and not re.search("[§¤]", before))
         )

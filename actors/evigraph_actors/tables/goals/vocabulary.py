@@ -194,7 +194,7 @@ TOPICS = {
     r"polynomials?|degree": "polynomial",
     r"pca|(?:principal )?components?(?: analysis)?|dimension(?:s|ality)(?: reduction)?": "pca",
     (
-        rf"{_COLUMNS} selection|select\w*(?: \S+){{0,4}} {_COLUMNS}|(?:top|best|fewer|"
+        rf"{_COLUMNS} selection|select\w*(?=(?: \S+){{0,4}} {_COLUMNS})|(?:top|best|fewer|"
         r"most \w+)(?= \d)|(?:top|best|fewer|most (?:informative|useful|important|"
         rf"relevant)) {_COLUMNS}"
     ): "select",
@@ -220,7 +220,7 @@ KINDS = {
 }
 
 ANY_MODEL = (
-    r"(?:which|what|best|compare|different|several|choice of|kind of|"
+    r"(?:which|what|best|most accurate|compare|different|several|choice of|kind of|"
     r"type of)(?: \w+){0,4} (?:models?|classifiers?|regressors?|algorithms?|learners?|"
     r"methods?|approach\w*|famil\w+)|(?:models?|classifier|"
     r"algorithm)(?: \w+){0,3} best|model choice"
