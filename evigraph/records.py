@@ -28,6 +28,8 @@ class Listed(msgspec.Struct, frozen=True):
     intervention: str = ""
     locus: str = ""
     trigger: str = ""
+    when: str = ""
+    """The trigger as code checks it. Empty if it is only prose."""
     boundary: str = ""
 
 
@@ -46,7 +48,8 @@ def _listed(stored: Stored) -> Listed:
     item, marks = stored.entry.item, (stored.entry.project, stored.shared, stored.imported)
     if isinstance(item, ReadyGraph):
         return Listed(stored.id, "graph", item.goal, *marks)
-    action, boundary = item.intervention, " and ".join(map(check_text, item.boundary))
+    action = item.intervention
+    when, boundary = (" and ".join(map(check_text, c)) for c in (item.context.when, item.boundary))
     return Listed(
         stored.id,
         item.kind,
@@ -55,6 +58,7 @@ def _listed(stored: Stored) -> Listed:
         action.action,
         action.locus,
         item.context.trigger,
+        when,
         boundary,
     )
 

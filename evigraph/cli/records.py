@@ -30,7 +30,7 @@ def list_records(
         marks = [mark for mark in ("shared", "imported") if getattr(one, mark)]
         title = f"{one.intervention} ({one.locus})" if one.intervention else one.goal
         typer.echo(plain("  ".join([one.id, f"{one.kind:<6}", title, *marks])))
-        for label, text in [("when", one.trigger), ("within", one.boundary)]:
+        for label, text in [("when", one.when or one.trigger), ("within", one.boundary)]:
             if text:
                 typer.echo(paragraph(f"{label}: {text}", "    "))
     if not found:

@@ -2,31 +2,59 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evigraph.runs.reading import Run
 from evigraph_events.blobs import Blobs
 from evigraph_events.catalogue import FilesDerived
 from evigraph_events.errors import DamageError
 from evigraph_events.journal import Journal
+from evigraph_events.research import Execution
 from evigraph_events.state import State
 from evigraph_events.values import Blob, Level
 
+if TYPE_CHECKING:
+    from evigraph_events.results.table import Results
+
+Columns = dict[str, list[Level]]
+
 RESULTS = "results.csv"
+CURVES = "curves.csv"
 REPORT = "report.html"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def result_columns(state: State, blobs: Blobs) -> dict[str, list[Level]]:
+def result_columns(state: State, blobs: Blobs) -> Columns:
     """The full-scale cells. Where the claims rest on several executions, a column says which."""
+    executions = state.research.evidence
+    return _joined(executions, [results.columns() for results in _decoded(executions, blobs)])
+
+
+def _decoded(executions: Sequence[Execution], blobs: Blobs) -> Iterator["Results"]:
     from evigraph_events.results.table import Results
 
-    executions = state.research.evidence
-    tables = [Results.decode(blobs.get(execution.results)).columns() for execution in executions]
+    return (Results.decode(blobs.get(execution.results)) for execution in executions)
+
+
+def _curve_columns(execution: Execution, results: "Results") -> Columns:
+    """A row for each value of each curve."""
+    values = [
+        (*results.key(row, results.codes).values(), name, x, y)
+        for name, curve in execution.study.design.curves.items()
+        for row, ys in enumerate(results.curves[name])
+        for x, y in zip(curve.positions(len(ys)), ys.tolist(), strict=True)
+    ]
+    # No factor's name has a space, so these cannot be taken.
+    names = (*results.codes, "curve name", "curve x", "curve value")
+    return {name: [row[place] for row in values] for place, name in enumerate(names)}
+
+
+def _joined(executions: Sequence[Execution], tables: list[Columns]) -> Columns:
     if len(tables) == 1:
         return tables[0]
-    columns: dict[str, list[Level]] = {name: [] for table in tables for name in table}
+    columns: Columns = {name: [] for table in tables for name in table}
     for execution, table in zip(executions, tables, strict=True):
         rows = len(next(iter(table.values())))
         table["execution"] = [execution.id] * rows
@@ -41,7 +69,11 @@ def _as_text(values: Iterable[Level]) -> list[Level]:
 
 
 def results_csv(state: State, blobs: Blobs) -> str:
-    columns, text = result_columns(state, blobs), io.StringIO()
+    return _csv(result_columns(state, blobs))
+
+
+def _csv(columns: Columns) -> str:
+    text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(_as_text(columns))
     writer.writerows(zip(*map(_as_text, columns.values()), strict=True))
@@ -50,6 +82,9 @@ def results_csv(state: State, blobs: Blobs) -> str:
 
 def derived_files(state: State, blobs: Blobs) -> dict[str, bytes]:
     files = {RESULTS: results_csv(state, blobs).encode()}
+    if curved := [x for x in state.research.evidence if x.study.design.curves]:
+        tables = list(map(_curve_columns, curved, _decoded(curved, blobs)))
+        files[CURVES] = _csv(_joined(curved, tables)).encode()
     if best := state.research.best_round:
         from evigraph_actors.adapting import edits, setting
 

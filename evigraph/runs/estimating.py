@@ -50,7 +50,7 @@ def estimate(task: str | Path, *, adapt: bool = False, **options: Unpack[Options
         settings.model,
         lack(loaded),
         loaded.design.factors,
-        list(loaded.design.metrics),
+        list(loaded.design.reported),
         [stated.id for stated in loaded.hypotheses + loaded.candidates],
         *_cells(loaded, settings),
         calls,

@@ -92,11 +92,16 @@ def _by_cell(results: Results, design: Design) -> dict[str, Level]:
         ", ".join(f"{name}={level}" for name, level in zip(keys, row, strict=True))
         for row in zip(*(columns[name] for name in keys), strict=True)
     ]
+    untimed = [name for name, metric in design.metrics.items() if not metric.timing]
     return {
         f"{name} at {cell}": value
-        for name, metric in design.metrics.items()
-        if not metric.timing
+        for name in (*untimed, *design.labels)
         for cell, value in zip(cells, columns[name], strict=True)
+    } | {
+        f"{name}[{place}] at {cell}": value
+        for name, curves in results.curves.items()
+        for cell, curve in zip(cells, curves, strict=True)
+        for place, value in enumerate(curve.tolist())
     }
 
 

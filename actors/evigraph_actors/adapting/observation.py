@@ -125,4 +125,5 @@ def _probe(turn: Turn, step: str, command: str, script: Variant) -> Condition | 
     (cell,) = turn.outcomes(request, CellFinished)
     if isinstance(cell.outcome, Failed):
         return cell.outcome
-    return cell.outcome.rows[0] if cell.outcome.rows else {}
+    row = cell.outcome.rows[0] if cell.outcome.rows else {}
+    return {name: str(list(x)) if isinstance(x, tuple) else x for name, x in row.items()}

@@ -92,11 +92,8 @@ def beats(research: Research, better: int, worse: int) -> str:
 def pooled(turn: Turn, rounds: Sequence[Round]) -> tuple[Results, Design]:
     """The results of several rounds as one table. They ran on the same seeds, so they pair."""
     design = design_of(turn.research, (level(done.number) for done in rounds))
-    tables = [Results.decode(turn.blobs.get(done.results)).columns() for done in rounds]
     rows = (
-        dict(zip(table, row, strict=True))
-        for table in tables
-        for row in zip(*table.values(), strict=True)
+        row for done in rounds for row in Results.decode(turn.blobs.get(done.results)).as_rows()
     )
     return Results.from_rows(design, rows), design
 

@@ -44,7 +44,7 @@ def analyze(turn: Turn) -> list[Answer]:
 
 def _scope(design: Design) -> str:
     varied = f" across {', '.join(design.factors)}" if design.factors else ""
-    return ", ".join(design.metrics) + varied
+    return ", ".join(design.reported) + varied
 
 
 def _literature(turn: Turn) -> Literature:
