@@ -1,9 +1,11 @@
 import pytest
 
 from evigraph.testing import check
+from evigraph_actors import cast
 from evigraph_events import catalogue as c
 from evigraph_events.effects import CellsRequested, Failed, ModelCallRequested, Prompt
 from evigraph_events.graph.nodes import NODE_TYPES, RELATIONS, Claim, Hypothesis
+from evigraph_events.research import ReviewIssue
 from evigraph_events.task import Stated
 from tests.support import scripted
 from tests.support.simulations import beats_plain, bodies, cell, own_code, run_bare_goal
@@ -125,3 +127,16 @@ def test_the_embedded_model_only_picks_the_baseline_of_the_users_grid():
     run = own_code(model="local/any", background="").run(cell, scripted.simulated(answer))
     assert verdicts(run) == {"H1": "supported", "H2": "unsupported"}
     assert run.state.spent.model_calls == 1
+
+
+def test_no_draft_is_released_while_its_review_has_an_issue():
+    def play(turn):
+        if turn.role == "reviewer":
+            return [
+                c.DraftReviewed((ReviewIssue("GRAPH_FAITHFULNESS", "a span", "it overstates"),))
+            ]
+        return cast.play(turn)
+
+    run = own_code().run(cell, play=play)
+    assert (run.state.status, run.state.research.papers) == ("incomplete", [])
+    assert "it overstates" in run.state.reason
