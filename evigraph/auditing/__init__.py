@@ -53,7 +53,7 @@ def audit(
         if offline or not files:
             raise InputError("--crossref needs the network and a bibliography; give --bib FILE")
         confirm_citations(document, references, report)
-    report.notes += document.notes
+    report.notes += dict.fromkeys(document.notes)
     if model not in (None, "none"):
         from evigraph.auditing.protocol import reliability
 

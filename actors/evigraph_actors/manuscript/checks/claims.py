@@ -227,7 +227,7 @@ def _rankings(attribution: Attribution) -> Iterator[Claim]:
             index, r"(?:one of|among|next|near|than|of|over|behind|at) (?:the |- )?|to the"
         ):
             continue
-        if sentence.has(_SUBSET):
+        if sentence.has(f"{_SUBSET}|{_SELECTS}", sentence.clause(index)):
             continue
         factor = _ranked_factor(attribution, index) or lexicon.subject
         if factor is None or not (subjects := _ranked_subject(attribution, factor, index)):

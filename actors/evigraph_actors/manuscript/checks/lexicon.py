@@ -289,7 +289,9 @@ class Lexicon:
         slots = (*self.evidence.factors, METRIC)
         named = [(split_name(v), Name(slot, (v,))) for slot in slots for v in self.values(slot)]
         owners: dict[str, dict[Name, str]] = {}
-        for words, name in named + self.taught:
+        # While a level has no name, a word of another's name may belong to it too.
+        named += [(words, name) for words, name in self.taught if not self.unnamed(name.slot)]
+        for words, name in named:
             # The "EMA" of `no_ema` is not a name for it.
             owner = Name(METRIC, ()) if "no" in map(stem, words) else name
             for word in words:

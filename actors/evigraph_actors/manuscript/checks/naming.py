@@ -94,6 +94,8 @@ def count_names(document: Document, lexicon: Lexicon) -> None:
     # Whatever a factor is called, its levels are data sets if results are "on" them.
     if len(lexicon.evidence.factors) > 1:
         lexicon.settings |= {s for s, n in placed.items() if s and n * 4 > mentions[s] and n > 1}
+        others = [f for f in lexicon.evidence.factors if f != lexicon.subject and placed[f] > 1]
+        lexicon.settings = lexicon.settings or {f for f in others if f not in lexicon.numeric}
 
 
 def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
@@ -203,6 +205,7 @@ def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]
             for length in range(1, len(following) + 1)
             if following[length - 1].lower() not in FUNCTION_WORDS
             and (length > 1 or (len(short) > 2 and not is_used))
+            and (length == len(short) or not is_used)
             and abbreviates(short, [word.lower() for word in following[:length]])
         )
         for phrase, count in phrases.most_common(1):

@@ -31,7 +31,8 @@ class Role(Enum):
 
 _NUMBERED = either(
     """sections? sec § tables? figures? figs? eq equations? appendix algorithm theorem lemma
-    chapter version v python page seeds? step epoch iteration round phase stage hypothesis"""
+    chapter version v python page seeds? step epoch iteration round phase stage hypothesis
+    arxiv doi"""
 )
 _SETS_UP = either(
     """set sets us(?:e|es|ed) fix~ tun~ hold~ held reserv~ choos~ chose chosen select~ sampl~ cap~
@@ -80,7 +81,7 @@ def _role(sentence: Sentence, run: Run) -> Role:
     if sentence.before(first, r"p (?:- values? )?(?:[<>=≤≥≈]|of|is|below|above) (?:= )?"):
         return Role.P_VALUE
     if (
-        sentence.before(first, rf"{_NUMBERED} (?:\. )?")
+        sentence.before(first, rf"{_NUMBERED} (?:[.:] )?")
         and not quantity.unit
         and (bare or not sentence.before(first, REPLICATE))
     ):

@@ -152,6 +152,7 @@ class Tables:
         lexicon = self.values.lexicon
         compared = [f for f in lexicon.evidence.factors if f not in lexicon.settings]
         peers: dict[object, list[Entry]] = {}
+        read = {id(entry): reading for entry, reading in shown}
         for entry, reading in shown:
             for factor in compared:
                 peers.setdefault(_without(reading, factor), []).append(entry)
@@ -168,6 +169,27 @@ class Tables:
                     f"{entry.quantity().text} is bold, but {best} is a better {reading[METRIC]}"
                 )
                 self._place(entry).wrong("bold", problem, f"{best} in bold")
+            elif len(groups) == 1 and not any(x.multiplier for x in (*entry.labels, entry.caption)):
+                self._check_winner(
+                    entry, reading, [read[id(peer)] for peer in groups[0]], direction
+                )
+
+    def _check_winner(
+        self, entry: Entry, reading: Reading, peers: list[Reading], direction: int
+    ) -> None:
+        """A bold number that is the best only because it is wrong reverses the table's message."""
+        means = [(sample.mean, peer) for peer in peers if (sample := self.values.sample(peer))]
+        own, quantity = self.values.sample(reading), entry.quantity()
+        if own is None or self.values.scale(
+            Value(Figure(quantity), {}, self._statistics(entry)), reading
+        ):
+            return
+        mean, best = max(means, key=lambda each: each[0] * direction)
+        if (mean - own.mean) * direction > 0:
+            account = f"{self.values.describe(best)} is {mean:.4g}"
+            problem = f"{quantity.number} is bold as the best, but the results reverse that: "
+            problem += f"{self.values.describe(reading)} is {own.mean:.4g}, and {account}"
+            self._place(entry).wrong("bold", problem, account)
 
 
 def _without(reading: Reading, factor: str) -> object:
