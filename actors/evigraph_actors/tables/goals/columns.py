@@ -16,7 +16,7 @@ _ABOUT_PREDICTION = (
     r"tell|identif\w+|distinguish\w*|alone|improv\w+|hurts?|worth|estimat\w+|"
     r"accurate\w*|useful|help\w*|signal|enough|errors?|add\w*|includ\w+|without"
 )
-_REMOVAL = r"drop\w*|remov\w+|leav\w+|exclud\w+|without|ignor\w+|omit\w*|skip\w*|rid"
+_REMOVAL = r"drop\w*|remov\w+|leav\w+|exclud\w+|without|ignor\w+|omit\w*|skip\w*|rid|stop \w+ing"
 _ONLY = r"only|alone|just|by (?:itself|themselves)|on (?:its|their) own|nothing but|enough"
 
 

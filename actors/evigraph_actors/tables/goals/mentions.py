@@ -47,7 +47,10 @@ _AFTER_A_VERB_OF_METHOD = (
     rf"instead of) {_ARTICLES}$"
 )
 _AFTER_A_METHOD = rf"§ +(?:(?:,|and|or|with|plus|as well as) )+{_ARTICLES}$"
-_WHERE_A_METRIC_GOES = r"(?:§|better|best|worse) (?:on|by|in|under) $"
+_WHERE_A_METRIC_GOES = (
+    r"(?:§|better|best|worse) (?:on|by|in|under) (?:(?!the|th[ei]s|our|my)[a-z]+(?<!ing) )?$"
+)
+_IN_A_PROVISO = r"\b(?:if|when|once|after) .*\b(?:is|are|were|been|gets?) $"
 _SUBJECT = r"\w+ing\b|(?:\w+ ){0,2}(?:\w+[^s\W]s\b|data|table|¤|prediction|classification)"
 _BEFORE_A_METHOD_NOUN = (
     r" (?:§|(?:regression|networks?|nets?|loss|score|index|sampling|transform\w*|selection|"
@@ -296,10 +299,12 @@ def _refuse_unknown_methods(sentence: Sentence, words: str, own: set[str]) -> No
         is_placed = (
             re.search(_AFTER_A_VERB_OF_METHOD, before)
             or re.search(_AFTER_A_METHOD, before)
+            or (re.search(_IN_A_PROVISO, before) and word.endswith("ed"))
             or (re.search(_WHERE_A_METRIC_GOES, before) and not re.match(_SUBJECT, word + after))
             or (re.match(_BEFORE_A_METHOD_NOUN, after) and not _is_plural_before(word, after))
             or (re.match(_BEFORE_A_VERB_OF_METHOD, after) and not re.search("[§¤]", before))
         )
+        is_placed = is_placed and not before.endswith((" more ", " fewer "))
         is_hint = any(re.fullmatch(hint, word) for hint in vocabulary.HINTS.values())
         if word in coined or (is_placed and not is_hint and not word.endswith("ly")):
             raise BeyondError(f'"{word}" is neither in the catalogue nor a column of the table')

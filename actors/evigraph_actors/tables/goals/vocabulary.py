@@ -241,7 +241,7 @@ HINTS = {
         r"rarer?|minority|outnumber\w*|lopsided|few and far|under ?represented|even\w* out"
     ),
     "pca": r"compress\w*|squeez\w+|project(?:ing|ion)|condens\w+|directions",
-    "train_fraction": r"collect\w*|gather\w*|subsample|smaller table",
+    "train_fraction": r"(?:collect|gather)\w* (?:more|fewer|less)|subsample|smaller table",
     "penalty": r"shrink\w*|coefficients",
     "select": r"uninformative|irrelevant|useless|weak(?:est)? \w+|handful of \w+",
     "calibration": r"probabilities|over ?confiden\w+",
