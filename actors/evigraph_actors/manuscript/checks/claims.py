@@ -44,7 +44,7 @@ _SUBSET = (
     r"(?!(?:F|methods|models|data|datasets|approaches|algorithms|classifiers|tasks|benchmarks) )"
     r"(?:\w+s|remaining|other|rest)|(?:among|of the) (?:the )?(?:two|[a-z]+ - [a-z]+|linear|neural)"
 )
-_SELECTS = either("kept keep choos~ chose chosen select~ pick~ tun~")
+_SELECTS = either("kept keep choos~ chose chosen select~ pick~") + r" (?:\S+ ){1,6}"
 _OUTCOME = either("M performance results? scor~ values?")
 _ADJECTIVE = r"(?:(?:mean|average|median|overall|final|test|validation|held - out) )*"
 _KIND = either(
@@ -227,7 +227,7 @@ def _rankings(attribution: Attribution) -> Iterator[Claim]:
             index, r"(?:one of|among|next|near|than|of|over|behind|at) (?:the |- )?|to the"
         ):
             continue
-        if sentence.has(f"{_SUBSET}|{_SELECTS}", sentence.clause(index)):
+        if sentence.has(_SUBSET, sentence.clause(index)) or sentence.before(index, _SELECTS):
             continue
         factor = _ranked_factor(attribution, index) or lexicon.subject
         if factor is None or not (subjects := _ranked_subject(attribution, factor, index)):

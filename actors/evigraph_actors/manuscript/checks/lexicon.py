@@ -108,6 +108,8 @@ class Lexicon:
         self.baselines: dict[str, str] = {}
         self.proposed: dict[str, str] = {}
         self.taught: list[tuple[list[str], Name]] = []
+        self.shortened: set[tuple[str, str]] = set()
+        """Each (slot, value) that the paper calls by a part of its name."""
         self.used: Counter[tuple[str, str]] = Counter()
         """How often the paper names each (slot, value)."""
         for factor, levels in evidence.factors.items():
@@ -131,7 +133,8 @@ class Lexicon:
 
     def unnamed(self, slot: str) -> tuple[str, ...]:
         """What the results hold and the paper never calls by a known name."""
-        return tuple(value for value in self.values(slot) if not self.used[slot, value])
+        named = self.used.keys() | self.shortened
+        return tuple(value for value in self.values(slot) if (slot, value) not in named)
 
     def find(self, phrase: str) -> Name | None:
         keys = sorted(spellings(split_name(phrase)))

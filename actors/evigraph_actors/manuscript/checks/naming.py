@@ -85,7 +85,9 @@ def count_names(document: Document, lexicon: Lexicon) -> None:
         tokens = tokenize(text, lexicon)
         for index, token in enumerate(tokens):
             name = token.name
-            if name and not name.partial and token.key in ("L", "M") and len(name.values) == 1:
+            if name and name.partial:
+                lexicon.shortened.add((name.slot, name.values[0]))
+            elif name and token.key in ("L", "M") and len(name.values) == 1:
                 used[name.slot, name.values[0]] += 1
                 mentions[name.slot] += 1
                 around = [t.key for t in tokens[max(index - 2, 0) : index + 2]]

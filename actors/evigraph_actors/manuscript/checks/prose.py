@@ -37,7 +37,8 @@ _OTHERS_WORK = (
     r"et al|(?:prior|previous|earlier|published|original|related) (?:\w+ )?"
     r"(?:work|stud\w+|papers?|results?|reports?)|literature"
     r"|⟦⟧ (?:\w+ )?(?:report|show|f[io]u?nd|obs)\w*"
-    r"|(?:reported|shown|found) (?:by|in) ⟦⟧|(?:is|are) reported to|state - of - the - art (?:is|of)"
+    r"|(?:reported|shown|found) (?:by|in) ⟦⟧|(?:is|are) reported to"
+    r"|state - of - the - art (?:is|of)"
 )
 
 
