@@ -76,8 +76,12 @@ class CellsRequested(Tagged, frozen=True):
         return self.conditions[condition], self.seeds[seed]
 
 
+Reading = Level | tuple[float | None, ...]
+"""One value of a cell's row: a metric, a label or a curve."""
+
+
 class Measured(Tagged, frozen=True):
-    rows: tuple[dict[str, Level], ...]
+    rows: tuple[dict[str, Reading], ...]
     """What the cell returned: one row, or one for each unit. A non-finite number is None."""
 
 

@@ -7,13 +7,53 @@ from typing import Literal
 from evigraph_events.values import Blob, Condition, Level, Tagged, Value
 
 DEFAULT_SEEDS = tuple(range(5))
+LONGEST_CURVE = 10_000
+LONGEST_LABEL = 200
+
+Goodness = Literal["maximize", "minimize", "report"]
+"""Which way is better. `report`: neither is, or it is not known which."""
+AcrossSeeds = Literal["std", "median", "agreement"]
 
 
 class Metric(Value, frozen=True):
-    direction: Literal["maximize", "minimize", "report"]
-    """`report`: neither way is better, or it is not known which."""
+    """A number that each cell returns."""
+
+    direction: Goodness
     timing: bool = False
     description: str = ""
+    unit: str = ""
+
+
+class Summary(Value, frozen=True):
+    """A metric across seeds. Code computes it for each condition, from what its cells return."""
+
+    direction: Goodness
+    statistic: AcrossSeeds
+    of: str
+    """A metric; for `agreement`, also a label."""
+    description: str = ""
+
+
+class Curve(Value, frozen=True):
+    """A list of numbers that each cell returns."""
+
+    x: str
+    """What the places in the list stand for, such as "epoch"."""
+    start: float = 1
+    step: float = 1
+    at: tuple[float, ...] = ()
+    """The x of each place, where they are not evenly spaced."""
+    description: str = ""
+    unit: str = ""
+
+    def positions(self, length: int) -> list[float]:
+        evenly = (float(f"{self.start + self.step * place:.12g}") for place in range(length))
+        return [float(x) for x in self.at[:length] or evenly]
+
+
+def described_as(factor: str, level: Level) -> str:
+    """Two factors may share a number, and mean different things by it."""
+    return level if isinstance(level, str) else f"{factor}={level}"
 
 
 class Design(Value, frozen=True):
@@ -25,13 +65,30 @@ class Design(Value, frozen=True):
     settings: dict[str, Condition] = {}
     """For a task's `conditions`: the arguments that each level of `condition` stands for."""
     descriptions: dict[str, str] = {}
-    """Levels in words, by `str(level)`."""
+    """Levels in words, by `described_as`."""
     unit: str = "seed"
     paired: bool = True
     test_fraction: float | None = None
     """Given when seeds re-split one data set, so that replicates share rows."""
     ties_expected: bool = False
     on_failure: Literal["block", "exclude"] | dict[str, float] = "block"
+    summaries: dict[str, Summary] = {}
+    labels: dict[str, str] = {}
+    """Text that each cell returns, such as the setting that it chose, with its description."""
+    curves: dict[str, Curve] = {}
+
+    @property
+    def returned(self) -> tuple[str, ...]:
+        """The names in a cell's row."""
+        return (*self.metrics, *self.labels, *self.curves)
+
+    @property
+    def reported(self) -> dict[str, Metric | Summary]:
+        """What has one number for each condition."""
+        return {**self.metrics, **self.summaries}
+
+    def description(self, factor: str, level: Level) -> str:
+        return self.descriptions.get(described_as(factor, level), "")
 
     @property
     def size(self) -> int:

@@ -3,7 +3,7 @@
 from evigraph.exports.portable import portable_study
 from evigraph.exports.standalone.metrics import metrics_document
 from evigraph.exports.standalone.plan import as_json
-from evigraph.runs.deriving import RESULTS, derived_files
+from evigraph.runs.deriving import CURVES, RESULTS, derived_files
 from evigraph_actors.manuscript.sources import VERDICTS, Chain, Sources
 from evigraph_events.blobs import Blobs
 from evigraph_events.state import State
@@ -13,7 +13,7 @@ def submission(state: State, blobs: Blobs) -> tuple[dict[str, bytes], list[str]]
     """The files, and which of them are executable."""
     sources = Sources(state.research, blobs)
     released = {name: blobs.get(blob) for name, blob in (state.files or {}).items()}
-    renamed = {"paper.md": "README.md", RESULTS: f"results/{RESULTS}"}
+    renamed = {"paper.md": "README.md", **{name: f"results/{name}" for name in (RESULTS, CURVES)}}
     code = portable_study(sources.executions, blobs)
     files = {
         **{

@@ -37,9 +37,8 @@ def portable_study(executions: Sequence[Measurements], blobs: Blobs) -> Portable
     """The first execution's files lie at the top, and each other's in a folder of its id."""
     study = PortableStudy()
     for place, measured in enumerate(executions):
-        execution, columns = measured.execution, measured.results.columns()
+        execution, rows = measured.execution, measured.results.as_rows()
         folder, own = f"{execution.id}/" if place else "", _own_files(execution, blobs)
-        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         study.files |= {folder + name: data for name, data in own.items()}
         if isinstance(source := execution.study.source, Command):
             study.executables += [folder + name for name in source.executables]
@@ -73,6 +72,16 @@ def _plan(
         factors=list(design.factors),
         unit=design.unit,
         metrics={name: metric.direction for name, metric in design.metrics.items()},
+        units={name: metric.unit for name, metric in design.metrics.items() if metric.unit},
+        summaries=msgspec.to_builtins(design.summaries),
+        labels=list(design.labels),
+        curves={
+            name: {
+                "axis": curve.x,
+                "x": curve.positions(len(curve.at) or max(len(row[name]) for row in rows)),
+            }
+            for name, curve in design.curves.items()
+        },
         folder=folder,
         files=[*files, *runtime.shared_inputs],
         threads=runtime.cpus,

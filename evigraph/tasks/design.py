@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from evigraph.tasks.document import Document
 from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.suggestions import did_you_mean, listed
+from evigraph_events.results.declarations import declaration_faults
 from evigraph_events.results.expression import parse_prediction
-from evigraph_events.study import DEFAULT_SEEDS, Design, Metric
+from evigraph_events.study import DEFAULT_SEEDS, Curve, Design, Metric, Summary
 from evigraph_events.task import Stated
 from evigraph_events.values import Condition, Level
 
@@ -35,8 +36,14 @@ def stated_design(keys: TaskKeys, document: Document) -> Design:
         test_fraction=keys.test_fraction,
         ties_expected=keys.ties == "expected",
         on_failure=keys.on_failure,
+        summaries={name: Summary(**x.model_dump()) for name, x in keys.summaries.items()},
+        labels={name: description or "" for name, description in keys.labels.items()},
+        curves={name: Curve(**curve.model_dump()) for name, curve in keys.curves.items()},
     )
     _check_names(keys, document)
+    for name, problem in declaration_faults(design):
+        key = next(key for key in ("curves", "labels", "summaries") if name in getattr(keys, key))
+        raise document.error(problem, key, name)
     _check_grid(design, document)
     return design
 

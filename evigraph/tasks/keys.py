@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from evigraph_events.study import AcrossSeeds, Goodness
 from evigraph_events.values import Level
 
 MOST_SEEDS = 100_000
@@ -46,6 +47,11 @@ def _variable(name: str) -> str:
 
 def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value]
+
+
+def _named(value: object) -> object:
+    names = [value] if isinstance(value, str) else value
+    return dict.fromkeys(map(str, names)) if isinstance(names, list) else value
 
 
 def _seed_range(value: object) -> object:
@@ -79,6 +85,7 @@ def _requirements(value: object) -> object:
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Unit = Annotated[str, StringConstraints(strip_whitespace=True, max_length=30)]
 Scalar = Annotated[Level, PlainValidator(_level, json_schema_input_type=Level)]
 Levels = Annotated[
     list[Scalar],
@@ -93,7 +100,7 @@ Seeds = Annotated[
     Field(min_length=1),
     BeforeValidator(_seed_range, json_schema_input_type=int | list[int]),
 ]
-Direction = Annotated[Literal["maximize", "minimize", "report"], BeforeValidator(_direction)]
+Direction = Annotated[Goodness, BeforeValidator(_direction)]
 Policy = Literal["block", "exclude"] | dict[str, float]
 Role = Literal[
     "analyzer",
@@ -141,6 +148,33 @@ class MetricKeys(Keys):
     timing: bool = False
     """A timing is never cached, and its cells run alone in shuffled order."""
     description: str = ""
+    unit: Unit = ""
+    """Such as ms. It is shown in tables, axes and sentences."""
+
+
+class SummaryKeys(Keys):
+    statistic: AcrossSeeds
+    of: Text
+    """A metric; for `agreement`, also a label."""
+    direction: Direction = "report"
+    description: str = ""
+
+
+class CurveKeys(Keys):
+    x: Text
+    """What the places in the list stand for, such as epoch."""
+    start: Annotated[float, _NUMERIC] = 1
+    step: Annotated[float, _NUMERIC] = 1
+    at: tuple[Annotated[float, _NUMERIC], ...] = ()
+    """The x of each place, where they are not evenly spaced."""
+    description: str = ""
+    unit: Unit = ""
+
+    @model_validator(mode="after")
+    def _one_spacing(self) -> Self:
+        if self.at and self.model_fields_set & {"start", "step"}:
+            raise ValueError("give either `at`, or `start` and `step`")
+        return self
 
 
 class HypothesisKeys(Keys):
@@ -201,6 +235,7 @@ class RoundKeys(Keys):
 
 
 MetricEntry = Annotated[MetricKeys, _short_for("direction", Direction, MetricKeys)]
+CurveEntry = Annotated[CurveKeys, _short_for("x", str, CurveKeys)]
 HypothesisEntry = Annotated[HypothesisKeys, _short_for("statement", str, HypothesisKeys)]
 InputEntry = Annotated[InputKeys, _short_for("path", str, InputKeys)]
 
@@ -220,6 +255,15 @@ class TaskKeys(Keys):
     """A count (5 is 0 to 4) or a list."""
     metrics: dict[str, MetricEntry] = {}
     """What each cell measures."""
+    summaries: dict[str, SummaryKeys] = {}
+    """Metrics across seeds, which code computes for each condition."""
+    labels: Annotated[
+        dict[str, str | None],
+        BeforeValidator(_named, json_schema_input_type=dict[str, str | None] | list[str] | str),
+    ] = {}
+    """Text that each cell returns, such as the setting that it chose, with a description or not."""
+    curves: dict[str, CurveEntry] = {}
+    """Lists of numbers that each cell returns, each with its x axis."""
     hypotheses: list[HypothesisEntry] = []
     """Each is tested at full scale."""
     candidates: list[HypothesisEntry] = []

@@ -43,6 +43,7 @@ class _Experiment(_Part):
     baselines: tuple[str, ...] = ()
     metrics: Annotated[list[_Metric], Field(min_length=1)]
     datasets: tuple[_Level, ...] = ()
+    compute_requirements: dict[str, object] | str = ""
 
 
 class _Manifest(_Part):
@@ -62,7 +63,15 @@ def as_task_file(document: Document) -> tuple[Document, dict[str, str]]:
     plan = manifest.experiment_design
     factors = {"condition": tuple(plan.conditions), "dataset": plan.datasets}
     baselines = "\n".join(["Baselines:", *(f"- {line}" for line in plan.baselines)])
-    background = (manifest.title, manifest.synthesis.strip(), baselines if plan.baselines else "")
+    needs = plan.compute_requirements
+    if isinstance(needs, dict):
+        needs = ", ".join(f"{name.replace('_', ' ')}: {value}" for name, value in needs.items())
+    background = (
+        manifest.title,
+        manifest.synthesis.strip(),
+        baselines if plan.baselines else "",
+        needs and f"Compute requirements of the whole study: {needs}",
+    )
     values: dict[str, object] = {
         "goal": plan.research_question,
         "background": "\n\n".join(filter(None, background)),

@@ -5,6 +5,7 @@ import msgspec
 from evigraph_sandbox.installation import Installation
 
 Scalar = str | int | float | bool | None
+Reading = Scalar | tuple[float | None, ...]
 
 
 class Call(msgspec.Struct, frozen=True):
@@ -77,7 +78,7 @@ class Setup(msgspec.Struct, frozen=True):
 
 
 class Record(msgspec.Struct, frozen=True):
-    result: tuple[dict[str, Scalar], ...] | bytes | str
+    result: tuple[dict[str, Reading], ...] | bytes | str
     """The rows returned, the answer to a `Fit`, or why the cell failed."""
     seconds: float
     output: bytes = b""

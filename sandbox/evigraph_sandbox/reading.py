@@ -6,11 +6,13 @@ import math
 from pathlib import Path
 from typing import Any
 
-from evigraph_sandbox.cell import Scalar
+from evigraph_sandbox.cell import Reading
 from evigraph_sandbox.output import LARGEST_RESULT
 from evigraph_sandbox.redaction import Redaction
 
-Rows = tuple[dict[str, Scalar], ...]
+Rows = tuple[dict[str, Reading], ...]
+
+LONGEST_LIST = 10_000
 
 
 class UnreadableError(Exception):
@@ -34,12 +36,12 @@ def rows(returned: object, origin: str, redaction: Redaction) -> Rows:
             f"{origin} is {json.dumps(returned)[:200]}, not a dict of metrics or a list of them"
         )
     return tuple(
-        {redaction.text(key): _scalar(value, redaction) for key, value in row.items()}
+        {redaction.text(key): _reading(value, redaction) for key, value in row.items()}
         for row in listed
     )
 
 
-def _scalar(value: object, redaction: Redaction) -> Scalar:
+def _reading(value: object, redaction: Redaction) -> Reading:
     match value:
         case str():
             return redaction.text(value)
@@ -47,6 +49,10 @@ def _scalar(value: object, redaction: Redaction) -> Scalar:
             return value if math.isfinite(value) else None
         case int() | None:
             return value
+        case list() if len(value) <= LONGEST_LIST and all(
+            isinstance(x, int | float | None) for x in value
+        ):
+            return tuple(float(x) if x is not None and abs(x) <= 1e308 else None for x in value)
         case _:
             return f"<{type(value).__name__}>"
 

@@ -35,6 +35,7 @@ class Evidence:
 
     def experiment(self, node_id: str, hypothesis: Hypothesis) -> Experiment:
         expression = parse_prediction(hypothesis.prediction, self.design)
+        read = {statistic.metric for statistic in expression.statistics}
         protocol = (
             f"{len(expression.conditions)} conditions by {len(self.execution.seeds)} seeds, "
             f"metrics {self.execution.study.assurance}"
@@ -43,7 +44,7 @@ class Evidence:
             node_id,
             protocol,
             tuple(expression.conditions),
-            tuple(expression.metrics),
+            expression.metrics + tuple(name for name in self.design.labels if name in read),
             self.execution.id,
             hypothesis.id,
         )

@@ -1,7 +1,6 @@
 """A model fills in what the task leaves open of the design. What the user gave stays."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import msgspec
 from pydantic import Field
@@ -12,11 +11,21 @@ from evigraph_actors.making.briefing import briefing, entry_text
 from evigraph_actors.making.proposals import citation_faults
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_events.records import ReadyGraph
-from evigraph_events.study import Design, Metric
+from evigraph_events.results.declarations import declaration_faults
+from evigraph_events.study import (
+    AcrossSeeds,
+    Curve,
+    Design,
+    Goodness,
+    Metric,
+    Summary,
+    described_as,
+)
 from evigraph_events.task import Task
 
 MOST_CELLS = 3000
 _NAME = r"^[A-Za-z][A-Za-z0-9_]*$"
+_UNIT = 'Such as "seconds" or "steps". Empty for a score, a share or a plain count.'
 
 
 class LevelPlan(Reply):
@@ -31,9 +40,32 @@ class FactorPlan(Reply):
 
 class MetricPlan(Reply):
     name: str = Field(pattern=_NAME)
-    direction: Literal["maximize", "minimize", "report"]
+    direction: Goodness
     timing: bool = Field(description="It measures wall-clock time.")
-    description: str = Field(description="What one cell measures, and in what unit.")
+    description: str = Field(description="What one cell measures.")
+    unit: str = Field("", max_length=30, description=_UNIT)
+
+
+class SummaryPlan(Reply):
+    name: str = Field(pattern=_NAME)
+    direction: Goodness
+    statistic: AcrossSeeds
+    of: str = Field(description="A metric that a cell returns; for agreement, also a label.")
+    description: str = ""
+
+
+class LabelPlan(Reply):
+    name: str = Field(pattern=_NAME)
+    description: str
+
+
+class CurvePlan(Reply):
+    name: str = Field(pattern=_NAME, description="What is on the y axis.")
+    x: str = Field(min_length=1, description='What is on the x axis, such as "epoch".')
+    start: float = Field(allow_inf_nan=False, description="The x of the first value.")
+    step: float = Field(gt=0, allow_inf_nan=False, description="From one value's x to the next.")
+    description: str
+    unit: str = Field("", max_length=30, description=_UNIT)
 
 
 class StudyPlan(Reply):
@@ -41,7 +73,10 @@ class StudyPlan(Reply):
         description="Why no experiment that code can run here answers the goal; else null."
     )
     factors: list[FactorPlan] = Field(description="New factors, and new levels of given ones.")
-    metrics: list[MetricPlan] = Field(description="New metrics.")
+    metrics: list[MetricPlan] = Field(description="New metrics, and given ones that have a unit.")
+    summaries: list[SummaryPlan] = Field([], description="Metrics across seeds.")
+    labels: list[LabelPlan] = []
+    curves: list[CurvePlan] = []
     seeds: int = Field(ge=2, le=200)
     test_fraction: float | None = Field(
         gt=0, lt=1, description="The share held out, where seeds re-split fixed data; else null."
@@ -87,24 +122,40 @@ def plan_design(turn: Turn) -> Design:
             "EviGraph answers goals by running experiments, and this one has none that it can "
             f"run: {plan.obstacle}"
         )
-    return _merged(plan, task.design)
+    return _merged(plan, task)
 
 
-def _merged(plan: StudyPlan, given: Design) -> Design:
+def _merged(plan: StudyPlan, task: Task) -> Design:
+    given = task.design
     factors, descriptions = dict(given.factors), dict(given.descriptions)
     for factor in plan.factors:
         levels = (*factors.get(factor.name, ()), *(level.value for level in factor.levels))
         factors[factor.name] = tuple(dict.fromkeys(levels))
         for level in factor.levels:
-            if level.description and isinstance(level.value, str):
-                descriptions.setdefault(level.value, level.description)
-    metrics = dict(given.metrics)
+            if level.description:
+                descriptions.setdefault(described_as(factor.name, level.value), level.description)
+    metrics, summaries = dict(given.metrics), dict(given.summaries)
     for metric in plan.metrics:
-        metrics.setdefault(metric.name, Metric(metric.direction, metric.timing, metric.description))
+        known = metrics.setdefault(metric.name, Metric(**metric.model_dump(exclude={"name"})))
+        if _can_grow(task):
+            timing, unit = known.timing or metric.timing, known.unit or metric.unit
+            metrics[metric.name] = msgspec.structs.replace(known, timing=timing, unit=unit)
+    for summary in plan.summaries:
+        # A given metric keeps its name, direction and description, and leaves the cell.
+        stated = metrics.pop(summary.name, summary)
+        summaries.setdefault(
+            summary.name,
+            Summary(stated.direction, summary.statistic, summary.of, stated.description),
+        )
+    labels = {label.name: label.description for label in plan.labels}
+    curves = {curve.name: Curve(**curve.model_dump(exclude={"name"})) for curve in plan.curves}
     return msgspec.structs.replace(
         given,
         factors=factors,
         metrics=metrics,
+        summaries=summaries,
+        labels=labels | given.labels,
+        curves=curves | given.curves,
         descriptions=descriptions,
         seeds=given.seeds or tuple(range(plan.seeds)),
         test_fraction=given.test_fraction or plan.test_fraction,
@@ -112,22 +163,26 @@ def _merged(plan: StudyPlan, given: Design) -> Design:
 
 
 def _faults(plan: StudyPlan, task: Task) -> Iterator[str]:
-    given, design = task.design, _merged(plan, task.design)
+    given, design = task.design, _merged(plan, task)
     if not design.factors or not design.metrics:
-        yield "a study needs at least one factor and one metric"
-    for metric in plan.metrics:
-        if (fixed := design.metrics[metric.name].direction) != metric.direction:
+        yield "a study needs at least one factor, and one metric that a cell returns"
+    planned: list[MetricPlan | SummaryPlan] = [*plan.metrics, *plan.summaries]
+    for metric in planned:
+        if (fixed := design.reported[metric.name].direction) != metric.direction:
             yield f"the direction of {metric.name} is fixed as {fixed}; it cannot also be otherwise"
     if clash := sorted({"seed", "out", *design.metrics} & {f.name for f in plan.factors}):
         yield f"{', '.join(clash)} cannot name a factor, since the name is taken"
+    yield from (problem for _, problem in declaration_faults(design))
     if not _can_grow(task):
         if given.factors and design.factors != given.factors:
             yield "the factors are fixed by the task, so `factors` must be empty"
-        if given.metrics and design.metrics != given.metrics:
-            yield "the metrics are fixed by the task, so `metrics` must be empty"
+        if given.metrics and design.returned != given.returned:
+            yield "what a cell returns is fixed by the task: add no metric, label or curve"
     if design.size > max(MOST_CELLS, given.size):
         yield f"the grid has {design.size} cells, and the limit is {MOST_CELLS}"
     yield from citation_faults(
         *(level.description for factor in plan.factors for level in factor.levels),
-        *(metric.description for metric in plan.metrics),
+        *(metric.description for metric in planned),
+        *design.labels.values(),
+        *(curve.description for curve in plan.curves),
     )

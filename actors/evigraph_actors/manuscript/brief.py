@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 from evigraph_actors.asking import render
 from evigraph_actors.manuscript.disclosures import dropped
-from evigraph_actors.manuscript.exhibits import shown_conditions
+from evigraph_actors.manuscript.exhibits import definition, shown_conditions
 from evigraph_actors.manuscript.sources import VERDICTS, Sources
-from evigraph_events.results import tree
 from evigraph_events.results.names import number
-from evigraph_events.study import Code
+from evigraph_events.study import Code, described_as
 from evigraph_events.values import Condition
 
 MOST_VALUES = 160
@@ -24,8 +23,7 @@ def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = 
     shown = shown_conditions(sources, main, MOST_VALUES // len(metrics)) if results else []
 
     def mean(metric: str, condition: Condition) -> str:
-        text = tree.statistic_text("mean", metric, condition)
-        return number(main.estimate(text), 4) if main.count(metric, condition) else "-"
+        return number(main.mean(metric, condition), 4) if main.count(metric, condition) else "-"
 
     return render(
         "roles/writer_brief.jinja",
@@ -35,12 +33,15 @@ def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = 
         ],
         levels={factor: levels[:30] for factor, levels in main.levels.items()},
         descriptions={
-            str(level): design.descriptions[str(level)][:200]
-            for levels in main.levels.values()
+            described_as(factor, level): words[:200]
+            for factor, levels in main.levels.items()
             for level in levels[:30]
-            if str(level) in design.descriptions
+            if (words := design.description(factor, level))
         },
-        directions={name: metric.direction for name, metric in design.metrics.items()},
+        directions={name: metric.direction for name, metric in design.reported.items()},
+        units={name: metric.unit for name, metric in design.metrics.items() if metric.unit},
+        summaries={name: definition(main, name) for name in design.summaries},
+        curves={name: curve.x for name, curve in design.curves.items()},
         verdicts=VERDICTS,
         dropped=len(dropped(sources)),
         metrics=metrics,

@@ -22,7 +22,7 @@ from evigraph_actors.manuscript.document import (
     record,
 )
 from evigraph_actors.manuscript.draft import Claimed, Draft, Section
-from evigraph_actors.manuscript.figures import means_figure
+from evigraph_actors.manuscript.figures import curve_figures, means_figure
 from evigraph_actors.manuscript.methods import methods
 from evigraph_actors.manuscript.procedure import appendix
 from evigraph_actors.manuscript.rounds import rounds
@@ -89,6 +89,7 @@ class Composition:
         for measured in sources.executions:
             yield from exhibits.result_tables(sources, measured)
         yield from means_figure(sources)
+        yield from curve_figures(sources)
         if len(sources.chains) > LISTED_HYPOTHESES:
             having = {word.capitalize(): sources.having(v) for v, word in VERDICTS.items()}
             yield paragraph("The verdicts at a glance:")

@@ -90,10 +90,26 @@ class Panel(Value, frozen=True):
     threshold: float | None = None
 
 
+class Series(Value, frozen=True):
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+
+class Chart(Value, frozen=True):
+    title: str
+    x_axis: str
+    y_axis: str
+    series: tuple[Series, ...]
+
+
 class Figure(Tagged, frozen=True):
+    """It has panels of points, or charts of curves."""
+
     name: str
     caption: Line
-    panels: tuple[Panel, ...]
+    panels: tuple[Panel, ...] = ()
+    charts: tuple[Chart, ...] = ()
 
 
 class Bibliography(Tagged, frozen=True):

@@ -18,6 +18,7 @@ from evigraph_events.results.names import (
     number,
     plural,
     series,
+    with_unit,
 )
 from evigraph_events.values import Condition
 
@@ -35,7 +36,8 @@ def capitalised(text: str) -> str:
 
 
 def metric_heading(measured: Measurements, metric: str) -> str:
-    return capitalised(metric_name(metric)) + _ARROWS[measured.design.metrics[metric].direction]
+    design = measured.design
+    return capitalised(with_unit(metric, design)) + _ARROWS[design.reported[metric].direction]
 
 
 def mean_of(metric: str, condition: Condition) -> str:
@@ -46,11 +48,9 @@ def _ranked(
     measured: Measurements, metric: str, conditions: Sequence[Condition]
 ) -> list[Condition]:
     """Those that have a value, the best first."""
-    sign = 1 if measured.design.metrics[metric].direction == "minimize" else -1
+    sign = 1 if measured.design.reported[metric].direction == "minimize" else -1
     valued = [condition for condition in conditions if measured.count(metric, condition)]
-    return sorted(
-        valued, key=lambda condition: sign * measured.estimate(mean_of(metric, condition))
-    )
+    return sorted(valued, key=lambda condition: sign * measured.mean(metric, condition))
 
 
 def shown_conditions(sources: Sources, measured: Measurements, most: int) -> list[Condition]:
@@ -92,23 +92,23 @@ def result_tables(sources: Sources, measured: Measurements) -> Iterator[Tabular]
             )
             for condition in shown
         )
-        caption = _caption(sources, measured, shown, bold=bool(best))
+        caption = _caption(sources, measured, shown, columns, bold=bool(best))
         yield Tabular(line(caption), tuple(map(line, header)), rows, len(factors))
 
 
 def _best(measured: Measurements, metric: str, conditions: Sequence[Condition]) -> list[Condition]:
     """The conditions that share the best mean, unless all of them do."""
-    if measured.design.metrics[metric].direction == "report":
+    if measured.design.reported[metric].direction == "report":
         return []
     ranked = _ranked(measured, metric, conditions)
-    means = [measured.estimate(mean_of(metric, condition)) for condition in ranked]
+    means = [measured.mean(metric, condition) for condition in ranked]
     best = [condition for condition, mean in zip(ranked, means, strict=True) if mean == means[0]]
     return best if len(best) < len(ranked) else []
 
 
 def _decimals(measured: Measurements, metric: str, shown: Sequence[Condition]) -> int | None:
     """Enough for three digits of each mean and for their range. None if one number will not do."""
-    means = [measured.estimate(mean_of(metric, c)) for c in shown if measured.count(metric, c)]
+    means = [measured.mean(metric, c) for c in shown if measured.count(metric, c)]
     sizes = [math.floor(math.log10(abs(mean))) for mean in means if mean]
     if not sizes or max(sizes) - min(sizes) > 2 or not -4 <= min(sizes) <= 8:
         return None
@@ -132,7 +132,7 @@ def _summary(
     mean = span(mean_of(metric, condition), 3)
     return (
         line(mean, " ± ", span(tree.statistic_text("std", metric, condition), 2))
-        if count > 1
+        if count > 1 and metric in measured.design.metrics
         else (mean,)
     )
 
@@ -151,16 +151,26 @@ def _counts(measured: Measurements, metrics: Sequence[str], condition: Condition
 
 
 def _caption(
-    sources: Sources, measured: Measurements, shown: Sequence[Condition], *, bold: bool
+    sources: Sources,
+    measured: Measurements,
+    shown: Sequence[Condition],
+    columns: Sequence[str],
+    *,
+    bold: bool,
 ) -> str:
     design, first = measured.design, sources.metrics(measured)[0]
     single = all(measured.count(first, condition) <= 1 for condition in shown)
     text = f"Mean ± standard deviation over {replicates(measured)}; n counts the values."
     parts = ["The one value that was measured for each condition." if single else text]
+    if summaries := [name for name in columns if name in design.summaries]:
+        parts = parts if len(summaries) < len(columns) else ["Here n counts the values."]
+        parts += [f"{capitalised(metric_name(x))} is {definition(measured, x)}." for x in summaries]
     if bold:
         contexts = [factor_name(f) for f in design.factors if f != sources.compared]
         within = f" for each {series(contexts)}" if contexts else ""
-        parts.append(f"Bold marks the best mean{within}, which is not a test.")
+        parts.append(
+            f"Bold marks the best {'value' if summaries else 'mean'}{within}, which is not a test."
+        )
     if measured.failed_cells:
         scored = isinstance(design.on_failure, dict)
         parts.append(f"Failed cells are {'given set scores' if scored else 'left out'}.")
@@ -174,6 +184,16 @@ def _caption(
         ids = series([chain.hypothesis.id for chain in sources.chains_of(measured)])
         parts.append(f"From execution {measured.execution.id}, the evidence for {ids}.")
     return " ".join(parts)
+
+
+def definition(measured: Measurements, name: str) -> str:
+    """What a metric across seeds is, as code computes it."""
+    summary, over = measured.design.summaries[name], replicates(measured)
+    return {
+        "std": "the standard deviation of {of} over {over}",
+        "median": "the median of {of} over {over}",
+        "agreement": "the share of {over} with the most common {of}",
+    }[summary.statistic].format(of=metric_name(summary.of), over=over)
 
 
 def replicates(measured: Measurements) -> str:

@@ -1,31 +1,50 @@
-"""What the figure shows. plots.py draws it."""
+"""What the figures show. plots.py draws them."""
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from evigraph_actors.manuscript.document import (
+    Chart,
     Figure,
     Panel,
     Point,
+    Series,
     line,
 )
 from evigraph_actors.manuscript.exhibits import (
+    capitalised,
     mean_of,
     metric_heading,
     replicates,
     shown_conditions,
 )
-from evigraph_actors.manuscript.sources import Sources
+from evigraph_actors.manuscript.sources import Measurements, Sources
+from evigraph_events.results.names import metric_name, with_unit
+from evigraph_events.values import Condition
 
 MOST_PANELS = 6
 MOST_POINTS = 16
+MOST_SERIES = 10
+MOST_DRAWN = 500
+"""Values of one curve. A longer one is drawn through evenly spaced ones."""
+
+
+def _drawn(
+    sources: Sources, measured: Measurements, most: int
+) -> tuple[list[tuple[Condition, list[Condition]]], str]:
+    """The conditions of each panel, and what the caption says if they are not all."""
+    groups = sources.groups(measured)
+    cut = len(groups) > MOST_PANELS or any(len(each) > most for _, each in groups)
+    if cut or all(len(each) == 1 for _, each in groups):
+        groups = [({}, shown_conditions(sources, measured, most))]
+    note = " Only the leading conditions, and some that a prediction singles out, are drawn."
+    return groups, note * (sum(len(each) for _, each in groups) < len(measured.conditions))
 
 
 def means_figure(sources: Sources) -> Iterator[Figure]:
     measured = sources.main
-    groups, metrics = sources.groups(measured), sources.metrics(measured)
-    cut = len(groups) > MOST_PANELS or any(len(each) > MOST_POINTS for _, each in groups)
-    if cut or all(len(each) == 1 for _, each in groups):
-        groups = [({}, shown_conditions(sources, measured, MOST_POINTS))]
+    (groups, note), metrics = _drawn(sources, measured, MOST_POINTS), sources.metrics(measured)
     across = 3 if len(groups) == 1 else MOST_PANELS // len(groups)
     panels = []
     for metric in metrics[:across]:
@@ -33,7 +52,7 @@ def means_figure(sources: Sources) -> Iterator[Figure]:
             points = tuple(
                 Point(
                     measured.label(condition, context),
-                    measured.estimate(mean_of(metric, condition)),
+                    measured.mean(metric, condition),
                     measured.interval(mean_of(metric, condition)),
                 )
                 for condition in conditions
@@ -45,11 +64,39 @@ def means_figure(sources: Sources) -> Iterator[Figure]:
         return
     caption = "The value for each condition. No interval can be given."
     if any(point.interval for panel in panels for point in panel.points):
-        caption = f"Means with 95% intervals over {replicates(measured)}."
+        kind = "Estimates" if measured.design.summaries.keys() & metrics[:across] else "Means"
+        caption = f"{kind} with 95% intervals over {replicates(measured)}."
         if measured.design.paired:
             caption += " Verdicts use paired differences, so overlap here does not decide them."
-    if len(groups[0][1]) < len(measured.conditions) and cut:
-        caption += (
-            " Only the leading conditions, and some that a prediction singles out, are drawn."
+    yield Figure("means", line(caption + note), tuple(panels))
+
+
+def curve_figures(sources: Sources) -> Iterator[Figure]:
+    measured = sources.main
+    for place, (name, curve) in enumerate(measured.design.curves.items(), 1):
+        groups, note = _drawn(sources, measured, MOST_SERIES)
+        axes = capitalised(curve.x), capitalised(with_unit(name, measured.design))
+        charts = tuple(
+            Chart(measured.label(context), *axes, series)
+            for context, conditions in groups
+            if (series := tuple(_series(measured, name, context, conditions)))
         )
-    yield Figure("means", line(caption), tuple(panels))
+        caption = f"{capitalised(metric_name(name))} by {curve.x}, as a mean over "
+        caption += f"{replicates(measured)}. No verdict rests on it."
+        if len({len(row) for row in measured.results.curves[name]} - {0}) > 1:
+            caption += " Each mean ends where the shortest of its curves does."
+        if measured.failed_cells:
+            caption += " Failed cells are left out."
+        if charts:
+            yield Figure(f"curve-{place}", line(caption + note), charts=charts)
+
+
+def _series(
+    measured: Measurements, name: str, context: Condition, conditions: list[Condition]
+) -> Iterator[Series]:
+    for condition in conditions:
+        if length := len(mean := measured.results.mean_curve(name, condition)):
+            x = np.array(measured.design.curves[name].positions(length))
+            kept = np.linspace(0, length - 1, min(length, MOST_DRAWN)).round().astype(int)
+            label = measured.label(condition, context)
+            yield Series(label, tuple(x[kept].tolist()), tuple(mean[kept].tolist()))

@@ -12,7 +12,7 @@ from evigraph_actors.manuscript.document import (
     some,
     topic,
 )
-from evigraph_actors.manuscript.exhibits import CUT_ROWS
+from evigraph_actors.manuscript.exhibits import CUT_ROWS, definition
 from evigraph_actors.manuscript.procedure import environments, procedure
 from evigraph_actors.manuscript.sources import Measurements, Sources
 from evigraph_events.results.names import (
@@ -21,9 +21,10 @@ from evigraph_events.results.names import (
     metric_name,
     plural,
     series,
+    with_unit,
 )
 from evigraph_events.results.tree import describe
-from evigraph_events.study import Design
+from evigraph_events.study import Design, Metric, described_as
 
 
 def methods(sources: Sources, cache_hits: int) -> Iterator[Block]:
@@ -83,7 +84,7 @@ def _level_table(measured: Measurements) -> Iterator[Block]:
     """What each level stands for, where its name does not say it all."""
     design, rows = measured.design, []
     for factor, levels in measured.levels.items():
-        for name in map(str, levels):
+        for name in (described_as(factor, level) for level in levels):
             settings = _settings(name, design) if factor == "condition" else ""
             if meaning := "; ".join(filter(None, [design.descriptions.get(name), settings])):
                 rows.append((line(record(name, "code")), line(meaning)))
@@ -105,16 +106,25 @@ def _settings(name: str, design: Design) -> str:
 
 
 def _metrics(sources: Sources) -> Iterator[str]:
-    metrics = {
-        metric_name(m): sources.main.design.metrics[m] for m in sources.metrics(sources.main)
-    }
+    design = sources.main.design
+    metrics = {metric_name(m): design.reported[m] for m in sources.metrics(sources.main)}
     described = []
-    for name, metric in metrics.items():
-        meaning = metric.description.strip().rstrip(".")
-        notes = ["" if meaning.lower() == name.lower() else meaning, "a timing" * metric.timing]
-        note = "; ".join(filter(None, notes))
-        described.append(f"{name} ({note})" if note else name)
+    for name in sources.metrics(sources.main):
+        metric = design.reported[name]
+        how = (
+            "a timing" * metric.timing
+            if isinstance(metric, Metric)
+            else f"computed as {definition(sources.main, name)}"
+        )
+        described.append(_described(name, design, metric.description, how))
     yield f"We report {series(described)}."
+    further = [_described(name, design, text, "a label") for name, text in design.labels.items()]
+    further += [
+        _described(name, design, curve.description, f"a curve over {curve.x}")
+        for name, curve in design.curves.items()
+    ]
+    if further:
+        yield f" Each cell also records {series(further)}."
     for direction, word in (("maximize", "Higher"), ("minimize", "Lower")):
         if names := [name for name, metric in metrics.items() if metric.direction == direction]:
             which = "" if len(names) == len(metrics) else f" for {series(names)}"
@@ -124,6 +134,13 @@ def _metrics(sources: Sources) -> Iterator[str]:
         yield f" By a rule set in advance, a failed cell is scored as {given}."
     elif scores == "exclude":
         yield " By a rule set in advance, a failed cell is counted and left out."
+
+
+def _described(name: str, design: Design, description: str, kind: str) -> str:
+    meaning = description.strip().rstrip(".")
+    notes = ["" if meaning.lower() == metric_name(name).lower() else meaning, kind]
+    note = "; ".join(filter(None, notes))
+    return with_unit(name, design) + (f" ({note})" if note else "")
 
 
 def _registration(sources: Sources, cache_hits: int) -> str:

@@ -1,15 +1,24 @@
 """The draft that code writes where there is no capable model."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from evigraph_actors.manuscript.binding import spelt
 from evigraph_actors.manuscript.disclosures import dropped
 from evigraph_actors.manuscript.draft import Claimed, Draft, Number, Part, Passage, Section
 from evigraph_actors.manuscript.duels import duels
+from evigraph_actors.manuscript.exhibits import mean_of
 from evigraph_actors.manuscript.headline import factored, gist, headline, sentence_case, tally
 from evigraph_actors.manuscript.sources import Chain, Measurements, Sources, where
 from evigraph_events.results import tree
-from evigraph_events.results.names import factor_name, level_name, metric_name, plural, series
+from evigraph_events.results.names import (
+    factor_name,
+    level_name,
+    metric_name,
+    plural,
+    series,
+    with_unit,
+)
 from evigraph_events.study import Supplied, Table
 from evigraph_events.values import Condition
 
@@ -124,16 +133,15 @@ def _extremes(
     measured: Measurements, metric: str, context: Condition, conditions: Sequence[Condition]
 ) -> Iterator[Part]:
     """A sentence, after a space."""
-    names = {
-        tree.statistic_text("mean", metric, condition): measured.label(condition, context)
-        for condition in conditions
-        if measured.count(metric, condition)
-    }
-    if len(names) < 2:
+    valued = [condition for condition in conditions if measured.count(metric, condition)]
+    if len(valued) < 2:
         return
-    low, high = min(names, key=measured.estimate), max(names, key=measured.estimate)
+    ends = (pick(valued, key=partial(measured.mean, metric)) for pick in (min, max))
+    low, high = (mean_of(metric, condition) for condition in ends)
+    names = {mean_of(metric, condition): measured.label(condition, context) for condition in valued}
+    measure = "mean " * (metric in measured.design.metrics) + with_unit(metric, measured.design)
     place = where(tuple(context.items()), measured.design)
-    yield from (" ", sentence_case(f"{place}{place and ', '}mean {metric_name(metric)} "))
+    yield from (" ", sentence_case(f"{place}{place and ', '}{measure} "))
     if measured.estimate(low) == measured.estimate(high):
         yield from ("is ", Number(low), " throughout.")
     else:

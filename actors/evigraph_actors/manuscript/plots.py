@@ -1,4 +1,4 @@
-"""Draws a figure: panels of point estimates with their intervals."""
+"""Draws a figure: panels of point estimates with their intervals, or charts of curves."""
 
 import io
 import math
@@ -12,12 +12,13 @@ import matplotlib.figure
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from evigraph_actors.manuscript.document import Figure, Panel
+from evigraph_actors.manuscript.document import Chart, Figure, Panel
 
 WIDTH = 6.2
 """Inches, which is the width of the PDF's text."""
 
 _INK = "#1f4e79"
+_DASHES = ("-", "--", "-.", ":")
 _CHARACTER, _TEXT_LINE = 0.058, 0.135
 """The room that text takes, in inches. Laying out by these takes half the time of measuring."""
 _LABEL_CHARACTERS = 40
@@ -51,6 +52,10 @@ def _draw(axes: Axes, panel: Panel, width: float, *, labelled: bool) -> None:
     axes.set_xlabel("\n".join(_wrapped(panel.axis, characters)))
 
 
+def _columns(panels: int) -> int:
+    return {1: 1, 2: 2, 4: 2}.get(panels, 3)
+
+
 def _lay_out(panels: tuple[Panel, ...]) -> matplotlib.figure.Figure:
     """Panels with the same labels stand side by side and share them; others are stacked."""
     labels = [[point.label for point in panel.points] for panel in panels]
@@ -58,7 +63,8 @@ def _lay_out(panels: tuple[Panel, ...]) -> matplotlib.figure.Figure:
     left = 0.15 + _CHARACTER * max(len(text) for wrapped in lines for text in wrapped)
     pitch = 0.195 + 1.15 * _TEXT_LINE * (max(map(len, lines)) - 1)
     side_by_side = all(each == labels[0] for each in labels)
-    columns = {1: 1, 2: 2, 4: 2}.get(len(panels), 3) if side_by_side else 1
+    contexts = len({panel.title for panel in panels})
+    columns = _columns(contexts if contexts > 1 else len(panels)) if side_by_side else 1
     gap, below = 0.25, 0.55
     above = 0.25 if any(panel.title for panel in panels) else 0.05
     width = min(3.6, (WIDTH - left) / columns - gap)
@@ -73,6 +79,39 @@ def _lay_out(panels: tuple[Panel, ...]) -> matplotlib.figure.Figure:
             (x / total[0], y / total[1], width / total[0], heights[row] / total[1])
         )
         _draw(axes, panel, width, labelled=column == 0)
+    return figure
+
+
+def _charted(charts: tuple[Chart, ...]) -> matplotlib.figure.Figure:
+    """A condition has one colour and dash in every chart, and the legend stands below them all."""
+    labels = list(dict.fromkeys(series.label for chart in charts for series in chart.series))
+    names = [_wrapped(label, 2 * _LABEL_CHARACTERS, 1)[0] for label in labels]
+    width, columns = (WIDTH if len(charts) > 1 else 4.6), _columns(len(charts))
+    across = max(1, int(width / (0.6 + _CHARACTER * max(map(len, names)))))
+    rows, legend = math.ceil(len(charts) / columns), 0.19 * math.ceil(len(labels) / across)
+    size = width, rows * (2.5 if columns == 1 else 2) + legend
+    figure, lines = matplotlib.figure.Figure(figsize=size, layout="constrained"), {}
+    for index, chart in enumerate(charts):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        for series in chart.series:
+            place = labels.index(series.label)
+            (lines[place],) = axes.plot(
+                series.x,
+                series.y,
+                color=f"C{place}",
+                linestyle=_DASHES[place % len(_DASHES)],
+                linewidth=1.2,
+                marker="." if len(series.x) <= 12 else "",
+            )
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="0.92", linewidth=0.6)
+        characters = int(0.8 * width / columns / _CHARACTER)
+        axes.set_title(_wrapped(chart.title, characters, 1)[0], fontsize=8.5, fontweight="bold")
+        axes.set_xlabel("\n".join(_wrapped(chart.x_axis, characters)))
+        axes.set_ylabel("" if index % columns else "\n".join(_wrapped(chart.y_axis, 30)))
+    if any(names):
+        handles = [lines[place] for place in range(len(labels))]
+        figure.legend(handles, names, loc="outside lower center", ncols=across, frameon=False)
     return figure
 
 
@@ -94,5 +133,6 @@ def plot(figure: Figure, kind: Literal["svg", "pdf"]) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         image = io.BytesIO()
         undated = {"Date" if kind == "svg" else "CreationDate": None, "Creator": None}
-        _lay_out(figure.panels).savefig(image, format=kind, metadata=undated)
+        drawing = _lay_out(figure.panels) if figure.panels else _charted(figure.charts)
+        drawing.savefig(image, format=kind, metadata=undated)
     return image.getvalue()

@@ -187,7 +187,7 @@ def _audited(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:
         heading = "Introduction" if passage.section == "introduction" else "Results"
         texts.setdefault(next(own, sources.main), []).append(f"## {heading}\n\n{text.strip()}")
     for measured, paragraphs in texts.items():
-        audit = check_markdown("\n\n".join(paragraphs), measured.results, measured.design)
+        audit = check_markdown("\n\n".join(paragraphs), *measured.with_summaries())
         for finding in audit.findings:
             told = f"as it is worded, {finding.problem}; correct it, or word it more plainly"
             yield ReviewIssue("GRAPH_FAITHFULNESS", finding.quote, told)

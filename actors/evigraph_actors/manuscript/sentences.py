@@ -98,5 +98,7 @@ class Vocabulary:
         # "Accuracy" names test_accuracy, unless another metric ends in the same word.
         ends = [metric.rpartition("_")[2] for metric in design.metrics]
         short = {e: m for e, m in zip(ends, design.metrics, strict=True) if ends.count(e) == 1}
-        self.metrics = Names(short | {metric_name(metric): metric for metric in design.metrics})
-        self.all = Names(dict.fromkeys([*every, *map(metric_name, design.metrics)]))
+        full = {metric_name(metric): metric for metric in design.metrics}
+        full |= {metric_name(name): summary.of for name, summary in design.summaries.items()}
+        self.metrics = Names(short | full)
+        self.all = Names(dict.fromkeys([*every, *full, *map(metric_name, design.returned)]))

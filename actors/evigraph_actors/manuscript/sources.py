@@ -1,11 +1,14 @@
 """What a paper may rest on: the valid chains, their results, and the recorded literature."""
 
+import dataclasses
+import math
 import re
 from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
+import numpy as np
 from msgspec.structs import replace
 
 from evigraph_actors.manuscript.document import Trace
@@ -14,7 +17,7 @@ from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Claim, Finding, Gap, Hypothesis
 from evigraph_events.research import Execution, Literature
 from evigraph_events.results import tree
-from evigraph_events.results.evaluation import evaluate
+from evigraph_events.results.evaluation import Estimates, evaluate
 from evigraph_events.results.expression import Expression, parse
 from evigraph_events.results.judgement import Comparison, Verdict
 from evigraph_events.results.names import level_name
@@ -22,7 +25,7 @@ from evigraph_events.results.prose.phrases import Phrases
 from evigraph_events.results.table import Results
 from evigraph_events.results.verdicts import interval
 from evigraph_events.state import Research
-from evigraph_events.study import Design
+from evigraph_events.study import Design, Metric
 from evigraph_events.task import Reference
 from evigraph_events.values import Condition, Level
 
@@ -48,6 +51,7 @@ class Measurements:
         self.results = Results.decode(blobs.get(execution.results))
         self.parse = cache(self._parse)
         self.value = cache(self._value)
+        self._estimates = Estimates(self.results)
 
     def _parse(self, text: str) -> Expression:
         return parse(text, self.design)
@@ -69,8 +73,34 @@ class Measurements:
         return interval(self.parse(text), self.results, self.design)
 
     def count(self, metric: str, condition: Condition) -> int:
-        statistic = tree.Statistic("mean", metric, tuple(condition.items()))
-        return len(self.results.sample(statistic).values)
+        """How many values its mean or summary rests on. 0 if they are too few to give one."""
+        statistic = self._statistic(metric, condition)
+        count = len(self._estimates.sample(statistic).values)
+        return 0 if (statistic.aggregator, count) == ("std", 1) else count
+
+    def mean(self, metric: str, condition: Condition) -> float:
+        """The value of `mean(metric, ...)`, with nothing parsed: every condition can be ranked."""
+        return self._estimates.value(self._statistic(metric, condition))
+
+    def _statistic(self, metric: str, condition: Condition) -> tree.Statistic:
+        if summary := self.design.summaries.get(metric):
+            return tree.Statistic(summary.statistic, summary.of, tuple(condition.items()))
+        return tree.Statistic("mean", metric, tuple(condition.items()))
+
+    def with_summaries(self) -> tuple[Results, Design]:
+        """The audit knows only metrics, so a summary is one that a condition's rows share."""
+        columns, metrics = dict(self.results.metrics), dict(self.design.metrics)
+        for name, summary in self.design.summaries.items():
+            columns[name], metrics[name] = (
+                np.full(len(self.results), math.nan),
+                Metric(summary.direction),
+            )
+            for condition in filter(partial(self.count, name), self.conditions):
+                columns[name][self.results.rows(tuple(condition.items()))] = self.mean(
+                    name, condition
+                )
+        design = replace(self.design, metrics=metrics, summaries={})
+        return dataclasses.replace(self.results, metrics=columns), design
 
     def failures(self, condition: Condition) -> int:
         rows = self.results.rows(tuple(condition.items()))
@@ -199,9 +229,9 @@ class Sources:
         return max(levels_run, key=lambda f: (varied[f], len(levels_run[f]) > 1), default=None)
 
     def metrics(self, measured: Measurements) -> list[str]:
-        """Every metric of an execution, those that predictions read first."""
+        """Every metric and summary of an execution, those that predictions read first."""
         read = [metric for chain in self.chains_of(measured) for metric in chain.prediction.metrics]
-        return list(dict.fromkeys([*read, *measured.design.metrics]))
+        return list(dict.fromkeys([*read, *measured.design.reported]))
 
     def groups(self, measured: Measurements) -> list[tuple[Condition, list[Condition]]]:
         """Each setting of the context factors, with the conditions that are compared in it."""
@@ -217,7 +247,7 @@ class Sources:
         labels = self.main.results.labels
         return {
             "hypotheses": len(self.chains),
-            "metrics": len(self.main.design.metrics),
+            "metrics": len(self.main.design.reported),
             "conditions": len(self.main.conditions),
             **{name: len(levels) for name, levels in labels.items()},
             **{factor: len(levels) for factor, levels in self.main.levels.items()},

@@ -55,6 +55,16 @@ def metric_name(metric: str) -> str:
     return " ".join(words) or metric
 
 
+def with_unit(name: str, design: Design) -> str:
+    """A metric, summary or curve by name, and by unit where its name does not give that."""
+    summary = design.summaries.get(name)
+    source = summary.of if summary and summary.statistic != "agreement" else name
+    words, measured = metric_name(name), design.metrics.get(source) or design.curves.get(source)
+    unit = measured.unit if measured else ""
+    is_said = words.endswith((f" {unit}", *_TIME_UNITS.values())) or words == unit
+    return f"{words} in {unit}" if unit and not is_said else words
+
+
 def factor_name(factor: str) -> str:
     return "data set" if factor == "dataset" else factor.replace("_", " ")
 

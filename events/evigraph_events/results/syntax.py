@@ -54,7 +54,8 @@ class Syntax:
                 f"{MAX_CHARACTERS:,}; use a generator for what repeats"
             )
         self._names: dict[str, str] = {}
-        odd = [name for name in (*design.metrics, *design.factors) if name and not is_plain(name)]
+        declared = (*design.returned, *design.summaries, *design.factors)
+        odd = [name for name in declared if name and not is_plain(name)]
         named = "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
         # A name stands after "(", "," or "in", and nothing but an argument's end follows it.
         bare = rf"(?P<before>[(,]\s*|\bin\s+)(?P<name>{named})(?=\s*(?:[,)\]]|=(?!=)|(?:if|for)\b))"

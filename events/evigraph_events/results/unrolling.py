@@ -1,6 +1,8 @@
 """From syntax to a checked term. What is not listed here is not in the language."""
 
 import ast
+import itertools
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -186,6 +188,11 @@ class Unroller:
             if isinstance(node.args[0], ast.Name) and isinstance(bound := scope.get(name), Label):
                 name = str(bound.value)
             metric = self.names.metric(node.args[0], name)
+            if metric in self.design.summaries:
+                return self.summary(node, function, metric, scope)
+            if metric in self.design.labels and function != "agreement":
+                problem = f"{metric} is a label, which has no {function}; use agreement"
+                raise self.syntax.error(node, problem)
             return tree.Statistic(_AGGREGATORS[function], metric, self.filters(node, scope))
         if not node.keywords:
             match function:
@@ -202,6 +209,22 @@ class Unroller:
         if function in _AGGREGATORS:
             usage = f"one metric and its filters, as in {function}(METRIC, FACTOR=LEVEL)"
         raise self.syntax.error(node, f"{function} takes {usage}")
+
+    def summary(self, node: ast.Call, function: str, name: str, scope: Scope) -> Quantity:
+        """It has one value for each condition, so conditions are combined and rows never pooled."""
+        summary, fixed = self.design.summaries[name], dict(self.filters(node, scope))
+        if function != "mean":
+            problem = f"{name} has one value for each condition; read it as mean({name}, ...)"
+            raise self.syntax.error(node, problem)
+        axes = [[fixed[f]] if f in fixed else levels for f, levels in self.design.factors.items()]
+        self.spend(node, math.prod(map(len, axes)))
+        items = tuple(
+            tree.Statistic(
+                summary.statistic, summary.of, tuple(zip(self.design.factors, levels, strict=True))
+            )
+            for levels in itertools.product(*axes)
+        )
+        return items[0] if len(items) == 1 else tree.Reduction("mean", items)
 
     def logic(self, node: ast.Call, function: Literal["any", "all", "count"], scope: Scope) -> Term:
         cases: list[tuple[Truth, Truth]] = []

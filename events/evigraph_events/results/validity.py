@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from evigraph_events.effects import CellFinished, CellsRequested, Failed
+from evigraph_events.effects import CellFinished, CellsRequested, Failed, Reading
 from evigraph_events.research import FailedCell
 from evigraph_events.results import tree
 from evigraph_events.results.expression import Expression
@@ -17,20 +17,20 @@ from evigraph_events.results.integrity.leakage import uses_of_test_data
 from evigraph_events.results.integrity.programs import parsed
 from evigraph_events.results.integrity.substitution import substituted_data, synthetic_fallbacks
 from evigraph_events.results.names import counted
-from evigraph_events.results.syntax import listing, suggestion
+from evigraph_events.results.returns import Row, misfit
+from evigraph_events.results.syntax import listing
 from evigraph_events.results.table import FAILED, Results
-from evigraph_events.results.tree import describe, literal
+from evigraph_events.results.tree import describe
 from evigraph_events.study import Code, Design, Study, Table
 from evigraph_events.values import Condition, Level
 
-Row = Mapping[str, Level]
 Arm = tuple[tuple[str, Level], ...]
 
 
 def collect(
     request: CellsRequested, finished: Sequence[CellFinished]
 ) -> tuple[Results, tuple[FailedCell, ...]]:
-    """A cell that did not return just the declared metrics, as finite numbers, has failed."""
+    """A cell that did not return just what the design declares has failed."""
     design = request.study.design
     rows: list[Row] = []
     failures = []
@@ -39,7 +39,7 @@ def collect(
         cell = {**condition, "seed": seed}
         if isinstance(record.outcome, Failed):
             failures.append(FailedCell(condition, seed, record.outcome.error))
-        elif problem := _misfit(record.outcome.rows, cell, design):
+        elif problem := misfit(record.outcome.rows, cell, design):
             failures.append(FailedCell(condition, seed, problem))
         else:
             rows += [{**row, **cell} for row in record.outcome.rows]
@@ -47,40 +47,11 @@ def collect(
     return Results.from_rows(design, rows), tuple(failures)
 
 
-def _misfit(rows: Sequence[Row], cell: Row, design: Design) -> str | None:
-    declared = f"the task declares {listing(design.metrics)}"
-    if not any(rows):
-        return f"the cell returned no metrics; {declared}"
-    if design.unit == "seed" and len(rows) > 1:
-        return f"the cell returned {len(rows)} rows; return one, or say what a row is with `unit`"
-    units: set[Level] = set()
-    for row in rows:
-        extra = [x for x in row if x not in (design.unit, *design.metrics, *cell)]
-        if absent := [name for name in design.metrics if name not in row]:
-            return f'the cell returned no "{absent[0]}"{suggestion(absent[0], extra)}; {declared}'
-        if extra:
-            return f"the cell returned {listing(map(literal, extra))}, but {declared} only"
-        if wrong := [name for name in cell if str(row.get(name, cell[name])) != str(cell[name])]:
-            return f"the cell was given {describe(cell)} and returned another {wrong[0]}"
-        for name in design.metrics:
-            if isinstance(value := row[name], str):
-                return f"{name} is the text {literal(value[:40])}; return a number"
-            if value is None or not abs(value) <= 1e308:
-                return f"{name} is not a finite number (NaN, infinite or None)"
-        if design.unit != "seed":
-            if (unit := row.get(design.unit)) is None:
-                return f'a row has no "{design.unit}"; with `unit`, each row names its own'
-            if unit in units:
-                return f"the cell returned two rows for {design.unit} {literal(unit)}; return one"
-            units.add(unit)
-    return None
-
-
 def _failed_rows(
     failures: Sequence[FailedCell], rows: Sequence[Row], design: Design
 ) -> Iterator[Row]:
     """A scored failure stands for each unit of its condition, or else of the whole study."""
-    units: defaultdict[tuple[Level, ...], dict[Level, None]] = defaultdict(dict)
+    units: defaultdict[tuple[Reading, ...], dict[Reading, None]] = defaultdict(dict)
     if failures and design.unit != "seed" and isinstance(design.on_failure, dict):
         for row in rows:
             units[tuple(row[factor] for factor in design.factors)][row[design.unit]] = None
@@ -125,7 +96,7 @@ def code_faults(code: Mapping[str, str], design: Design) -> tuple[str, ...]:
     )
 
 
-def _cell(condition: Row, seed: Level) -> str:
+def _cell(condition: Condition, seed: Level) -> str:
     return f"({describe({**condition, 'seed': seed})})"
 
 

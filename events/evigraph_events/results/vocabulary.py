@@ -14,12 +14,16 @@ class Vocabulary:
     def __init__(self, syntax: Syntax, design: Design) -> None:
         self.syntax = syntax
         self.design = design
-        self.metrics = tuple(dict.fromkeys((*design.metrics, FAILURE_RATE)))
+        self._declared = (*design.reported, *design.labels)
+        self.metrics = tuple(dict.fromkeys((*self._declared, FAILURE_RATE)))
         self._levels = cache(lambda factor: Levels(design.factors[factor]))
 
     def metric(self, node: ast.expr, name: str) -> str:
+        if name in self.design.curves:
+            problem = f"{name} is a curve; declare a metric for the number that you need of it"
+            raise self.syntax.error(node, problem)
         if name not in self.metrics:
-            near, known = suggestion(name, self.metrics), listing(self.design.metrics) or "none"
+            near, known = suggestion(name, self.metrics), listing(self._declared) or "none"
             raise self.syntax.error(node, f'no metric "{name}"{near}; the task has {known}')
         return name
 

@@ -1,6 +1,7 @@
 """Runs one cell, in a fresh copy of the study's files and with no sandbox."""
 
 import contextlib
+import itertools
 import json
 import math
 import os
@@ -44,11 +45,12 @@ def _copy(source: Path, target: Path) -> None:
         shutil.copy(source, target)
 
 
-def _measured(plan: Plan, row: Row) -> dict[str, float]:
+def _measured(plan: Plan, row: Row) -> Row:
     values = {metric: float(row[metric]) for metric in plan.metrics}
-    if not all(map(math.isfinite, values.values())):
-        raise ValueError(f"a metric is not finite: {values}")
-    return values
+    curves = {name: [float(y) for y in row[name]] for name in plan.curves}
+    if not all(map(math.isfinite, itertools.chain(values.values(), *curves.values()))):
+        raise ValueError(f"a metric or a curve is not finite: {values}")
+    return {**values, **curves, **{name: str(row[name]) for name in plan.labels}}
 
 
 def call(out: str, entry: str, arguments: Row, optional: Row) -> object:

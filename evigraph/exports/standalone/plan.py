@@ -27,6 +27,12 @@ class Plan:
     unit: str
     metrics: dict[str, str]
     """Each metric's direction."""
+    units: dict[str, str]
+    summaries: dict[str, Row]
+    """For each metric across seeds, its `direction`, its `statistic` and what it is `of`."""
+    labels: list[str]
+    curves: dict[str, Row]
+    """For each curve, the name of its `axis` and its `x` values."""
     folder: str
     files: list[str]
     threads: int

@@ -4,7 +4,11 @@ const ARROWS = { maximize: " ↑", minimize: " ↓", report: "" };
 
 const gridOf = (execution) => run.grids.find((grid) => grid.id === execution);
 const metricsOf = (grid) => Object.keys(grid.design.metrics);
-const metricTitle = (grid, metric) => metric + ARROWS[grid.design.metrics[metric].direction];
+
+function metricTitle(grid, metric) {
+  const { unit, direction } = grid.design.metrics[metric];
+  return metric + (unit ? ` (${unit})` : "") + ARROWS[direction];
+}
 
 /** A level that is not a word says nothing without its factor. */
 function conditionText(grid, place) {

@@ -47,7 +47,7 @@ function paperBlock(part, counts) {
     }
     case "Figure": {
       const caption = el("figcaption", el("b", `Figure ${++counts.figures}. `), line(part.caption));
-      return el("figure", el("div.plots", part.panels.map(dotPlot)), caption);
+      return el("figure", el("div.plots", part.panels.map(dotPlot), curves(part.charts)), caption);
     }
     case "Bibliography":
       return el(

@@ -31,6 +31,38 @@ function dotPlot({ title, axis, points, threshold }) {
   );
 }
 
+const INKS = ["blue", "amber", "green", "red", "purple"];
+const DASHES = ["none", "6 3", "2 3"];
+
+/** A condition has one colour and dash in every chart. */
+function curves(charts) {
+  const labels = [...new Set(charts.flatMap(({ series }) => series.map(({ label }) => label)))];
+  const stroke = (label, d) => {
+    const place = labels.indexOf(label);
+    const ink = `var(--${INKS[place % INKS.length]})`;
+    return el("path", { d, style: { stroke: ink, strokeDasharray: DASHES[place % DASHES.length] } });
+  };
+  const drawing = { viewBox: "0 0 100 100", preserveAspectRatio: "none" };
+  const key = ({ label }) => el("span", el("svg", drawing, stroke(label, "M0 50H100")), label);
+  return charts.map(({ title, x_axis, y_axis, series }) => {
+    const [across, up] = ["x", "y"].map((axis) => scale(series.flatMap((each) => each[axis])));
+    const path = ({ label, x, y }) =>
+      stroke(label, `M${x.map((at, i) => `${across.at(at)} ${100 - up.at(y[i])}`).join("L")}h0`);
+    const ticks = ({ ticks, at }, side) =>
+      ticks.map((tick) => el("span", { style: { [side]: `${at(tick)}%` } }, number(tick, 8)));
+    const described = { role: "img", "aria-label": `${y_axis} by ${x_axis}` };
+    return el(
+      "div.plot.chart",
+      el("div.title", title ? `${title}: ${y_axis}` : y_axis),
+      el("div.heights", { "aria-hidden": "true" }, ticks(up, "bottom")),
+      el("svg", { ...drawing, ...described }, series.map(path)),
+      el("div.ticks", { "aria-hidden": "true" }, ticks(across, "left")),
+      el("div.axis", x_axis),
+      el("div.legend", series.map(key)),
+    );
+  });
+}
+
 /** Round ticks inside the values' range, and each value's place in percent. */
 function scale(values) {
   const [least, most] = [Math.min(...values), Math.max(...values)];

@@ -14,7 +14,7 @@ import evigraph
 from evigraph.exports import export
 from evigraph.viewer.report import report_html
 from evigraph_events.errors import InputError
-from tests.support import papers, scripted
+from tests.support import papers, scripted, tuning
 from tests.support.folders import CODE, TASK
 from tests.support.simulations import run_bare_goal
 
@@ -79,6 +79,11 @@ STUDIES = {
         "project/start.sh": '#!/bin/sh\nexec python3 train.py "$@"\n',
         "project/train.py": SCRIPT,
         "project/people.csv": people(),
+    },
+    "summaries, labels and curves": tuning.FILES,
+    "a curve and a label of a failed cell": {
+        "task.yaml": tuning.TASK + "on_failure: exclude\n",
+        "experiment.py": tuning.CODE.replace("0.4}[method]", "0.4}[method] + 0 / (seed - 3)"),
     },
     "a table": {"task.yaml": TABLE, "people.csv": people()},
 }

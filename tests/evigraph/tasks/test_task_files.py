@@ -61,7 +61,7 @@ def test_every_setting_reaches_the_task(write, blobs, monkeypatch):
         + "budget: {usd: 5, retries: 0}\nmodels: {writer: openai/x}\n"
         + "candidates: [One., {id: H1, statement: Two.}]\npilot: {keep: 2, set: {epochs: 1}}",
     )
-    task, budget, models, originals = load_task(path, blobs)
+    task, budget, models, originals, *_ = load_task(path, blobs)
     assert task.design == Design(
         {"method": ("raw", "scaled")},
         {"accuracy": Metric("maximize"), "log_loss": Metric("minimize")},
@@ -210,7 +210,10 @@ def test_a_manifest_is_a_task(load):
         descriptions={"stump": "One split.", "wine": "load_wine"},
     )
     assert task.hypotheses == (Stated("H1", "Depth helps."),)
-    assert task.background == "Trees\n\nTrees are old.\n\nBaselines:\n- stump is the baseline"
+    assert task.background == (
+        "Trees\n\nTrees are old.\n\nBaselines:\n- stump is the baseline\n\n"
+        "Compute requirements of the whole study: gpu required: False"
+    )
 
 
 def test_the_starter_loads_as_it_is_and_with_its_study_switched_on(load, write):

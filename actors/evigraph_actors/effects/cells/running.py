@@ -217,7 +217,7 @@ class _Execution:
 
     def _whole(self, result: Result) -> bool:
         """A cell that diverged or left a metric out has failed too."""
-        metrics = self._request.study.design.metrics
+        metrics = self._request.study.design.returned
         return isinstance(result.outcome, Measured) and all(
             row.get(metric) is not None for row in result.outcome.rows for metric in metrics
         )

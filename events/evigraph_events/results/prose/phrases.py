@@ -12,6 +12,7 @@ from evigraph_events.results.names import (
     metric_name,
     plural,
     series,
+    with_unit,
 )
 from evigraph_events.results.prose.contrasts import (
     NEGATED,
@@ -154,7 +155,7 @@ class Phrases:
                 own_subject = first.startswith(" of ")
                 shared = self.where([x for x in own if x in other], subject=not own_subject)
                 where = first + shared if own_subject else shared + first
-                a = f"the {self._measure(Statistic(how, metric, ()))}{where}"
+                a = f"the {self._measure(found.a)}{where}"
                 vague = second.startswith(" of that ") and len(apart) == 1
                 b = f"{second.removeprefix(' of ')}'s" if vague else f"that{second}"
         if found.kind == "distance":
@@ -197,7 +198,13 @@ class Phrases:
     def _measure(self, statistic: Statistic) -> str:
         if (statistic.aggregator, statistic.metric) == ("mean", tree.FAILURE_RATE):
             return "failure rate"
-        name = metric_name(statistic.metric)
+        if statistic.aggregator == "agreement" and len(statistic.filters) == len(
+            self.design.factors
+        ):
+            for name, summary in self.design.summaries.items():
+                if (summary.statistic, summary.of) == ("agreement", statistic.metric):
+                    return metric_name(name)
+        name = with_unit(statistic.metric, self.design)
         # A metric that is called "mean reward" is not to become "mean mean reward".
         return _MEASURE[statistic.aggregator].format(name.removeprefix(f"{statistic.aggregator} "))
 
