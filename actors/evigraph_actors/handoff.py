@@ -20,7 +20,7 @@ class Requirements(Reply):
 
 class Verification(Reply):
     objections: list[str] = Field(description="Concrete faults. Empty if there is none.")
-    unmet: list[int] = Field(description="The numbers of the requirements that are not met.")
+    unmet: list[int] = Field(description="Numbers of unmet requirements. Empty if none is listed.")
 
 
 def verified(
@@ -33,9 +33,13 @@ def verified(
     criteria: str,
     check: Callable[[R], Sequence[str]],
     contract: str | None = None,
+    is_empty: Callable[[R], bool] = lambda _: False,
     max_tokens: int = 4000,
 ) -> R:
-    """An artifact made from `given` in which neither code nor the verifier finds a fault."""
+    """An artifact made from `given` in which neither code nor the verifier finds a fault.
+
+    An empty one, in which the producer declines, has nothing to verify.
+    """
     original = prompt = f"{given}\n\n{instruction}"
 
     def produce(attempt: int) -> R:
@@ -52,6 +56,8 @@ def verified(
     for attempt in turn.attempts:
         both = together(lambda work: work[0](work[1]), [(produce, attempt), (require, attempt)])
         artifact, requirements = cast(tuple[R, list[str]], both)
+        if is_empty(artifact):
+            return artifact
         faults = _verify(turn, f"{step}.{attempt}.check", given, criteria, artifact, requirements)
         if not faults:
             return artifact

@@ -123,6 +123,7 @@ def _written(turn: Turn, step: str, wanted: Attempt | None) -> Attempt | None:
         instruction="Give the change.",
         criteria=render("adapting/criteria.jinja", mechanism=so_far.target.mechanism),
         check=lambda reply: list(faults(reply.change)) if reply.change else [],
+        is_empty=lambda reply: reply.change is None,
         max_tokens=8000,
     ).change
     return _attempt(change) if change else None
