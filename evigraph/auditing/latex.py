@@ -282,7 +282,7 @@ class _Reader:
         elif name in ("SI", "qty"):
             self.walk(arguments[1:], style)
         elif name in _KEPT:
-            if name == "multicolumn" and (count := _inside(arguments[0])).isdigit():
+            if name == "multicolumn" and last and (count := _inside(arguments[0])).isdigit():
                 self.span = min(int(count), 100)
             inner = replace(style, bold=style.bold or name in _BOLD)
             if name in ("makecell", "shortstack", "thead") and last:

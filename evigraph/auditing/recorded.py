@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from evigraph.runs.deriving import result_columns
 from evigraph.runs.reading import Run
 from evigraph_actors.manuscript.checks.evidence import Evidence, from_columns
+from evigraph_actors.manuscript.sources import Measurements
 from evigraph_events.errors import InputError
 from evigraph_events.graph.nodes import Experiment, Finding, Hypothesis
 from evigraph_events.study import Code
@@ -17,7 +17,11 @@ LONGEST_FACT = 8000
 def evidence_of(run: Run) -> Evidence:
     if not (executions := run.state.research.evidence):
         raise InputError(f"{run.folder} has no results; `evigraph status {run.folder}` says why")
-    return from_columns(result_columns(run.state, run.blobs), executions[-1].study.design)
+    measured = [Measurements(execution, run.blobs).with_summaries() for execution in executions]
+    *earlier, evidence = [from_columns(results.columns(), design) for results, design in measured]
+    for other in reversed(earlier):
+        evidence.include(other)
+    return evidence
 
 
 def facts_of(run: Run) -> Iterator[str]:

@@ -53,6 +53,7 @@ class Evidence:
     metrics: dict[str, Sample]
     directions: dict[str, int] = field(default_factory=dict)
     """1 where higher is better and -1 where lower is. A metric that is left out is not known."""
+    units: dict[str, str] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
     spreads: dict[tuple[str, Levels], list[float]] = field(default_factory=dict)
     """Deviations and standard errors that the files state themselves."""
@@ -67,6 +68,16 @@ class Evidence:
                 groups[tuple(levels[index] for index in fixed)].cells[levels] = cell
             self._groups[metric, fixed] = groups
         return self._groups[metric, fixed].get(tuple(wanted[index] for index in fixed))
+
+    def include(self, other: "Evidence") -> None:
+        """Take from results over the same factors the cells that these lack."""
+        if list(other.factors) != list(self.factors):
+            return
+        for factor, levels in other.factors.items():
+            self.factors[factor] = tuple(dict.fromkeys(self.factors[factor] + levels))
+        for metric, sample in other.metrics.items():
+            self.metrics[metric] = Sample(sample.cells | self.metrics.get(metric, Sample()).cells)
+        self.directions = other.directions | self.directions
 
     def derive(self, name: str, metric: str, convert: Callable[[float], float]) -> None:
         """Add a metric that follows from another, as an error rate does from accuracy."""
@@ -118,6 +129,7 @@ def from_columns(columns: Mapping[str, Iterable[object]], design: Design) -> Evi
             for levels, replicate, value in zip(conditions, replicates, lists[metric], strict=True)
         ),
     )
+    evidence.units = {name: metric.unit.lower() for name, metric in design.metrics.items()}
     evidence.descriptions = dict(design.descriptions)
     evidence.directions = {
         name: 1 if metric.direction == "maximize" else -1

@@ -71,10 +71,8 @@ GAP = either(
     speedup~ speed+-+up~ slowdown~ saving~ boost~ deficit~ delta δ chang~ rise degradation~ edge
     overhead penalty effect spread(?=+between)"""
 )
-SPREAD = either(
-    """standard_deviations? standard_errors? sd std s+.+d+. sem se spread(?!+between) varian~
-    variation variability stable stability"""
-)
+DEVIATION = either("standard_deviations? standard_errors? sd std s+.+d+. sem se spread(?!+between)")
+SPREAD = f"(?:{DEVIATION}|{either('varian~ variation variability stable stability')})"
 REPLICATE = either("seed~ run~ split~ fold~ trial~ replicat~ repetition~ repeat~ restart~")
 PLACE = either(
     """F data+sets? datasets? tasks? benchmarks? settings? cases? conditions? environments? domains?

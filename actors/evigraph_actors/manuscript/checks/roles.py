@@ -7,12 +7,12 @@ from evigraph_actors.manuscript.checks.phrases import (
     ACHIEVES,
     ARTICLE,
     CONTENT,
+    DEVIATION,
     DIRECTED,
     GAP,
     HEDGE,
     REPLICATE,
     REPORTS,
-    SPREAD,
     either,
 )
 from evigraph_actors.manuscript.checks.sentence import THAN, Run, Sentence
@@ -98,7 +98,7 @@ def _role(sentence: Sentence, run: Run) -> Role:
         return Role.SETUP
     if len(run.indices) == 2 and sentence.before(first, r"\[|(?:ci|interval) (?:\S+ ){0,2}"):
         return Role.SETUP if bare else Role.INTERVAL
-    if sentence.before(first, rf"±|{SPREAD} (?:[^N;,]+ )?(?:of|is|was|=|:|\()? ?{HEDGE}"):
+    if sentence.before(first, rf"±|{DEVIATION} (?:[^N;,]+ )?(?:of|is|was|=|:|\()? ?{HEDGE}"):
         return Role.SPREAD if not bare or sentence.before(first, "of|±") else Role.SETUP
     measures = sentence.after(last, r"(?:(?:mean|average|test|-|top) )*M")
     counts = bare and not measures and sentence.after(last, rf"(?:- )?{CONTENT}|of|out of|F")
@@ -176,6 +176,9 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
         if not quantity.is_whole and sentence.has(_SPENDS, lead):
             return Role.VALUE
         return Role.UNCLEAR if about and verbs else Role.SETUP
+    owned = rf"the (?:\w+ )?(?!{_ANY_RESULT} ){CONTENT} of {ARTICLE}L (?:on L )?(?:is|was) {HEDGE}"
+    if sentence.before(first, owned) and not family:
+        return Role.SETUP if bare else Role.UNCLEAR
     cued = sentence.before(
         first,
         rf"(?:{REPORTS}|{THAN}|{_ANY_RESULT} of|at|to|from|with|between|and|L|' s|[(:,]|for L)"

@@ -58,11 +58,11 @@ def figure_at(sentence: Sentence, index: int, slack: float = 0.0) -> Figure:
 
 
 @cache
-def _unit_scales(metric: str, family: str | None, unit: str) -> tuple[float, ...]:
+def _unit_scales(own: str | None, family: str | None, unit: str) -> tuple[float, ...]:
     measured, size = UNITS[unit]
     if family not in (measured, None):
         return ()
-    if own := unit_of(metric):
+    if own:
         ratio = UNITS[own][1] / size
         return (ratio, 1024 ** math.log(ratio, 1000)) if measured == "memory" else (ratio,)
     # The files do not say their unit: it is the paper's, or the usual one.
@@ -74,7 +74,8 @@ def scales(lexicon: Lexicon, metric: str, unit: str) -> tuple[float, ...]:
     """What the metric's values may have been multiplied by. None fits a unit of another kind."""
     family = lexicon.families.get(metric)
     if unit in UNITS:
-        return _unit_scales(metric, family, unit)
+        declared = lexicon.evidence.units.get(metric)
+        return _unit_scales(declared if declared in UNITS else unit_of(metric), family, unit)
     if family in ("time", "memory", "speed", "steps"):
         return () if unit in ("%", "points") else (1.0,)
     largest = lexicon.evidence.metrics[metric].largest
