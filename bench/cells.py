@@ -81,7 +81,7 @@ def compare(trees, cells, run, hosts):
 
 def main():
     run = loaded()
-    sizes = [(trees_for(0.1, run), 40 * CPUS), (trees_for(1, run), 5 * CPUS)]
+    sizes = [(trees_for(0.1, run), 30 * CPUS), (trees_for(1, run), 4 * CPUS)]
     with open_host("off") as off, open_host("local") as local:
         hosts = {"off": off, "local": local}
         for host in hosts.values():

@@ -13,24 +13,30 @@ from evigraph_actors.hosts import open_host
 from tests.support.cells import Grid
 from tests.support.cluster import cluster
 
-NODES, SLOTS, SLEEP, WAVES = 4, 64, 4, 10
-CODE = f"import time\ndef run(x, seed): time.sleep({SLEEP}); return {{'y': seed}}"
+NODES, SLOTS, SLEEP, WAVES = 4, 64, 5, 10
+CODE = """
+import time
+def run(x, seed):
+    time.sleep(x)
+    return {"y": time.time()}
+"""
 
 
 def main():
-    patient = {"RAY_health_check_failure_threshold": "100"}
-    node = {"cpus": SLOTS // NODES, "env": patient}
-    with cluster(*[node] * NODES) as nodes, open_host(nodes.address) as host:
-        # The first pass starts a worker for each slot, all on the cores of this one machine.
-        for name in ("cold", "warm"):
-            started = time.perf_counter()
-            cells = Grid(CODE, seeds=SLOTS * WAVES).run(host)
-            seconds = time.perf_counter() - started
-            assert [cell.outcome.rows[0]["y"] for cell in cells] == list(range(SLOTS * WAVES))
-            print(
-                f"{name}: {len(cells)} cells of {SLEEP} s on {len({c.node for c in cells})} nodes"
-                f" in {seconds:.1f} s; {SLOTS} slots {WAVES * SLEEP / seconds:.1%} busy"
-            )
+    with cluster(*[{"cpus": SLOTS // NODES}] * NODES) as nodes, open_host(nodes.address) as host:
+        # Here the workers of all four nodes start on the cores of one machine, which takes long.
+        started = time.time()
+        Grid(CODE, levels=(15,), seeds=2 * SLOTS).run(host)
+        print(f"starting {SLOTS} workers: {time.time() - started - 30:.0f} s")
+
+        started = time.time()
+        cells = Grid(CODE, levels=(SLEEP,), seeds=SLOTS * WAVES).run(host)
+        seconds = time.time() - started
+    ends = sorted(cell.outcome.rows[0]["y"] - started for cell in cells)
+    assert [cell.index for cell in cells] == list(range(SLOTS * WAVES))
+    print(f"{len(cells)} cells of {SLEEP} s on {len({cell.node for cell in cells})} nodes")
+    print("waves ended at", *(f"{end:.1f}" for end in ends[SLOTS - 1 :: SLOTS]), "s")
+    print(f"{SLOTS} slots were {WAVES * SLEEP / seconds:.1%} busy over all {seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ _SYSTEM = """
     etc/crypto-policies
 """
 _NETWORK = "etc/resolv.conf etc/hosts etc/host.conf etc/nsswitch.conf etc/gai.conf etc/services"
-_GPU = "sys/bus/pci sys/devices sys/module usr/local/nvidia"
+_GPU = "sys usr/local/nvidia"
 
 
 def _existing(patterns: str) -> list[str]:

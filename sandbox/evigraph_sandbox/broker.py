@@ -58,9 +58,8 @@ def _memory(caller: int, pointer: int, size: int) -> bytes:
 
 def _give_null(listener: int, number: int) -> int:
     with Path(os.devnull).open("r+b") as null:
-        return fcntl.ioctl(
-            listener, _GIVE, bytearray(_DESCRIPTOR.pack(number, 0, null.fileno(), 0, os.O_CLOEXEC))
-        )
+        gift = bytearray(_DESCRIPTOR.pack(number, 0, null.fileno(), 0, os.O_CLOEXEC))
+        return int(fcntl.ioctl(listener, _GIVE, gift))
 
 
 def _may_connect(address: bytes, scratch: Path) -> bool:

@@ -18,6 +18,8 @@ class Scratch:
     def __init__(self, root: Path, setup: Setup) -> None:
         self.root = root
         self.folder, self.home, self.report = root / "cell", root / "home", root / "report"
+        self.rehearsal = root / "rehearsal"
+        """A warm-up's `out`."""
         self._setup = setup
         tree = Path(setup.tree)
         self._files = [
@@ -30,7 +32,7 @@ class Scratch:
 
     def lay_out(self) -> None:
         """Small files are copied, so a cell may change them. Large ones are linked, read-only."""
-        for folder in (self.home, self.report, *self._folders):
+        for folder in (self.home, self.report, self.rehearsal, *self._folders):
             folder.mkdir(parents=True, exist_ok=True)
         for name, size in self._files:
             source, target = Path(self._setup.tree, name), self.folder / name

@@ -17,7 +17,8 @@ from evigraph_sandbox.output import Output
 from evigraph_sandbox.scratch import disk_used
 
 _TICK = 0.2
-_WATCHING_SHARE = 0.02
+_LONGEST_PAUSE = 1
+_SHARE = 0.01
 """Of one CPU, the most that is spent on measuring a cell."""
 
 
@@ -72,7 +73,8 @@ def follow(cell: Running, bounds: Bounds, output: Output, stop: threading.Event)
     ):
         poll.register(descriptor, select.POLLIN)
     deadline = time.monotonic() + bounds.seconds * bounds.rounds
-    next_look = time.monotonic() + _TICK
+    pause = _TICK
+    next_look = time.monotonic() + pause
     broken, ended = None, None
     while readers or not ended:
         events = poll.poll(1000 * _TICK / 2)
@@ -103,7 +105,8 @@ def follow(cell: Running, bounds: Bounds, output: Output, stop: threading.Event)
         elif not ended and now > next_look:
             spent = time.thread_time()
             broken = _excess(cell, bounds)
-            next_look = now + max(_TICK, (time.thread_time() - spent) / _WATCHING_SHARE)
+            pause = max(min(2 * pause, _LONGEST_PAUSE), (time.thread_time() - spent) / _SHARE)
+            next_look = now + pause
         if broken:
             cell.control.sendall(b"x")
     code, peak = ended

@@ -49,7 +49,7 @@ class Worker:
             if not isinstance(cell.program, Execute):
                 return self._attempt(cell, out, stop)
             once = msgspec.structs.replace(cell, warm_up=False)
-            first = self._attempt(once, self._scratch.root / "out", stop)
+            first = self._attempt(once, self._scratch.rehearsal, stop)
             kept = self._attempt(once, out, stop)
             if isinstance(first.result, tuple) and isinstance(kept.result, tuple):
                 rows = reading.with_cost_of(first.result, kept.result)
@@ -101,8 +101,8 @@ class Worker:
         scratch, setup = self._scratch, self.setup
         terms = {
             "readable": [*self._warm.readable, str(scratch.root), "/dev"],
-            "own": [str(out), str(scratch.home), str(scratch.root / "out")],
-            "code": [str(scratch.folder), setup.tree, *setup.grants.shared.values()],
+            "own": [str(out), str(scratch.rehearsal), str(scratch.home / ".cache")],
+            "code": [str(scratch.root), setup.tree, *setup.grants.shared.values()],
             "report": str(scratch.report / _NOTES),
             "isolated": bool(setup.landlock),
             "offline": bool(setup.landlock) and not setup.grants.network,
@@ -122,7 +122,7 @@ class Worker:
                 first, *rest = (str(out).join(pieces) for pieces in words)
                 argv = [python if first in ("python", "python3") else first, *rest]
             case Call(entry, arguments, optional):
-                outs = [scratch.home, out][-bounds.rounds :]
+                outs = [scratch.rehearsal, out][-bounds.rounds :]
                 call = json.dumps([entry, arguments, [{"out": str(o), **optional} for o in outs]])
                 if setup.installation.is_ours:
                     return msgspec.structs.replace(launch, call=call)

@@ -17,7 +17,7 @@ from evigraph_actors.hosts import ray_settings
 
 QUICK_TO_NOTICE = {
     "RAY_health_check_period_ms": "500",
-    "RAY_health_check_failure_threshold": "3",
+    "RAY_health_check_failure_threshold": "6",
     "RAY_health_check_timeout_ms": "5000",
     "RAY_health_check_initial_delay_ms": "0",
 }

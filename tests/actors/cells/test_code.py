@@ -26,7 +26,7 @@ def test_numpy_scalars_are_numbers_and_non_finite_ones_are_none(host):
             return {"y": [np.float32(0.1), np.int8(2), np.True_, np.array(4.5), np.nan, [1]][x]}
     """
     values = Grid(code, levels=range(6)).values(host)
-    assert values == [0.10000000149011612, 2, True, 4.5, None, "<list>"]
+    assert values == [0.10000000149011612, 2, True, 4.5, None, (1.0,)]
 
 
 def test_unseeded_cells_do_not_share_their_random_state(host):
@@ -120,6 +120,7 @@ def test_what_a_cell_could_not_read_is_noted_even_if_it_carries_on(host, tmp_pat
         import contextlib, os, urllib.request
         def run(x, seed, out):
             os.path.exists("data/real.csv")
+            os.path.isfile(os.path.expanduser("~/mine.npz"))
             with contextlib.suppress(OSError):
                 open({str(secret)!r})
             with contextlib.suppress(OSError):
@@ -130,7 +131,7 @@ def test_what_a_cell_could_not_read_is_noted_even_if_it_carries_on(host, tmp_pat
             return {{"y": 1}}
     """
     (cell,) = Grid(code).run(host)
-    assert cell.denied == ("127.0.0.1:9", str(secret), "data/real.csv")
+    assert set(cell.denied) == {"127.0.0.1:9", str(secret), "~/mine.npz", "data/real.csv"}
 
 
 def test_the_probing_of_libraries_is_not_noted(host):
