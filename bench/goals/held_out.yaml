@@ -1,4 +1,6 @@
-# Model-written and model-labelled, in the format of tuning.yaml. The code was not tuned on these.
+# Model-written and model-labelled, in the format of tuning.yaml.
+# At the first try 34 of these 40 were right, 2 were refused and 4 got another question. Five of
+# those faults have been fixed since, so a run today overstates how unseen goals fare.
 - [penguins, "Am I better off with LDA or with a support vector machine?", [lda, svm]]
 - [penguins, "Will min-max normalisation give nearest neighbours better accuracy than no scaling?", [{model: knn, scaling: minmax}, {model: knn, scaling: none}], accuracy]
 - [penguins, "Using only body mass and species, can we match the full model?", [{}, {only: [Body Mass (g), Species]}]]

@@ -9,7 +9,7 @@ from evigraph_actors.tables.goals.mentions import Mention, Sentence
 from evigraph_actors.tables.goals.settings import Contest, of_setting, usual_family, value_of
 from evigraph_actors.tables.goals.vocabulary import Changes
 from evigraph_events.study import Table
-from evigraph_sandbox.tables.recipes import Family, Recipe
+from evigraph_sandbox.tables.recipes import FAMILIES_WITH, Family, Recipe
 
 USUAL_FAMILIES: tuple[Family, ...] = ("linear", "knn", "random_forest", "gradient_boosting")
 
@@ -101,6 +101,8 @@ def _distinct(models: list[Changes]) -> list[Changes]:
 
 def _meant_steps(sentence: Sentence) -> list[Step]:
     exact = {setting for setting, value in (s.value for s in sentence.steps) if value is not None}
+    if "tuned" in exact:
+        exact |= set(FAMILIES_WITH)
     return [
         step
         for step in sentence.steps

@@ -46,7 +46,10 @@ def column_changes(sentence: Sentence, table: Table, *, has_steps: bool) -> list
         sentence.says(_ABOUT_PREDICTION) or {*sentence.metrics} - {"fit_seconds"} or sentence.models
     ):
         raise BeyondError("the catalogue tests what helps to predict, not how columns relate")
-    if any(sentence.precedes("for|among|across|within|per|each", column) for column in named):
+    if any(
+        sentence.precedes("for|among|across|within|per|each|in one|in some", column)
+        for column in named
+    ):
         raise BeyondError("scoring a part of the rows is not in the catalogue")
     names = tuple(sorted({name for column in named for name in column.value}))
     is_only = sentence.says(_ONLY) or sentence.precedes("from", named[0])

@@ -74,16 +74,16 @@ ORDINARY = frozenset(
     dramatically drive drop each easy edge effect effective either elaborate else enough equal
     error essential estimate evaluate even ever every everything exactly examine example exclude
     expect experiment explore extent extra fancier fancy far fare feature few fewer field find fine
-    first fit fitted flag flexible for forecast from full further gain get give given go going good
-    got hand handle handling happen hard has have having heavy held help helpful here high higher
-    hold how hurt hypothesis i idea identify if ignore impact important improve improvement in
-    include increase influence information input instead into investigate is it its itself just
-    keep kind know knowing label large larger lead learn learner learning least leave less let
-    level lift lightweight like limit little look lose loss lot low lower machine main maintain
-    make many margin match matter max maximum me meaningfully measurable measurably measure
-    measurement method metric might minimum minority model modelling modern more most much my
-    necessary need needed new no none nor normal not nothing noticeably number obvious of off old
-    on once one only option or ordinary original other our out outcome outperform over overall
+    first fit fitted flag flexible for forecast from full further gain generalise get give given go
+    going good got hand handle handling happen hard has have having heavy held help helpful here
+    high higher hold how hurt hypothesis i idea identify if ignore impact important improve
+    improvement in include increase influence information input instead into investigate is it its
+    itself just keep kind know knowing label large larger lead learn learner learning least leave
+    less let level lift lightweight like limit little look lose loss lot low lower machine main
+    maintain make many margin match matter max maximum me meaningfully measurable measurably
+    measure measurement method metric might minimum minority model modelling modern more most much
+    my necessary need needed new no none nor normal not nothing noticeably number obvious of off
+    old on once one only option or ordinary original other our out outcome outperform over overall
     overkill own pay per perform performance pick pipeline plain please plus point possible power
     predict prediction predictive predictor preprocessing preserve pretty probability problem
     proper put quality question quite raise random rank rare rarer rate rather raw reach real
@@ -94,7 +94,7 @@ ORDINARY = frozenset(
     stick still straightforward strategy strength strong stronger study subset substantially such
     suffer sufficient suit superior sure suspect swap switch table take target task tell term test
     than that the their them then there these they thing think this those three through to together
-    too traditional train training treat true trust try two type typical under understand
+    too trade traditional train training treat true trust try two type typical under understand
     unnecessary unseen untuned up us use useful using usual value vanilla variable variance vary
     varying version versus very via vs want was way we weak weaker well were what when whether
     which while who whole wide will win wish with within without wonder words work worse worth

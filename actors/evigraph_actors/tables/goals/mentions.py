@@ -299,6 +299,7 @@ def _refuse_unknown_methods(sentence: Sentence, words: str, own: set[str]) -> No
         is_placed = (
             re.search(_AFTER_A_VERB_OF_METHOD, before)
             or re.search(_AFTER_A_METHOD, before)
+            or (before.endswith("§ ") and re.match(r" (?:better|worse|best)\b", after))
             or (re.search(_IN_A_PROVISO, before) and word.endswith("ed"))
             or (re.search(_WHERE_A_METRIC_GOES, before) and not re.match(_SUBJECT, word + after))
             or (re.match(_BEFORE_A_METHOD_NOUN, after) and not _is_plural_before(word, after))

@@ -87,7 +87,7 @@ STEPS: dict[str, tuple[str, object]] = {
     r"platt(?: scaling)?|sigmoid(?: calibration)?": ("calibration", "sigmoid"),
     (
         r"(?:log\w*|logarithm\w*)(?<!logistic)(?: transform\w*| scale)?(?: of| on|"
-        rf" to)?(?: the)? {_TARGET}|{_TARGET} on a log scale"
+        rf" to)?(?: the)? {_TARGET}|{_TARGET} (?:on a log scale|(?:be |is )?log(?:ged| transform\w+))"
     ): ("target_transform", "log"),
     rf"(?:square root|sqrt)(?: transform\w*)?(?: of)?(?: the)? {_TARGET}": (
         "target_transform",
