@@ -52,6 +52,12 @@ def audit_run(
     blocks = SequenceMatcher(None, [u.words for u in ours], [u.words for u in theirs], False)
     if blocks.ratio() < _ALIKE / 2:
         return check_document(document, evidence, keys, aliases)
+    # Another version of EviGraph may have worded the paper otherwise when it released it.
+    recorded = run.blobs.text((run.state.files or {})["paper.md"])
+    reworded = set[tuple[str, ...]]()
+    if recorded != text:
+        as_released = read_markdown(recorded, quotations=document.has_quotations)
+        reworded = {unit.words for unit in _units(as_released)} - {unit.words for unit in ours}
     cited = {reference.key for reference in released.references}
     read = check_document(document, evidence, cited if keys is None else keys, aliases)
     report, settled = Audit(inferred=read.inferred, notes=read.notes), set[tuple[str, int, str]]()
@@ -61,6 +67,8 @@ def audit_run(
             near = ours[first + max(offset - _FARTHEST, 0) : min(last, first + offset + _FARTHEST)]
             if change == "equal":
                 _record(place, ours[first + offset], traces)
+                settled.add((place.file, place.line, place.quote))
+            elif unit.words in reworded:
                 settled.add((place.file, place.line, place.quote))
             elif (source := _source(unit, near)) and not _is_rewording(unit, source, place, read):
                 if document.has_quotations and _is_rebroken(unit, source):

@@ -1,5 +1,6 @@
 """The command that audits anybody's paper."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,6 +43,8 @@ def audit(
     as_json: options.Json = False,
 ) -> None:
     """Check a paper's numbers, comparisons and citations against its results."""
+    # Most of what an audit allocates lives until its end, so frequent collections only cost time.
+    gc.set_threshold(200_000)
     aliases = dict(map(_alias, alias or ()))
     report = evigraph.audit(
         paper, results, bib=bib, aliases=aliases, model=model, offline=offline, crossref=crossref

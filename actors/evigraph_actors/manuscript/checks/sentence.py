@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import accumulate
 
 from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
 from evigraph_actors.manuscript.checks.metrics import UNITS
@@ -81,10 +82,13 @@ class Sentence:
     def __init__(self, text: str, tokens: list[Token], lexicon: Lexicon) -> None:
         self.text, self.tokens, self.lexicon = text, tokens, lexicon
         self.keys = [token.key for token in tokens]
+        self._line = "".join(f"{key} " for key in self.keys)
+        self._at = [0, *accumulate(len(key) + 1 for key in self.keys)]
         self.whole = range(len(tokens))
 
     def _joined(self, start: int, stop: int) -> str:
-        return "".join(f"{key} " for key in self.keys[max(start, 0) : max(stop, 0)])
+        last = len(self.keys)
+        return self._line[self._at[min(max(start, 0), last)] : self._at[min(max(stop, 0), last)]]
 
     def before(self, index: int, pattern: str) -> re.Match[str] | None:
         """A match that ends just before this token."""
