@@ -49,10 +49,13 @@ class Execution(Value, frozen=True):
     environments: tuple[Blob, ...] = ()
 
 
+Criterion = Literal[
+    "STRUCTURAL_INTEGRITY", "NOVELTY_FRAMING", "CITATION_CONSISTENCY", "GRAPH_FAITHFULNESS"
+]
+
+
 class ReviewIssue(Value, frozen=True):
-    criterion: Literal[
-        "STRUCTURAL_INTEGRITY", "NOVELTY_FRAMING", "CITATION_CONSISTENCY", "GRAPH_FAITHFULNESS"
-    ]
+    criterion: Criterion
     span: str
     diagnosis: str
     found_by: Literal["code", "model"] = "code"

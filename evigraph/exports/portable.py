@@ -11,6 +11,7 @@ import msgspec
 
 from evigraph.exports.standalone.plan import PLAN, Cell, Plan, Row, as_json
 from evigraph_actors.effects.cells.programs import programs_of
+from evigraph_actors.imports import libraries
 from evigraph_actors.manuscript.sources import Measurements
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import CellsRequested, Environment
@@ -22,7 +23,6 @@ _HARNESS = "study_harness"
 _OWN, _SANDBOX = "evigraph.exports.standalone", "evigraph_sandbox"
 _TABLE_DATA = "table.parquet"
 _TABLE_PACKAGES = ("msgspec", "numpy", "pandas", "pyarrow", "pydantic", "scipy", "sklearn")
-_IMPORTED = re.compile(r"^[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))", re.MULTILINE)
 
 
 @dataclass
@@ -142,10 +142,7 @@ def _requirements(execution: Execution, blobs: Blobs) -> Iterator[str]:
     """What the task requires and what its code imports, at the versions that ran."""
     source, imported = execution.study.source, set(_TABLE_PACKAGES)
     if isinstance(source, Code | Command):
-        scripts = [blob for name, blob in source.files.items() if name.endswith(".py")]
-        named = (found for blob in scripts for found in _IMPORTED.findall(blobs.text(blob)))
-        imported = set(re.findall(r"(?<![\w.])\w+", " ".join(map("".join, named))))
-        imported -= {part.removesuffix(".py") for name in source.files for part in name.split("/")}
+        imported = {name.partition(".")[0] for name in libraries(source.files, blobs)}
     homes = packages_distributions()
     wanted = {
         re.sub(r"[_.]+", "-", x).lower() for name in imported for x in homes.get(name, [name])

@@ -85,11 +85,10 @@ def derived_files(state: State, blobs: Blobs) -> dict[str, bytes]:
     if curved := [x for x in state.research.evidence if x.study.design.curves]:
         tables = list(map(_curve_columns, curved, _decoded(curved, blobs)))
         files[CURVES] = _csv(_joined(curved, tables)).encode()
-    if best := state.research.best_round:
-        from evigraph_actors.adapting import edits, setting
+    if state.research.best_round:
+        from evigraph_actors.manuscript.rounds import best_patch
 
-        changed = setting.round_files(state.research, best.number, blobs)
-        files["best.patch"] = edits.patch(setting.baseline(state.research).files, changed, blobs)
+        files["best.patch"] = best_patch(state.research, blobs, with_data=True)
     if state.status == "ready":
         from evigraph_actors.manuscript.paper import paper_files
 

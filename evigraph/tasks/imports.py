@@ -7,11 +7,14 @@ from pathlib import Path
 
 from evigraph.tasks.folders import files_under, is_foreign
 from evigraph.tasks.reading import MEGABYTE, read_bytes
+from evigraph_actors.imports import imports
 from evigraph_events.errors import InputError
+
+_LARGEST = 16 * MEGABYTE
 
 
 def parse_python(path: Path) -> ast.Module:
-    source = read_bytes(path, 16 * MEGABYTE)
+    source = read_bytes(path, _LARGEST)
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
@@ -54,23 +57,9 @@ def module_files(name: str, folder: Path) -> Iterator[Path]:
 
 def _imported(path: Path, search: Sequence[Path]) -> Iterator[Path]:
     try:
-        tree = parse_python(path)
+        source = read_bytes(path, _LARGEST)
     except InputError:
-        return  # It may never be imported, or be written for a newer Python than ours.
-    for node in ast.walk(tree):
-        folders, names = search, []
-        match node:
-            case ast.Import():
-                names = [alias.name for alias in node.names]
-            case ast.ImportFrom():
-                names = [f"{node.module or ''}.{alias.name}" for alias in node.names]
-                if node.level:
-                    folders = path.parents[node.level - 1 : node.level]
-            case ast.Call(
-                func=ast.Attribute(attr="import_module") | ast.Name("import_module" | "__import__"),
-                args=[ast.Constant(str(name)), *_],
-            ) if name.replace(".", "_").isidentifier():
-                names = [name]
-        for folder in folders:
-            for name in names:
-                yield from module_files(name, folder)
+        return  # It may never be imported.
+    for level, name in imports(source):
+        for folder in path.parents[level - 1 : level] if level else search:
+            yield from module_files(name, folder)

@@ -45,12 +45,11 @@ def load_supplied(
         if design.paired:
             _check_pairs(path, design, results)
         original = _archive(path, packer) if path.is_dir() else packer.file(path)
-    # A ragged file can make the sides of a comparison pool over unlike levels.
     estimates = Estimates(results)
     for index, prediction in enumerate(predictions):
         with document.at("hypotheses", index, "prediction"):
             if prediction:
-                estimates.check_pools(parse_prediction(prediction, design).term)
+                estimates.check_rows(parse_prediction(prediction, design).term)
     return design, Supplied(path.name, original, packer.blobs.put(results.encode()), left_out)
 
 

@@ -259,3 +259,11 @@ def test_records_are_shown_exported_imported_verified_and_forgotten(warm, tmp_pa
         "not a whole export"
         in cli("records", "import", tmp_path / "source" / "task.yaml", code=2).stderr
     )
+
+
+def test_the_paper_and_its_writer_are_given_the_rounds_and_the_patch(tmp_path):
+    with model_server(trying("fewer", "median")) as server:
+        run = adapt(tmp_path / "a", OPENAI, paper="method.md")
+    (prompt,) = (request.prompt for request in server.requests if request.title == "Prose")
+    for text in (prompt, run.paper.read_text()):
+        assert all(x in text for x in ("+centre = statistics.median", "“fewer”", "adapted code"))

@@ -12,6 +12,7 @@ from evigraph_actors.turn import Turn
 from evigraph_events import catalogue as c
 from evigraph_events.adaptation import Attempt, QualifiedClaim
 from evigraph_events.graph.nodes import Finding, Hypothesis
+from evigraph_events.results.names import metric_name
 
 
 def subject(attempt: Attempt) -> tuple[str, ...]:
@@ -28,10 +29,12 @@ def register_best(turn: Turn) -> list[c.Answer]:
     study = setting.study_of(turn, [0, best.number])
     first = max(study.design.seeds) + 1
     design = replace(study.design, seeds=tuple(range(first, first + len(study.design.seeds))))
+    names = {setting.level(0): "the baseline", setting.level(best.number): "the adapted code"}
+    design = replace(design, descriptions=names)
     attempt = setting.trajectory(research).attempts[best.number - 1]
     statement = (
         f"Round {best.number} ({attempt.intervention}) does better than the baseline on "
-        f"{setting.deciding_metric(research)}."
+        f"{metric_name(setting.deciding_metric(research))}."
     )
     hypothesis = Hypothesis("H1", statement, setting.beats(research, best.number, 0), "goal", True)
     return [

@@ -33,7 +33,7 @@ _SOURCE = (
     ".go",
     ".java",
 )
-_SHOWN = (*_SOURCE, ".toml", ".cfg", ".ini", ".yaml", ".yml", ".md")
+SHOWN = (*_SOURCE, ".toml", ".cfg", ".ini", ".yaml", ".yml", ".md")
 _CHARACTERS_SHOWN = 80_000
 
 
@@ -110,7 +110,7 @@ def repository_text(turn: Turn) -> str:
     shown, room = {}, _CHARACTERS_SHOWN
     for name in sorted(source.files, key=lambda n: (n not in named, not n.endswith(_SOURCE), n)):
         if (
-            name.lower().endswith(_SHOWN)
+            name.lower().endswith(SHOWN)
             and len(text := turn.blobs.text(source.files[name])) <= room
         ):
             shown[name], room = text, room - len(text)

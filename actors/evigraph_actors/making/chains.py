@@ -4,11 +4,13 @@ from evigraph_actors.making.trials import key
 from evigraph_events.blobs import Blobs
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis
 from evigraph_events.research import Execution
+from evigraph_events.results.evaluation import Estimates, UndefinedError
 from evigraph_events.results.expression import parse_prediction
 from evigraph_events.results.table import Results
 from evigraph_events.results.validity import withheld
 from evigraph_events.results.verdicts import judge
 from evigraph_events.results.wording import claim_sentence
+from evigraph_events.study import Supplied
 from evigraph_events.values import Level
 
 
@@ -31,6 +33,11 @@ class Evidence:
         if not self.covers(prediction):
             return f"execution {self.execution.id} lacks conditions that the prediction reads"
         expression = parse_prediction(prediction, self.design)
+        if isinstance(self.execution.study.source, Supplied):
+            try:
+                Estimates(self.results).check_rows(expression.term)
+            except UndefinedError as error:
+                return str(error)
         return withheld(expression, self.results, self.execution.study)
 
     def experiment(self, node_id: str, hypothesis: Hypothesis) -> Experiment:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from evigraph_actors.asking import render
 from evigraph_actors.manuscript.disclosures import dropped
 from evigraph_actors.manuscript.exhibits import definition, shown_conditions
+from evigraph_actors.manuscript.procedure import script
+from evigraph_actors.manuscript.rounds import best_patch, round_rows
 from evigraph_actors.manuscript.sources import VERDICTS, Sources
 from evigraph_events.results.names import number
 from evigraph_events.study import Code, described_as
@@ -19,7 +21,9 @@ ABSTRACT_CHARACTERS = 400
 def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = False) -> str:
     """`keys` are the works to describe. A step is shown results and code only if it needs them."""
     main, design = sources.main, sources.main.design
-    source, metrics = main.study.source, sources.metrics(main)[:8]
+    research, metrics = sources.research, sources.metrics(main)[:8]
+    trajectory = research.trajectory
+    entry = script(main) if trajectory or isinstance(main.study.source, Code) else None
     shown = shown_conditions(sources, main, MOST_VALUES // len(metrics)) if results else []
 
     def mean(metric: str, condition: Condition) -> str:
@@ -51,7 +55,8 @@ def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = 
             for key in keys
             if (work := sources.references.get(key))
         ],
-        code=sources.blobs.text(source.files[source.entry])[:CODE_CHARACTERS]
-        if code and isinstance(source, Code)
-        else "",
+        code=sources.blobs.text(entry[1])[:CODE_CHARACTERS] if code and entry else "",
+        rounds=list(round_rows(trajectory)) if trajectory else [],
+        best=research.best_round,
+        patch=best_patch(research, sources.blobs).decode(errors="replace")[:CODE_CHARACTERS] * code,
     )

@@ -8,6 +8,7 @@ from evigraph_events.task import Reference
 from evigraph_events.values import Condition, Tagged, Value
 
 Style = Literal["plain", "strong", "code"]
+Language = Literal["python", "sh", "diff", "text"]
 
 
 class Trace(Value, frozen=True):
@@ -66,7 +67,7 @@ class Bullets(Tagged, frozen=True):
 
 class Listing(Tagged, frozen=True):
     code: str
-    language: Literal["python", "sh", "text"]
+    language: Language
 
 
 class Tabular(Tagged, frozen=True):
@@ -168,8 +169,14 @@ def topic(name: str, *parts: str | Span) -> Paragraph:
 def quotation(text: str, label: str = "") -> Quotation:
     """`text` as it was written, with a paragraph for each of its paragraphs and list items."""
     pieces = re.split(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.\s))", text.strip())
-    first, *rest = [line(piece.strip()) for piece in pieces]
+    first, *rest = [_with_code(piece.strip()) for piece in pieces]
     return Quotation((line(record(label, "strong"), " ", *first) if label else first, *rest))
+
+
+def _with_code(text: str) -> Line:
+    """Backticks are the one markup that is read: a star or an underscore may be arithmetic."""
+    pieces = re.split(r"(?<!`)`([^`\s](?:[^`]*[^`\s])?)`(?!`)", text)
+    return line(*(record(x, "code") if place % 2 else x for place, x in enumerate(pieces)))
 
 
 def reference_text(reference: Reference) -> str:

@@ -1,11 +1,19 @@
 """Results in a sentence with no number in it, for the title, the abstract and the conclusion."""
 
+import re
 from collections.abc import Sequence
 
 from evigraph_actors.manuscript.binding import spelt
 from evigraph_actors.manuscript.duels import Duel, Filters, Outcome, duels, is_all_duels
 from evigraph_actors.manuscript.sources import VERDICTS, Chain, Sources, where
-from evigraph_events.results.names import factor_name, level_name, metric_name, plural, series
+from evigraph_events.results.names import (
+    factor_name,
+    level_name,
+    metric_name,
+    plural,
+    series,
+    with_unit,
+)
 from evigraph_events.results.prose.phrases import Phrases
 from evigraph_events.results.tree import FAILURE_RATE, Truth
 from evigraph_events.study import Design
@@ -15,6 +23,7 @@ MOST_PEERS = 6
 """Of more results than this, any one would be a poor summary."""
 LONGEST_HEADLINE = 170
 
+_SUBJECT = re.compile(r"(?:^|(?<=, ))mean [^,;]+?(?= is (?:higher|lower) )")
 _CLAUSES: dict[Outcome, str] = {
     "higher": "{mean} is higher {by} {first} than {by} {second}",
     "lower": "{mean} is lower {by} {first} than {by} {second}",
@@ -54,13 +63,21 @@ def headline(sources: Sources) -> tuple[str, list[Chain]]:
         first, *_ = groups = list(kin.values())
         # Where there is room, a result that went the other way stands beside the first.
         clauses = [gist(chains) or "" for chains in groups]
-        if all(clauses) and len(text := "; ".join(clauses)) <= LONGEST_HEADLINE:
+        if all(clauses) and len(text := _side_by_side(clauses)) <= LONGEST_HEADLINE:
             return sentence_case(text), peers
         if clauses[0]:
             return sentence_case(clauses[0]), first
         if len(text := gist([lead]) or _claimed(lead)) <= LONGEST_HEADLINE:
             return sentence_case(text), [lead]
     return tally(peers, _topic(peers)), []
+
+
+def _side_by_side(clauses: Sequence[str]) -> str:
+    """A subject that every clause has is "it" after the first."""
+    subjects = [_SUBJECT.findall(clause) for clause in clauses]
+    if all(len(own) == 1 and own == subjects[0] for own in subjects):
+        clauses = [clauses[0], *(_SUBJECT.sub("it", clause) for clause in clauses[1:])]
+    return "; ".join(clauses)
 
 
 def _claimed(chain: Chain) -> str:
@@ -118,7 +135,7 @@ def _clause(duel: Duel, rivals: Sequence[Filters], chain: Chain) -> str:
         second = many
     else:
         second = series(named, "or") if len(named) <= MOST_NAMED else many
-    metric = metric_name(duel.first.metric)
+    metric = with_unit(duel.first.metric, chain.measured.design)
     mean = f"the {metric}" if duel.first.metric == FAILURE_RATE else f"mean {metric}"
     return (stem and f"for {stem}, ") + _CLAUSES[duel.outcome].format(
         metric=metric, mean=mean, by=by, first=first, second=second

@@ -9,6 +9,7 @@ from evigraph_actors.manuscript.draft import Claimed, Draft, Number, Part, Passa
 from evigraph_actors.manuscript.duels import duels
 from evigraph_actors.manuscript.exhibits import mean_of
 from evigraph_actors.manuscript.headline import factored, gist, headline, sentence_case, tally
+from evigraph_actors.manuscript.rounds import chosen_changes
 from evigraph_actors.manuscript.sources import Chain, Measurements, Sources, where
 from evigraph_events.results import tree
 from evigraph_events.results.names import (
@@ -23,7 +24,7 @@ from evigraph_events.study import Supplied, Table
 from evigraph_events.values import Condition
 
 TITLE_CHARACTERS = 130
-"""A longer goal is quoted in the introduction alone."""
+"""The answer is the title. It follows the question, or the change, only if both fit in this."""
 MOST_RESULTS = 4
 """How many results the abstract and the conclusion spell out."""
 MOST_CONTEXTS = 4
@@ -31,13 +32,17 @@ MOST_CONTEXTS = 4
 
 def narrate(sources: Sources) -> Draft:
     goal, (answer, answering) = " ".join(sources.task.goal.split()), headline(sources)
-    is_question = goal.endswith("?") and len(goal) <= TITLE_CHARACTERS
+    is_question = goal.endswith("?") and len(f"{goal} {answer}") <= TITLE_CHARACTERS
+    title = goal if is_question else answer
+    if (change := chosen_changes(sources.research)) and not is_question:
+        titled = f"{answer}: {change}"
+        title = titled if len(titled) <= TITLE_CHARACTERS else answer
 
     def passage(section: Section, *parts: Part) -> Passage:
         return Passage(section, tuple(part for part in parts if part))
 
     passages = [
-        passage("title", goal if is_question else answer),
+        passage("title", title),
         passage("subtitle", answer if is_question else ""),
         passage("abstract", *_abstract(sources)),
         *(passage("overview", *parts) for parts in _overview(sources)),
@@ -91,6 +96,14 @@ def _setting(sources: Sources) -> str:
     measured, source = sources.main, sources.main.study.source
     metrics = [metric_name(metric) for metric in sources.metrics(measured)]
     measures = series(metrics) if len(metrics) <= 4 else f"{metrics[0]} and other metrics"
+    if (trajectory := sources.research.trajectory) and (change := chosen_changes(sources.research)):
+        tried = (
+            f"{spelt(rounds := len(trajectory.attempts))} {'round' if rounds == 1 else 'rounds'}"
+        )
+        return (
+            f"We adapt a repository in {tried}, keep {change}, and test the adapted code against "
+            f"the baseline on fresh seeds, measuring {measures}."
+        )
     if not sources.compared or len(measured.conditions) == 1:
         return f"We measure {measures} under one condition."
     verb = "use existing results to compare" if isinstance(source, Supplied) else "compare"
@@ -137,8 +150,8 @@ def _extremes(
     if len(valued) < 2:
         return
     ends = (pick(valued, key=partial(measured.mean, metric)) for pick in (min, max))
-    low, high = (mean_of(metric, condition) for condition in ends)
-    names = {mean_of(metric, condition): measured.label(condition, context) for condition in valued}
+    stem, names = factored([measured.label(condition, context) for condition in valued])
+    (low, first), (high, last) = ((mean_of(metric, x), names[valued.index(x)]) for x in ends)
     measure = "mean " * (metric in measured.design.metrics) + with_unit(metric, measured.design)
     place = where(tuple(context.items()), measured.design)
     yield from (" ", sentence_case(f"{place}{place and ', '}{measure} "))
@@ -146,10 +159,8 @@ def _extremes(
         yield from ("is ", Number(low), " throughout.")
     else:
         verb, link = ("is ", "and") if len(names) == 2 else ("ranges from ", "to")
-        stem, rests = factored(list(names.values()))
-        by, names = "with" if stem else "for", dict(zip(names, rests, strict=True))
-        yield from (verb, Number(low), f" {by} {names[low]} {link} ")
-        yield from (Number(high), f" {by} {names[high]}.")
+        by = "with" if stem else "for"
+        yield from (verb, Number(low), f" {by} {first} {link} ", Number(high), f" {by} {last}.")
 
 
 def _favoured(chain: Chain) -> str:

@@ -1,14 +1,17 @@
 """What ran in each cell, where it ran, and the appendix with its code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
+from evigraph_actors.imports import libraries
 from evigraph_actors.manuscript.binding import spelt
 from evigraph_actors.manuscript.document import (
     Block,
     Heading,
+    Language,
     Listing,
+    Span,
     line,
     paragraph,
     printable,
@@ -16,6 +19,7 @@ from evigraph_actors.manuscript.document import (
     some,
     topic,
 )
+from evigraph_actors.manuscript.rounds import best_patch
 from evigraph_actors.manuscript.sources import Measurements, Sources
 from evigraph_events.effects import Environment
 from evigraph_events.results.names import (
@@ -27,7 +31,6 @@ from evigraph_events.values import Blob
 
 LISTING_LINES = 220
 
-_IMPORT = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.M)
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "PIL": "pillow"}
 _HARNESS = ("numpy", "pandas", "scikit-learn", "scipy")
 _ASSURANCE = {
@@ -48,10 +51,12 @@ def procedure(measured: Measurements) -> Iterator[Block]:
             yield topic(
                 "Procedure",
                 *("Each cell called ", record("run", "code"), " in ", record(entry, "code")),
-                f", which {whose} and the appendix lists.{_grants(measured)}{level}",
+                f", which {whose} and the appendix lists.",
+                *_grants(measured),
+                level,
             )
         case Command(template):
-            yield topic("Procedure", f"{level.strip()}{_grants(measured)} Each cell ran:")
+            yield topic("Procedure", level.strip(), *_grants(measured), " Each cell ran:")
             yield Listing(printable(template), "sh")
         case Table():
             # The protocol's module loads the recipe catalogue, which other studies do not need.
@@ -70,17 +75,32 @@ def procedure(measured: Measurements) -> Iterator[Block]:
             )
         case _:
             assert_never(source)
+    if not isinstance(source, Supplied) and any(m.timing for m in study.design.metrics.values()):
+        warmed = "the first of each condition" if isinstance(source, Command) else "each"
+        yield topic(
+            "Timing",
+            f"Timed cells ran alone on one node, in shuffled order, {warmed} after a warm-up run "
+            "whose results were dropped. None came from a cache.",
+        )
 
 
-def _grants(measured: Measurements) -> str:
-    runtime, text = measured.study.runtime, ""
-    if inputs := [*runtime.inputs, *runtime.shared_inputs]:
-        text += f" Cells could read {some(inputs, 5)}."
+def _grants(measured: Measurements) -> Iterator[str | Span]:
+    runtime = measured.study.runtime
+    for names, how in ((runtime.inputs, "."), (runtime.shared_inputs, ", read in place.")):
+        if names:
+            yield from (" Cells were given ", *_names(list(names)), how)
     if runtime.network:
-        text += " Cells could use the network."
+        yield " Cells could use the network."
     if runtime.env:
-        text += f" They were given {series(list(runtime.env))} from the environment."
-    return text
+        yield from (" Cells got ", *_names(runtime.env), " from the environment.")
+
+
+def _names(names: Sequence[str], most: int = 5) -> Iterator[str | Span]:
+    """A list in words, with each name set as code."""
+    items: list[str | Span] = [record(name, "code") for name in names[:most]]
+    items += [f"{len(names) - most:,} more"] * (len(names) > most)
+    for place, item in enumerate(items):
+        yield from ("" if not place else " and " if place == len(items) - 1 else ", ", item)
 
 
 def _table(table: Table) -> str:
@@ -125,15 +145,16 @@ def _normal(distribution: str) -> str:
 
 def _packages(sources: Sources, measured: Measurements) -> set[str]:
     """Those that a reader looks for: what the main script imports, and what the task requires."""
-    if isinstance(measured.study.source, Table):
+    source, imported = measured.study.source, []
+    if isinstance(source, Table):
         return set(_HARNESS)
-    script = _script(measured)
-    imported = _IMPORT.findall(sources.blobs.text(script[1])) if script else []
+    if isinstance(source, Code | Command) and (main := script(measured)):
+        imported = [x.partition(".")[0] for x in libraries(source.files, sources.blobs, main[:1])]
     required = [re.split(r"[^\w.-]", line)[0] for line in measured.study.runtime.requirements]
     return {_normal(_DISTRIBUTIONS.get(name, name)) for name in (*imported, *required)}
 
 
-def _script(measured: Measurements) -> tuple[str, Blob] | None:
+def script(measured: Measurements) -> tuple[str, Blob] | None:
     """The entry file, or the first Python file that a command names."""
     match measured.study.source:
         case Code(entry=entry, files=files):
@@ -146,9 +167,19 @@ def _script(measured: Measurements) -> tuple[str, Blob] | None:
 
 def appendix(sources: Sources) -> Iterator[Block]:
     listings = [block for measured in sources.executions for block in _code(sources, measured)]
+    if patch := best_patch(sources.research, sources.blobs).decode(errors="replace"):
+        lead = "The adapted code is the baseline with ", record("best.patch", "code")
+        listings += _listed(lead, patch, "diff")
     if listings:
         yield Heading(line("Appendix: the code that ran"), numbered=False)
         yield from listings
+
+
+def _listed(lead: Iterable[str | Span], code: str, language: Language) -> Iterator[Block]:
+    lines = printable(code).splitlines()
+    cut = f", the first {LISTING_LINES} of {len(lines):,} lines" * (len(lines) > LISTING_LINES)
+    yield paragraph(*lead, f"{cut}:")
+    yield Listing("\n".join(lines[:LISTING_LINES]), language)
 
 
 def _code(sources: Sources, measured: Measurements) -> Iterator[Block]:
@@ -156,13 +187,11 @@ def _code(sources: Sources, measured: Measurements) -> Iterator[Block]:
     if isinstance(source, Table):
         names = map(str, measured.levels.get("condition", []))
         yield from _built({name: source.recipes[name] for name in names})
-    elif isinstance(source, Code | Command) and (script := _script(measured)):
-        name, blob = script
-        lines = printable(sources.blobs.text(blob)).splitlines()
+    elif isinstance(source, Code | Command) and (main := script(measured)):
+        name, blob = main
         which = f" in execution {measured.execution.id}" if len(sources.executions) > 1 else ""
-        cut = f", the first {LISTING_LINES} of {len(lines):,} lines" * (len(lines) > LISTING_LINES)
-        yield paragraph(record(name, "code"), f"{which} (SHA-256 {blob.blob[:12]}…){cut}:")
-        yield Listing("\n".join(lines[:LISTING_LINES]), "python")
+        lead = record(name, "code"), f"{which} (SHA-256 {blob.blob[:12]}…)"
+        yield from _listed(lead, sources.blobs.text(blob), "python")
         if others := [other for other in source.files if other != name]:
             yield paragraph(f"The run folder also holds {some(others)}.")
 

@@ -11,12 +11,14 @@ from evigraph_actors.manuscript.draft import Draft, Name, Number, Passage
 from evigraph_actors.manuscript.duels import duels
 from evigraph_actors.manuscript.markdown import escape
 from evigraph_actors.manuscript.overstating import overstatements
+from evigraph_actors.manuscript.procedure import script
+from evigraph_actors.manuscript.rounds import best_patch
 from evigraph_actors.manuscript.sentences import Sentence, Vocabulary, sentences
 from evigraph_actors.manuscript.sources import Measurements, Sources
 from evigraph_events.research import ReviewIssue
 from evigraph_events.results.expression import Expression
 from evigraph_events.results.names import factor_name, level_name, metric_name, plural
-from evigraph_events.study import Code, Command
+from evigraph_events.study import Command
 from evigraph_events.values import Level
 
 _NUMBER_WORDS = re.compile(
@@ -110,10 +112,11 @@ class _Reader:
         design, source = self.sources.main.design, self.sources.main.study.source
         texts = [self.sources.task.methods, *design.descriptions.values()]
         texts += [f"{k}={v}" for settings in design.settings.values() for k, v in settings.items()]
-        if isinstance(source, Code):
-            texts.append(self.sources.blobs.text(source.files[source.entry]))
-        elif isinstance(source, Command):
+        if entry := script(self.sources.main):
+            texts.append(self.sources.blobs.text(entry[1]))
+        if isinstance(source, Command):
             texts.append(source.template)
+        texts.append(best_patch(self.sources.research, self.sources.blobs).decode(errors="replace"))
         return "\n".join(texts)
 
     def _misnamed(

@@ -1,8 +1,10 @@
 """The part of an adaptation's paper that tells its rounds, its claims and the records it used."""
 
+import textwrap
 from collections.abc import Iterator
 
-from evigraph_actors.adapting.setting import deciding_metric
+from evigraph_actors.adapting.edits import lineage, patch
+from evigraph_actors.adapting.setting import SHOWN, baseline, deciding_metric, round_files
 from evigraph_actors.manuscript.document import (
     Block,
     Heading,
@@ -13,9 +15,31 @@ from evigraph_actors.manuscript.document import (
     quotation,
     record,
 )
-from evigraph_events.results.names import counted, metric_name
+from evigraph_events.blobs import Blobs
+from evigraph_events.results.names import counted, metric_name, series
 from evigraph_events.results.wording import number
 from evigraph_events.state import Research, Trajectory
+
+REASON_CHARACTERS = 300
+
+
+def best_patch(research: Research, blobs: Blobs, *, with_data: bool = False) -> bytes:
+    """From the baseline to the chosen round. A paper or a prompt gets no line of a data file."""
+    if not (best := research.best_round):
+        return b""
+    before, after = (
+        {name: blob for name, blob in files.items() if with_data or name.lower().endswith(SHOWN)}
+        for files in (baseline(research).files, round_files(research, best.number, blobs))
+    )
+    return patch(before, after, blobs)
+
+
+def chosen_changes(research: Research) -> str:
+    """The chosen round's change and those that it builds on, each in quotes. Else nothing."""
+    if not research.trajectory or not (best := research.best_round) or not best.number:
+        return ""
+    attempts = lineage(research.trajectory.attempts, best.number)
+    return series([f"“{attempt.intervention}”" for attempt in attempts])
 
 
 def rounds(research: Research) -> Iterator[Block]:
@@ -28,8 +52,9 @@ def rounds(research: Research) -> Iterator[Block]:
         yield quotation(trajectory.target.mechanism)
     yield paragraph(
         f"The adaptation ran {counted(len(trajectory.attempts), 'round')}. The first valid one "
-        f"was round {trajectory.valid[0].number}, the last was round "
-        f"{trajectory.valid[-1].number}, and round {best.number} was chosen; its changes are in ",
+        f"was round {trajectory.valid[0].number}, the last valid one round "
+        f"{trajectory.valid[-1].number}. Round {best.number} scored best and is the adapted "
+        "code; its changes are in ",
         record("best.patch", "code"),
         ". Since it was chosen for its score, the verdict above comes from fresh seeds. That does "
         "not undo selection on the same test data, which only new data can.",
@@ -37,12 +62,20 @@ def rounds(research: Research) -> Iterator[Block]:
     metric = metric_name(deciding_metric(research))
     yield Tabular(
         line("The rounds, on the seeds that chose among them. An invalid round supports nothing."),
-        _lines("Round", "Change", "On", "Against its parent", f"Mean {metric}"),
-        tuple(_round_rows(trajectory)),
+        _lines("Round", "Change", "Built on", "Against its parent", f"Mean {metric}"),
+        tuple(_lines(*row) for row in round_rows(trajectory)),
         4,
     )
+    for done in trajectory.rounds:
+        # What a failed cell printed may quote the user's data.
+        for gate in (gate for gate in done.failed if gate != "execution"):
+            reason = textwrap.shorten(done.failed[gate], REASON_CHARACTERS, placeholder="…")
+            yield paragraph(f"Round {done.number} did not pass the {gate} gate: “{reason}”")
     yield Tabular(
-        line("What the rounds established. A repair or a guard is kept as a record."),
+        line(
+            "What the rounds established. A repair is a change to reuse and a guard is one to "
+            "avoid; both are kept as records. A claim is withheld where the rounds show neither."
+        ),
         _lines("Change", "Where", "Claim", "Why"),
         tuple(
             _lines(f"“{claim.intervention}”", f"“{claim.locus}”", claim.kind, claim.reason)
@@ -62,15 +95,16 @@ def rounds(research: Research) -> Iterator[Block]:
         )
 
 
-def _round_rows(trajectory: Trajectory) -> Iterator[tuple[Line, ...]]:
+def round_rows(trajectory: Trajectory) -> Iterator[tuple[str, ...]]:
+    """Each round's number, change, parent, outcome and score."""
     for attempt, done in zip([None, *trajectory.attempts], trajectory.rounds, strict=True):
         score = "" if done.score is None or done.failed else number(done.score)
         if attempt is None:
-            yield _lines("0", "the baseline", "", "", score)
+            yield "0", "the baseline", "", "", score
         else:
             outcome = done.outcome or f"invalid ({', '.join(done.failed)})"
             parent = f"round {attempt.parent}" if attempt.parent else "the baseline"
-            yield _lines(str(done.number), f"“{attempt.intervention}”", parent, outcome, score)
+            yield str(done.number), f"“{attempt.intervention}”", parent, outcome, score
 
 
 def _lines(*texts: str) -> tuple[Line, ...]:

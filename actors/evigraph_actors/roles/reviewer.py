@@ -1,7 +1,6 @@
 """The reviewer checks a draft by code, and then asks a model, which can only add issues."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from pydantic import Field
 
@@ -14,13 +13,11 @@ from evigraph_actors.manuscript.faults import code_issues
 from evigraph_actors.manuscript.sources import Sources
 from evigraph_actors.turn import Turn
 from evigraph_events.catalogue import Answer, DraftReviewed
-from evigraph_events.research import ReviewIssue
+from evigraph_events.research import Criterion, ReviewIssue
 
 
 class Objection(Reply):
-    criterion: Literal[
-        "STRUCTURAL_INTEGRITY", "NOVELTY_FRAMING", "CITATION_CONSISTENCY", "GRAPH_FAITHFULNESS"
-    ]
+    criterion: Criterion
     span: str = Field(min_length=3)
     diagnosis: str = Field(min_length=3, description="What is wrong, and the smallest fix.")
 

@@ -11,6 +11,7 @@ import numpy as np
 from evigraph_events.results import tree
 from evigraph_events.results.expression import Expression, ExpressionError
 from evigraph_events.results.pooling import Pool, unlike_rows
+from evigraph_events.results.syntax import listing
 from evigraph_events.results.table import Floats, Results
 from evigraph_events.results.tree import Quantity, Statistic, Truth
 
@@ -61,6 +62,16 @@ class Estimates:
         factors = self.results.factors
         if problem := unlike_rows(term, factors, cache(self._pool)):
             raise UndefinedError(problem)
+
+    def check_rows(self, term: tree.Term) -> None:
+        """For results that cannot be run again: all that the term reads must be there."""
+        read = dict.fromkeys(statistic.filters for statistic in tree.statistics(term))
+        if absent := [f"({tree.describe(dict(x))})" for x in read if not len(self.results.rows(x))]:
+            raise UndefinedError(
+                f"the results have no row for {listing(absent, 6)}; add the rows, or compare at "
+                "the levels that the results have"
+            )
+        self.check_pools(term)
 
     def holds(self, truth: Truth) -> bool:
         match truth:

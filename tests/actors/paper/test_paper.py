@@ -229,9 +229,17 @@ def test_the_paper_passes_the_audit(name, tmp_path):
 
 def test_the_title_holds_a_negative_result_beside_a_positive_one():
     heading = text_of(finished(hypotheses=HYPOTHESES[:2])).partition("\n")[0]
-    assert heading.endswith(
-        f"{HIGHER}; on digits, mean accuracy is lower with robust than with raw"
-    )
+    assert heading == f"# {HIGHER}; on digits, it is lower with robust than with raw"
+
+
+def test_a_short_question_stands_before_a_short_answer():
+    run = finished(goal="Does scaling help?", hypotheses=HYPOTHESES[:1])
+    assert text_of(run).startswith(f"# Does scaling help? {HIGHER}\n")
+
+
+def test_backticks_in_the_authors_account_are_code_and_stars_are_text():
+    text = text_of(finished(methods="We ran `fit(k=5)` on 2*3*4 folds."))
+    assert "> We ran `fit(k=5)` on 2\\*3\\*4 folds." in text
 
 
 def test_what_two_names_share_is_said_once():

@@ -207,3 +207,22 @@ def test_missing_seeds_are_named_unless_seeds_do_not_pair(frame, load, refusal):
     frame[:11].to_csv("r.csv", index=False)
     assert 'method="scaled", lr=0.5 has no row for seed 2' in refusal(TASK + "results: r.csv")
     assert load(TASK + "results: r.csv\npaired: false").design.seeds == (0, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("prediction", "named"),
+    [
+        ('mean(loss, method="raw", lr=0.5) > 1', 'no row for (method="raw", lr=0.5)'),
+        (
+            'all(mean(loss, method="raw", lr=x) > 1 for x in lr)',
+            'no row for (method="raw", lr=0.5)',
+        ),
+        ('mean(loss, method="raw") > mean(loss, method="scaled")', "has no results for lr=0.5"),
+    ],
+)
+def test_a_prediction_that_reads_a_hole_in_the_results_is_refused(
+    prediction, named, frame, refusal
+):
+    frame.query("method != 'raw' or lr != 0.5").to_csv("r.csv", index=False)
+    stated = f"hypotheses: [{{statement: So., prediction: '{prediction}'}}]"
+    assert named in refusal(f"{TASK}results: r.csv\n{stated}")

@@ -7,15 +7,18 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 import evigraph
+from evigraph.tasks.loading import load_task
+from evigraph.testing import Simulation
 from evigraph.viewer.report import notebook_html
 from evigraph.viewer.serving import Viewer
 from evigraph_actors import cast
 from evigraph_actors.manuscript.paper import provenance
 from evigraph_events import catalogue as c
+from evigraph_events.blobs import Blobs
 from evigraph_events.effects import ModelAnswered
 from evigraph_events.log import LOG, LogWriter
-from evigraph_events.task import Reference, Stated
-from tests.support import papers, scripted
+from evigraph_events.task import Budget, Reference, Settings, Stated
+from tests.support import papers, scripted, tuning
 from tests.support.simulations import bare_goal, cell, run_bare_goal
 
 CODE = "def run(method, dataset, seed):\n    return fit(method, dataset, seed)\n"
@@ -224,3 +227,14 @@ def test_a_notebook_shows_the_verdicts_and_a_working_report(page, tmp_path):
     expect(report.locator(".node")).to_have_count(14)
     report.get_by_role("tab", name="Results").click()
     expect(report.locator(".plot")).to_have_count(2)
+
+
+def test_the_paper_draws_each_conditions_mean_curve(show, tmp_path):
+    for name, text in tuning.FILES.items():
+        (tmp_path / name).write_text(text)
+    blobs = Blobs()
+    task = load_task(tmp_path / "task.yaml", blobs).task
+    page = show(Simulation(task, Settings("none", Budget(), offline=True), blobs).run(tuning.cell))
+    charts = page.get_by_role("img", name="Loss in nats by Epoch")
+    expect(charts.locator("path")).to_have_count(2 * 2)
+    expect(page.locator(".legend").first).to_have_text("steadyshaky")

@@ -1,15 +1,12 @@
 """For each kind of source: what a cell runs, what its result depends on, and how it is read."""
 
-import ast
-import contextlib
 import dataclasses
 import math
 import re
-import warnings
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 
 from evigraph_actors.effects.cells.arguments import arguments, command_words, filled
+from evigraph_actors.imports import libraries
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import CellsRequested, Failed, Measured
 from evigraph_events.study import Code, Command, Supplied, Table
@@ -89,26 +86,7 @@ class _Reported:
 
 def _preload(code: Code, blobs: Blobs) -> tuple[str, ...]:
     """The heavy libraries that the code imports."""
-    sources = {name: blob for name, blob in code.files.items() if name.endswith(".py")}
-    local = {part.removesuffix(".py") for name in sources for part in name.split("/")}
-    names: set[str] = set()
-    for blob in sources.values():
-        with (
-            contextlib.suppress(SyntaxError, ValueError, RecursionError),
-            warnings.catch_warnings(),
-        ):
-            warnings.simplefilter("ignore")
-            names.update(_imported(ast.parse(blobs.get(blob))))
-    return tuple(sorted(n for n in names if _WARM.fullmatch(n) and n.split(".")[0] not in local))
-
-
-def _imported(module: ast.Module) -> Iterator[str]:
-    for node in ast.walk(module):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    return tuple(sorted(filter(_WARM.fullmatch, libraries(code.files, blobs))))
 
 
 class _Scored:

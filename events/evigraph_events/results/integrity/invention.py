@@ -31,7 +31,7 @@ def invented_metrics(modules: Modules, design: Design) -> Iterator[str]:
         if "run" not in functions:
             continue
         run = Formulas(module, functions, functions["run"])
-        for metric in design.metrics:
+        for metric in design.returned:
             parts = run.returned(metric)
             if parts is None:
                 continue
