@@ -1,14 +1,24 @@
 import pytest
+from msgspec.structs import replace
 
-from evigraph.testing import check
+from evigraph.testing import Simulation, check
 from evigraph_actors import cast
 from evigraph_events import catalogue as c
 from evigraph_events.effects import CellsRequested, Failed, ModelCallRequested, Prompt
 from evigraph_events.graph.nodes import NODE_TYPES, RELATIONS, Claim, Hypothesis
 from evigraph_events.research import ReviewIssue
+from evigraph_events.study import Design, Metric
 from evigraph_events.task import Stated
 from tests.support import scripted
-from tests.support.simulations import beats_plain, bodies, cell, own_code, run_bare_goal
+from tests.support.simulations import (
+    BARE,
+    bare_goal,
+    beats_plain,
+    bodies,
+    cell,
+    own_code,
+    run_bare_goal,
+)
 
 
 def verdicts(run):
@@ -140,3 +150,11 @@ def test_no_draft_is_released_while_its_review_has_an_issue():
     run = own_code().run(cell, play=play)
     assert (run.state.status, run.state.research.papers) == ("incomplete", [])
     assert "it overstates" in run.state.reason
+
+
+def test_what_a_model_makes_precise_follows_the_users_description():
+    run = bare_goal()
+    given = Design({}, {"error": Metric("minimize", description="How far off it is.")}, ())
+    run = Simulation(replace(BARE, design=given), run.state.settings, run.blobs)
+    design = run.run(cell, scripted.simulated()).state.research.analysis.design
+    assert design.metrics["error"].description == "How far off it is. In this study: absolute error"

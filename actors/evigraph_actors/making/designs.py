@@ -133,13 +133,15 @@ def _merged(plan: StudyPlan, task: Task) -> Design:
         factors[factor.name] = tuple(dict.fromkeys(levels))
         for level in factor.levels:
             if level.description:
-                descriptions.setdefault(described_as(factor.name, level.value), level.description)
+                key = described_as(factor.name, level.value)
+                descriptions[key] = _refined(descriptions.get(key, ""), level.description)
     metrics, summaries = dict(given.metrics), dict(given.summaries)
     for metric in plan.metrics:
         known = metrics.setdefault(metric.name, Metric(**metric.model_dump(exclude={"name"})))
         if _can_grow(task):
             timing, unit = known.timing or metric.timing, known.unit or metric.unit
-            metrics[metric.name] = msgspec.structs.replace(known, timing=timing, unit=unit)
+            words = _refined(known.description, metric.description)
+            metrics[metric.name] = Metric(known.direction, timing, words, unit)
     for summary in plan.summaries:
         # A given metric keeps its name, direction and description, and leaves the cell.
         stated = metrics.pop(summary.name, summary)
@@ -160,6 +162,13 @@ def _merged(plan: StudyPlan, task: Task) -> Design:
         seeds=given.seeds or tuple(range(plan.seeds)),
         test_fraction=given.test_fraction or plan.test_fraction,
     )
+
+
+def _refined(given: str, planned: str) -> str:
+    """The user's words stay. What a model makes precise follows them, so later steps see it too."""
+    if given in planned or planned in given:
+        return max(given, planned, key=len)
+    return f"{given.rstrip('. ')}. In this study: {planned}"
 
 
 def _faults(plan: StudyPlan, task: Task) -> Iterator[str]:
