@@ -42,6 +42,7 @@ class _Piece:
     bottom: float
     height: float
     bold: bool
+    code: bool
     offset: int = 0
 
 
@@ -65,6 +66,9 @@ def read_pdf(path: Path) -> Document:
     lines = [line for page in pages for line in page if not _is_page_number(line, page)]
     if not lines:
         raise InputError(f"{path} holds no text, as a scan does not; audit its source")
+    # Listings are no claims, unless the whole paper is typewritten.
+    prose = [line for line in lines if not all(piece.code for piece in line)]
+    lines = prose or lines
     body = Counter(round(line[0].height) for line in lines).most_common(1)[0][0]
     for is_row, run in groupby(zip(_rows(lines), lines, strict=True), key=lambda each: each[0]):
         block = [line for _, line in run]
@@ -85,8 +89,9 @@ def _lines(page: pypdfium2.PdfPage) -> list[_Line]:
         _, low, right, top = layer.get_charbox(word.end() - 1, loose=True)
         pdfium.FPDFText_GetFontInfo(layer.raw, word.start(), font, len(font), None)
         bold = re.search(rb"Bold|BX|Medi", font.value) is not None
+        code = re.search(rb"Mono|Cour|Consol|CMTT|SFTT", font.value) is not None
         written = re.sub(r"[\x02\ufffe]", "-", word[0]).translate(_LIGATURES)
-        piece = _Piece(written, left, right, low, max(top - low, 1), bold)
+        piece = _Piece(written, left, right, low, max(top - low, 1), bold, code)
         last = lines[-1][-1] if lines else None
         if last is None or abs(bottom - last.bottom) > last.height * 0.7 or left < last.left:
             lines.append([piece])
@@ -95,6 +100,7 @@ def _lines(page: pypdfium2.PdfPage) -> list[_Line]:
         else:
             last.text, last.right = f"{last.text} {written}", right
             last.bold &= bold or not written[0].isalpha()
+            last.code &= code
     return lines
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from statistics import fmean, median
 from typing import Literal, TypeVar
 
 import msgspec
@@ -116,15 +117,23 @@ def _records(evidence: Evidence, facts: Sequence[str]) -> dict[str, str]:
     for metric, sample in evidence.metrics.items():
         for levels, cell in sample.cells.items():
             values, where = list(cell.values()), dict(zip(evidence.factors, levels, strict=True))
-            spread = f", standard deviation {deviation(values):.4g}" if len(values) > 1 else ""
-            summary = f"mean {sum(values) / len(values):.6g}{spread}, n {len(values)}"
-            records.append(f"{evidence.describe(metric, where)}: {summary}")
+            records.append(f"{evidence.describe(metric, where)}: {_summary(values)}")
     if len(records) > MOST_RECORDS:
         raise InputError(
             f"the results have {len(records):,} records, and a model is shown at most"
             f" {MOST_RECORDS:,}; give only those that the paper reports, or leave out --model"
         )
     return {f"R{number}": record for number, record in enumerate(records, 1)}
+
+
+def _summary(values: list[float]) -> str:
+    low, high = min(values), max(values)
+    if low == high:
+        return f"{low:.6g}, n {len(values)}"
+    return (
+        f"mean {fmean(values):.6g}, standard deviation {deviation(values):.4g}, "
+        f"median {median(values):.5g}, from {low:.5g} to {high:.5g}, n {len(values)}"
+    )
 
 
 def _chunks(document: Document) -> list[_Chunk]:
