@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import unidiff
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchSet
 
 from evigraph.tasks.document import Document
 from evigraph.tasks.keys import RoundKeys, TaskKeys
@@ -101,8 +102,8 @@ def _paper(path: Path, packer: Packer) -> Blob:
 def read_edits(path: Path, known: dict[str, Blob], repository: str) -> Iterator[Edit]:
     text = read_text(path, _LARGEST).replace("\r\n", "\n")
     try:
-        patched = unidiff.PatchSet(text)
-    except unidiff.UnidiffParseError as error:
+        patched = PatchSet(text)
+    except UnidiffParseError as error:
         raise InputError(f"{path} is not a unified diff: {error}") from None
     if text.strip() and not patched:
         raise InputError(f"{path} is not a unified diff; make one with `git diff` or `diff -u`")

@@ -93,7 +93,7 @@ class Simulation:
             for index in range(effect.size):
                 if index not in state.open.outcomes[effect.id]:
                     found = cell(*effect.cell(index))
-                    outcome = found if isinstance(found, Failed) else Measured((found,))
+                    outcome = found if isinstance(found, Failed) else Measured(({**found},))
                     yield CellFinished(effect.id, index, outcome, 0.0, self._environment)
         elif isinstance(effect, ModelCallRequested) and model:
             reply = model(self.blobs.value(effect.prompt, Prompt)).encode()

@@ -123,7 +123,7 @@ def _pilots(research: Research) -> Iterator[Trial]:
 def _paper(run: Run) -> Paper:
     from evigraph_actors.manuscript.markdown import to_markdown
     from evigraph_actors.manuscript.paper import released_document
-    from evigraph_events.results.expression import parse
+    from evigraph_events.results.expression import parse_recorded
 
     document, executions = released_document(run.state, run.blobs), run.state.research.executions
     designs = {
@@ -134,5 +134,5 @@ def _paper(run: Run) -> Paper:
     return Paper(
         replace(document, references=()),
         [(work.key, reference_text(work)) for work in document.references],
-        {text: tuple(parse(text, design).metrics) for text, design in designs.items()},
+        {text: tuple(parse_recorded(text, design).metrics) for text, design in designs.items()},
     )

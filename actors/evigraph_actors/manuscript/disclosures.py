@@ -227,8 +227,16 @@ def _checks(sources: Sources, settings: Settings, *, by_code: bool) -> str:
     elif not by_code:
         text += " Code alone reviewed the prose; explanations in it are conjectures, not findings."
     proposer = settings.model_for("hypotheses")
-    if proposer != "none" and any(c.hypothesis.origin != "user" for c in sources.chains):
-        text += f" A model ({proposer}) turned the goal into hypotheses."
+    is_proposed = any(chain.hypothesis.origin != "user" for chain in sources.chains)
+    if proposer != "none" and is_proposed and not sources.task.adaptation:
+        if isinstance(sources.task.source, Table) and not settings.is_capable("analyzer"):
+            text += (
+                " Code matched the goal to a catalogue of experiments and wrote the hypotheses. "
+                f"A model ({proposer}) chose the follow-up directions from that catalogue and "
+                "suggested the mechanisms."
+            )
+        else:
+            text += f" A model ({proposer}) turned the goal into hypotheses."
     if sources.research.opinions:
         text += " A model judged whether what models proposed fits the goal; it saw no result."
     else:

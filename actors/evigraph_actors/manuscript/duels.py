@@ -58,8 +58,11 @@ def _duels(chain: Chain, record: Comparison, term: tree.Compare) -> list[Duel]:
     rivals: Sequence[tree.Quantity] = [pair.b]
     if isinstance(best := pair.b, tree.Reduction) and best.function != "mean" and not best.guards:
         # To pass the best of several is to pass them all. Any other outcome is about that one.
-        value, passed = chain.measured.estimate, "higher" if best.function == "max" else "lower"
-        leaders = [x for x in best.items if value(tree.source(x)) == value(tree.source(best))]
+        value, passed = (
+            chain.measured.estimates.value,
+            "higher" if best.function == "max" else "lower",
+        )
+        leaders = [x for x in best.items if value(x) == value(best)]
         rivals = best.items if outcome == passed else leaders[:1]
     found = [
         Duel(pair.a, rival, outcome)
@@ -74,9 +77,7 @@ def _duels(chain: Chain, record: Comparison, term: tree.Compare) -> list[Duel]:
 def _outcome(chain: Chain, record: Comparison, pair: Contrast) -> Outcome | None:
     if pair.relation in ("==", "!="):
         return None
-    gap = chain.measured.estimate(tree.source(pair.a)) - chain.measured.estimate(
-        tree.source(pair.b)
-    )
+    gap = chain.measured.estimates.value(pair.a) - chain.measured.estimates.value(pair.b)
     if "not_assessable" in (record.verdict, chain.claim.verdict):
         return "seen higher" if gap > 0 else "seen lower" if gap else None
     # A case that is settled inside an open prediction was not corrected for being singled out.

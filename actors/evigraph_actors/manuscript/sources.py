@@ -18,7 +18,7 @@ from evigraph_events.graph.nodes import Claim, Finding, Gap, Hypothesis
 from evigraph_events.research import Execution, Literature
 from evigraph_events.results import tree
 from evigraph_events.results.evaluation import Estimates, evaluate
-from evigraph_events.results.expression import Expression, parse
+from evigraph_events.results.expression import Expression, parse_recorded
 from evigraph_events.results.judgement import Comparison, Verdict
 from evigraph_events.results.names import level_name
 from evigraph_events.results.prose.phrases import Phrases
@@ -51,10 +51,10 @@ class Measurements:
         self.results = Results.decode(blobs.get(execution.results))
         self.parse = cache(self._parse)
         self.value = cache(self._value)
-        self._estimates = Estimates(self.results)
+        self.estimates = Estimates(self.results)
 
     def _parse(self, text: str) -> Expression:
-        return parse(text, self.design)
+        return parse_recorded(text, self.design)
 
     def _value(self, text: str) -> Trace:
         """Raises `ExpressionError`."""
@@ -75,12 +75,12 @@ class Measurements:
     def count(self, metric: str, condition: Condition) -> int:
         """How many values its mean or summary rests on. 0 if they are too few to give one."""
         statistic = self._statistic(metric, condition)
-        count = len(self._estimates.sample(statistic).values)
+        count = len(self.estimates.sample(statistic).values)
         return 0 if (statistic.aggregator, count) == ("std", 1) else count
 
     def mean(self, metric: str, condition: Condition) -> float:
         """The value of `mean(metric, ...)`, with nothing parsed: every condition can be ranked."""
-        return self._estimates.value(self._statistic(metric, condition))
+        return self.estimates.value(self._statistic(metric, condition))
 
     def _statistic(self, metric: str, condition: Condition) -> tree.Statistic:
         if summary := self.design.summaries.get(metric):

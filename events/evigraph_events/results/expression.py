@@ -11,7 +11,9 @@ from evigraph_events.results.unrolling import Unroller
 from evigraph_events.study import Design
 from evigraph_events.values import Condition
 
-__all__ = ["Expression", "ExpressionError", "parse", "parse_prediction"]
+__all__ = ["Expression", "ExpressionError", "parse", "parse_prediction", "parse_recorded"]
+
+MAX_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,16 @@ class Expression:
 
 def parse(text: str, design: Design) -> Expression:
     """A number or a truth value. Raises `ExpressionError`."""
+    if len(text) > MAX_CHARACTERS:
+        raise ExpressionError(
+            f"the expression has {len(text):,} characters and the limit is "
+            f"{MAX_CHARACTERS:,}; use a generator for what repeats"
+        )
+    return parse_recorded(text, design)
+
+
+def parse_recorded(text: str, design: Design) -> Expression:
+    """What code wrote has its generators unrolled, and so may be longer than what is typed."""
     syntax = Syntax(text, design)
     term = Unroller(syntax, design).term(syntax.root, {})
     check_depth(term, tree.children)  # Rebinding a variable deepens a term, not its text.

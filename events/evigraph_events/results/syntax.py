@@ -11,7 +11,6 @@ from evigraph_events.errors import InputError
 from evigraph_events.results.tree import is_plain
 from evigraph_events.study import Design
 
-MAX_CHARACTERS = 20_000
 MAX_DEPTH = 100
 
 _TOO_DEEP = f"the expression nests more than {MAX_DEPTH} deep; use a generator or simplify it"
@@ -48,11 +47,6 @@ class Syntax:
     """One expression's tree. Names such as `val/acc` and `lambda` are masked for the parser."""
 
     def __init__(self, text: str, design: Design) -> None:
-        if len(text) > MAX_CHARACTERS:
-            raise ExpressionError(
-                f"the expression has {len(text):,} characters and the limit is "
-                f"{MAX_CHARACTERS:,}; use a generator for what repeats"
-            )
         self._names: dict[str, str] = {}
         declared = (*design.returned, *design.summaries, *design.factors)
         odd = [name for name in declared if name and not is_plain(name)]

@@ -4,7 +4,7 @@ import math
 from typing import assert_never
 
 from evigraph_events.results import tree
-from evigraph_events.results.expression import parse
+from evigraph_events.results.expression import parse, parse_recorded
 from evigraph_events.results.judgement import Comparison, Judgement, Tally
 from evigraph_events.results.names import counted, exact, number
 from evigraph_events.results.prose.contrasts import contrast
@@ -24,7 +24,7 @@ _EFFECTS = {
 
 def in_words(expression_text: str, design: Design) -> str:
     """A clause for a truth value and a noun phrase for a number, with no capital or full stop."""
-    term, phrases = parse(expression_text, design).term, Phrases(design)
+    term, phrases = parse_recorded(expression_text, design).term, Phrases(design)
     return phrases.clause(term) if isinstance(term, tree.Truth) else phrases.noun(term)
 
 

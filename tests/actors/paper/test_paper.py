@@ -12,6 +12,7 @@ from evigraph_events.catalogue import FilesDerived
 from evigraph_events.results.evaluation import evaluate
 from evigraph_events.results.expression import parse
 from evigraph_events.results.table import Results
+from evigraph_events.study import Metric
 from evigraph_events.task import Pilot, Stated
 from tests.support import scripted
 from tests.support.papers import (
@@ -247,3 +248,21 @@ def test_what_two_names_share_is_said_once():
     assert title(f"{STANDARD} > {RAW}", design={"descriptions": descriptions}) == (
         "On wine, for k-NN, mean accuracy is higher with scaled features than with raw features"
     )
+
+
+def test_the_best_of_more_levels_than_could_be_typed_gets_a_paper():
+    methods = ("standard", *(f"method_with_a_long_name_{n}" for n in range(350)))
+    value = "mean(accuracy, method={}, dataset=d)".format
+    rest = f"max({value('m')} for m in method if m != 'standard')"
+    run = finished(
+        lambda condition, seed: {
+            "accuracy": 1 / (1 + methods.index(condition["method"])) + seed / 9
+        },
+        design={
+            "factors": {"method": methods, "dataset": ("wine", "digits")},
+            "metrics": {"accuracy": Metric("maximize")},
+            "seeds": (0, 1, 2),
+        },
+        hypotheses=(Stated("H1", "So.", f"all({value('standard')} > {rest} for d in dataset)"),),
+    )
+    assert all(x in text_of(run) for x in ("H1 is supported", "350 methods other than standard"))

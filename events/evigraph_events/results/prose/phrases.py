@@ -28,6 +28,7 @@ from evigraph_events.values import Level
 
 Filters = Sequence[tuple[str, Level]]
 
+_MOST_NAMED = 8
 _PLACE = re.compile(r"data|task|benchmark|corpus|suite|environment|^env$|problem|domain", re.I)
 _AMOUNT: dict[Relation, str] = {
     ">": "more than",
@@ -235,8 +236,13 @@ class Phrases:
             return f"the {many:,} pairs of {kind}"
         if any(map(is_other, levels)):
             return f"the {many:,} other {kind}"
-        if set(levels) == set(self.design.factors[factor]):
+        named = set(levels)
+        left_out = [level for level in self.design.factors[factor] if level not in named]
+        if not left_out:
             return f"the {many:,} {kind}"
+        if many > max(_MOST_NAMED, len(left_out)):
+            others = series([self._level(factor, level) for level in left_out])
+            return f"the {many:,} {kind} other than {others}"
         return series([self._level(factor, level) for level in levels])
 
     def _level(self, factor: str, level: Level) -> str:
