@@ -82,5 +82,5 @@ def _patch_lines(baseline: Files, files: Files, blobs: Blobs) -> Iterator[str]:
         sides = [(baseline.get(name), f"a/{name}"), (files.get(name), f"b/{name}")]
         old, new = (re.findall(r"[^\n]*\n|[^\n]+", _text(blobs, b)) if b else [] for b, _ in sides)
         labels = [label if blob else "/dev/null" for blob, label in sides]
-        for line in difflib.unified_diff(old, new, *labels):
+        for line in difflib.unified_diff(old, new, labels[0], labels[1]):
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
