@@ -1,5 +1,8 @@
 """An ARC-Bench manifest as a task. Its rubric is for judges, and is never opened."""
 
+import re
+from collections.abc import Iterable
+from itertools import islice, product
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
@@ -7,12 +10,14 @@ from pydantic import ConfigDict, Field
 from evigraph.tasks.document import Document
 from evigraph.tasks.keys import Direction, Keys, Text
 from evigraph.tasks.validation import validated
+from evigraph_events.errors import InputError
 
 # Keys that only a manifest has. Any other key beside them is read as in a task file.
 _OWN_KEYS = (
     *("id", "title", "arxiv_id", "venue", "paper_asset", "rubric_path"),
     *("synthesis", "hypotheses", "experiment_design"),
 )
+_MOST_EXPANDED = 1000
 
 
 class _Part(Keys):
@@ -57,11 +62,24 @@ def is_manifest(document: Document) -> bool:
     return "experiment_design" in document.values
 
 
+def _expanded(levels: Iterable[_Level]) -> list[_Level]:
+    """`tree_depth{2,4}` is short for two levels."""
+    found = []
+    for level in levels:
+        parts = re.split(r"\{([^{}]*,[^{}]*)\}", level.name)
+        choices = [[c.strip() for c in p.split(",")] if n % 2 else [p] for n, p in enumerate(parts)]
+        names = ["".join(name) for name in islice(product(*choices), _MOST_EXPANDED + 1)]
+        if len(names) > _MOST_EXPANDED:
+            raise InputError(f"{level.name} stands for more than {_MOST_EXPANDED:,} levels")
+        found += [level.model_copy(update={"name": name}) for name in names]
+    return found
+
+
 def as_task_file(document: Document) -> tuple[Document, dict[str, str]]:
     """The manifest in the keys of a task file, and its levels in words."""
     manifest = validated(_Manifest, document)
     plan = manifest.experiment_design
-    factors = {"condition": tuple(plan.conditions), "dataset": plan.datasets}
+    factors = {"condition": _expanded(plan.conditions), "dataset": _expanded(plan.datasets)}
     baselines = "\n".join(["Baselines:", *(f"- {line}" for line in plan.baselines)])
     needs = plan.compute_requirements
     if isinstance(needs, dict):
@@ -85,7 +103,7 @@ def as_task_file(document: Document) -> tuple[Document, dict[str, str]]:
     lines = dict.fromkeys([("factors",), ("metrics",)], document.lines["experiment_design",])
     descriptions = {
         level.name: words
-        for level in (*plan.conditions, *plan.datasets)
+        for level in (*factors["condition"], *factors["dataset"])
         if (words := " ".join(filter(None, (level.description, level.source))))
     }
     return Document(document.path, values, lines | document.lines), descriptions
