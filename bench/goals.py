@@ -2,8 +2,12 @@
 
     python bench/goals.py [SET ...]
 
-The goals in bench/goals are model-written and model-labelled. Framing sees no row, so
-tables.json holds only the profiles of nine real tables: Palmer penguins, Titanic passengers,
+A reading is right if its arms, metric, direction and margin are the label's. The goals in
+bench/goals are model-written and model-labelled. Each set was used to mend the reader, so only
+the first-try figure at its head says how unseen goals fare.
+
+Framing sees no row, so tables.json holds only profiles. Those of iris, California housing and
+product reviews are model-written. Nine are of real tables: Palmer penguins, Titanic passengers,
 credit scoring, Sacramento house sales, telecom churn, fast-food nutrition, and scikit-learn's wine,
 breast cancer and diabetes tables.
 """
@@ -16,7 +20,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from evigraph_actors.effects.models.local import DEFAULT_MODEL, LocalModel
-from tests.support.goal_sets import goals, mark
+from tests.support.goal_sets import SETS, goals, mark
 
 
 def main(names: list[str]) -> None:
@@ -31,9 +35,9 @@ def main(names: list[str]) -> None:
             for side, counts in marks.items():
                 print(
                     f"{name}, {side} the catalogue: {counts['right']} of {counts.total()} right, "
-                    f"{counts['refused']} refused, {counts['another question']} another question"
+                    f"{counts['refused']} refused, {counts['wrong']} wrong"
                 )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["tuning", "held_out"])
+    main(sys.argv[1:] or SETS)

@@ -1,9 +1,20 @@
-"""The model-labelled goals of bench/goals, and how a reading of one is marked."""
+"""The model-labelled goals of bench/goals, and how a reading of one is marked.
 
+A line is `table | goal | label`. A goal beyond the catalogue has no label. A label is one or more
+of these claims, with `;` between them, and each may end in `@metric`:
+
+    a ~ b ~ c               these arms, in any direction, with no margin
+    a > b, a > b by 0.02    a does better; a negative margin is a shortfall, and 5% is relative
+    a >= 0.8                a does at least this well
+    a > b more than c > d   the first gain is the larger
+
+An arm is a family and its settings: `knn scaling=none`. `*` is any learner, or any value.
+"""
+
+import re
 from pathlib import Path
 
 import msgspec
-from ruamel.yaml import YAML
 
 from evigraph_actors.tables.framing import asked_by_goal
 from evigraph_actors.turn import BlockedError
@@ -12,16 +23,17 @@ from tests.support.table_turns import played, table_research
 
 FOLDER = Path(__file__).parents[2] / "bench" / "goals"
 TABLES = msgspec.json.decode((FOLDER / "tables.json").read_bytes(), type=dict[str, Table])
+SETS = sorted(path.stem for path in FOLDER.glob("*.txt"))
 
 
 def goals(name):
-    """Rows of table, goal and, unless it is beyond the catalogue, arms and perhaps a metric."""
-    return YAML(typ="safe").load(FOLDER / f"{name}.yaml")
+    lines = (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
 
 
 def mark(row, reply):
-    """`right`, `refused` or `another question`, with what was read."""
-    name, goal, *expected = row
+    """`right`, `refused` or `wrong`, with what was read."""
+    name, goal, *label = row
     research = table_research(goal, TABLES[name])
     try:
         comparisons = played(
@@ -31,26 +43,67 @@ def mark(row, reply):
             reply,
         )
     except BlockedError as error:
-        return "refused" if expected else "right", str(error)
-    arms = list(dict.fromkeys(arm for comparison in comparisons for arm in comparison.arms))
-    metrics = {comparison.metric for comparison in comparisons}
-    read = f"{[{'model': arm.model} | arm.changes() for arm in arms]} on {sorted(metrics)}"
-    wanted = expected[0] if expected else []
-    is_right = (
-        all(any(_is(arm, want) for arm in arms) for want in wanted)
-        and all(any(_is(arm, want) for want in wanted) for arm in arms)
-        and set(expected[1:] or metrics) == metrics
+        return "refused" if label else "right", str(error)
+    claims = label[0].split("; ") if label else []
+    is_right = all(any(_fits(c, claim) for claim in claims) for c in comparisons) and all(
+        any(_is(arm, want) for c in comparisons if _fits(c, claim) for arm in c.arms)
+        for claim in claims
+        for want in _parts(claim)[0]
     )
-    return "right" if is_right else "another question", read
+    return "right" if is_right else "wrong", "; ".join(map(_shown, comparisons))
+
+
+def _parts(claim):
+    arms, sign, amount, metric = re.fullmatch(
+        r"(.*?)(?: (by|>=) (\S+))?(?: @(\w+))?", claim
+    ).groups()
+    return re.split(" (?:~|>|more than) ", arms), sign, amount or "0", metric
+
+
+def _fits(comparison, claim):
+    wanted, sign, amount, metric = _parts(claim)
+    arms = comparison.arms
+    if " > " in claim:
+        has_arms = (
+            bool(comparison.rivals)
+            and bool(comparison.versus) == (" more than " in claim)
+            and _is(arms[0], wanted[0])
+            and all(any(_is(arm, want) for want in wanted[1:]) for arm in arms[1:])
+        )
+    else:
+        has_arms = all(any(_is(arm, want) for want in wanted) for arm in arms)
+    return (
+        has_arms
+        and (sign == ">=") == (not comparison.rivals)
+        and metric in (None, comparison.metric)
+        and _amount(comparison) == amount
+    )
 
 
 def _is(arm, want):
-    """It differs from the default in just the wanted settings. `any` is any such value."""
-    want = {"model": want} if isinstance(want, str) else {"model": "any"} | want
-    have = arm.model_dump(mode="json")
-    is_learner = want["model"] != "any" or arm.model != "baseline"
+    """It differs from the default in just the wanted settings."""
+    family, *pairs = want.split()
+    wanted, have = dict(pair.split("=") for pair in pairs), _settings(arm)
     return (
-        is_learner
-        and set(want) == {"model", *arm.changes()}
-        and all(value in ("any", have[key]) for key, value in want.items())
+        (family == arm.model or (family == "*" and arm.model != "baseline"))
+        and wanted.keys() == have.keys()
+        and all(value in ("*", have[key]) for key, value in wanted.items())
     )
+
+
+def _settings(arm):
+    def text(value):
+        if isinstance(value, tuple):
+            return ",".join(sorted(value)).replace(" ", "_")
+        return f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+    return {key: text(value) for key, value in arm.changes().items()}
+
+
+def _amount(comparison):
+    return f"{comparison.amount * 100:g}%" if comparison.is_relative else f"{comparison.amount:g}"
+
+
+def _shown(comparison):
+    arms = [" ".join([a.model, *map("=".join, _settings(a).items())]) for a in comparison.arms]
+    return f"{arms[0]} > {', '.join(arms[1:])} by {_amount(comparison)} @{comparison.metric}"

@@ -14,8 +14,8 @@ from evigraph_actors.tables.conditions import (
     with_recipes,
 )
 from evigraph_actors.tables.designing import design_study
-from evigraph_actors.tables.goals.mentions import BeyondError
 from evigraph_actors.tables.goals.reading import read
+from evigraph_actors.tables.goals.sentence import BeyondError
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_events.study import Design, Table
 from evigraph_sandbox.tables.metrics import metrics_for

@@ -1,5 +1,6 @@
 """How a table is split, prepared and scored, in words."""
 
+import math
 from collections.abc import Iterator
 
 from evigraph_actors.tables.naming import listed
@@ -24,10 +25,13 @@ _PREPARATION = {
 
 
 def keeps_copies_together(table: Table) -> bool:
-    """Among a few coarse columns, equal rows are chance. Among fine ones, they are copies."""
+    """Among a few coarse columns, equal rows are chance. Among fine or many, they are copies."""
     fine = sum(c.kind != "category" and c.distinct >= 30 for c in table.features)
     has_text = any(column.kind == "text" and column.distinct >= 30 for column in table.features)
-    return (fine >= 3 or has_text) and not (table.group or table.time)
+    # Two-valued columns are left out, as they are often the dummies of one category.
+    combinations = math.prod(c.distinct for c in table.features if c.distinct > 2)
+    is_sparse = combinations >= 1000 * table.rows
+    return (fine >= 3 or has_text or is_sparse) and not (table.group or table.time)
 
 
 def protocol(table: Table, design: Design) -> str:

@@ -3,7 +3,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from evigraph_actors.tables.conditions import check_table, protocol, table_design
+from evigraph_actors.tables.conditions import check_table, layout, protocol, table_design
 from evigraph_actors.tables.exploring import explore
 from evigraph_actors.tables.framing import frame
 from evigraph_actors.turn import BlockedError
@@ -14,7 +14,7 @@ from evigraph_events.graph.nodes import Problem
 from evigraph_events.research import Literature
 from evigraph_events.results.expression import parse_prediction
 from evigraph_events.study import Design
-from tests.support.goal_sets import TABLES, goals, mark
+from tests.support.goal_sets import SETS, TABLES, goals, mark
 from tests.support.table_turns import played, table_research
 
 CREDIT = TABLES["credit"]
@@ -35,10 +35,53 @@ def short(prediction):
     return prediction.replace("condition=", "").replace('"', "").replace("mean", "")
 
 
-@pytest.mark.parametrize("row", goals("tuning"), ids=lambda row: row[1])
-def test_a_goal_gets_its_experiment_or_is_refused(row):
-    verdict, read = mark(row, first_option)
-    assert verdict == "right", read
+@pytest.mark.parametrize("name", SETS)
+def test_no_goal_gets_another_experiment_and_few_are_refused(name):
+    marks = {row[1]: mark(row, first_option) for row in goals(name)}
+    assert {goal: read for goal, (verdict, read) in marks.items() if verdict == "wrong"} == {}
+    assert sum(verdict == "refused" for verdict, _ in marks.values()) <= 0.1 * len(marks)
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["svm > knn by 0.02 @f1", "knn > svm @f1", "knn > svm by 0.02 @mcc", "knn > lda by 0.02", None],
+)
+def test_the_marking_checks_direction_margin_metric_and_arms(label):
+    row = ["credit", "Does kNN beat an SVM by 0.02 F1?"]
+    assert mark([*row, "knn > svm by 0.02 @f1"], first_option)[0] == "right"
+    assert mark([*row, label] if label else row, first_option)[0] == "wrong"
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Does zorbing help kNN?",
+        "Does kNN beat an SVM after zorbing?",
+        "Does kNN beat an SVM for zorbing applicants?",
+        "Does a zorbing kNN beat an SVM?",
+        "Does kNN beat an SVM in zorbing?",
+        "Does dropping income and zorbing hurt?",
+        "Does kNN beat an SVM? Use zorbing.",
+        "We must use zorbing. Does kNN beat an SVM?",
+    ],
+)
+def test_a_word_that_could_change_the_experiment_is_named(wording):
+    with pytest.raises(BlockedError, match='needs a stronger model: "zorbing" could change'):
+        framed(wording)
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Does kNN beat an SVM at predicting zorbing?",
+        "Does kNN beat an SVM on our zorbing data?",
+        "My zorbing coach says that kNN beats an SVM.",
+        "We lend to zorbing clubs. Does kNN beat an SVM?",
+        "Will a customer leave? Does kNN beat an SVM?",
+    ],
+)
+def test_talk_of_the_subject_changes_nothing(wording):
+    assert short(framed(wording).asked[0].prediction) == "(accuracy, knn) > (accuracy, svm)"
 
 
 @pytest.mark.parametrize(
@@ -85,7 +128,7 @@ def test_a_loose_hint_is_not_studied_unless_the_model_agrees():
         framed("Which units are sold most?", reply=lambda *_: '{"answer": "other"}')
 
 
-@pytest.mark.parametrize("row", [r for r in goals("tuning") if len(r) > 2][::4], ids=lambda r: r[1])
+@pytest.mark.parametrize("row", [r for r in goals("set1") if len(r) > 2][::3], ids=lambda r: r[1])
 def test_exploring_adds_two_directions_and_keeps_the_goals_conditions(row):
     research = table_research(row[1], TABLES[row[0]])
     first = played(frame, research, "local/model", first_option)
@@ -164,3 +207,11 @@ def test_a_condition_that_cannot_run_as_named_is_refused(settings, message):
 def test_a_table_too_small_to_split_is_refused(fields, message):
     with pytest.raises(InputError, match=message):
         check_table(replace(CREDIT, **fields), Design({}, {}, ()), Blobs())
+
+
+@pytest.mark.parametrize(("columns", "is_together"), [(3, False), (12, True)])
+def test_equal_rows_are_copies_unless_chance_explains_them(columns, is_together):
+    answers = [replace(CREDIT.features[5], name=f"q{n}", distinct=5) for n in range(columns)]
+    survey = replace(CREDIT, features=tuple(answers))
+    design, table = table_design(survey, [], {"a": {"model": "knn"}}, [])
+    assert layout(table, design).copies_together == is_together

@@ -27,7 +27,7 @@ def check_local(name: str, offline: bool) -> None:
     if importlib.util.find_spec("mistralrs") is None:
         raise InputError(
             f"{name} needs the mistralrs package, which is not installed. It is built for Linux "
-            f"(x86-64, ARM64), Apple silicon and Windows, and this is {platform.system()} on "
+            f"(x86-64, ARM64) and Apple silicon, and this is {platform.system()} on "
             f"{platform.machine()}. Install it, or give another --model, such as ollama/NAME"
         )
     try:

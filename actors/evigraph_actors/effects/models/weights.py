@@ -1,7 +1,9 @@
 """Where an embedded model's files are, and their download into the Hugging Face cache."""
 
 import json
+import sys
 from pathlib import Path
+from typing import Any
 
 from evigraph_events.errors import UnavailableError
 
@@ -33,9 +35,31 @@ def on_disk(source: str) -> Path | None:
 def download(hub_id: str) -> Path:
     """Fetch what is missing, with a progress bar on stderr."""
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        """Of the hub's three bars, the one for bytes on disk, on the line below a run's status."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            # A live status redirects sys.stderr, and would print each update as a new line.
+            is_terminal = bool(sys.__stderr__ and sys.__stderr__.isatty())
+            is_wanted = options.get("name") == "huggingface_hub.snapshot_download"
+            options |= {
+                "desc": f"Downloading {hub_id.partition('/')[2]}",
+                "disable": not (is_wanted and options.get("unit") == "B"),
+                "file": sys.__stderr__,
+                "position": int(is_terminal),
+                "mininterval": 0.2 if is_terminal else 10,
+                "leave": False,
+            }
+            super().__init__(*args, **options)  # type: ignore[no-untyped-call]
+
+        def set_description(self, *_: Any, **__: Any) -> None:
+            """The hub renames a bar when it is done, and never closes it."""
+            self.close()
 
     try:
-        return Path(snapshot_download(hub_id, allow_patterns=_NEEDED))
+        return Path(snapshot_download(hub_id, allow_patterns=_NEEDED, tqdm_class=Bar))
     # The hub's client raises its HTTP library's errors as well as its own.
     except Exception as error:
         raise UnavailableError(

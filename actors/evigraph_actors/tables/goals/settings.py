@@ -1,8 +1,9 @@
 """The values of one setting that a sentence sets against each other."""
 
+import re
 from dataclasses import dataclass
 
-from evigraph_actors.tables.goals.mentions import BeyondError, Sentence
+from evigraph_actors.tables.goals.sentence import OFF, BeyondError, Mention, Sentence, Step, T
 from evigraph_actors.tables.goals.vocabulary import Changes
 from evigraph_events.study import Table
 from evigraph_sandbox.tables.recipes import FAMILIES_WITH, Family, Recipe
@@ -29,6 +30,9 @@ _USUAL: dict[str, tuple[object, object]] = {
     "pca": (0.95, None),
     "train_fraction": (0.5, 1),
     "distance": ("manhattan", "euclidean"),
+    "text": ("counts", "tfidf"),
+    "tuned": (True, False),
+    "bagging": (True, False),
 }
 """For a setting that is named with no value: the value to try, and what to hold it against."""
 
@@ -48,7 +52,9 @@ _WAYS: dict[str, tuple[object, ...]] = {
     "n_neighbors": (15, 5, 1),
     "max_depth": (3, 6, None),
 }
-_FEWER = {"n_neighbors": 1, "n_estimators": 10, "hidden_units": 20}
+_TRIED_IS_LESS = {"C", "max_depth", "learning_rate", "pca", "train_fraction", "select"}
+_MORE = r"more|higher|larger|bigger|increas\w+|rais\w+|deep(?:er)?"
+_LESS = r"fewer|less|lower\w*|smaller|decreas\w+|reduc\w+"
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,8 @@ def usual_family(setting: str) -> Family:
 
 
 def value_of(setting: str, given: object, table: Table) -> object:
+    if given == OFF:
+        return _reference(setting)
     if given is not None:
         return None if given == "unlimited" else given
     return max(len(table.features) // 2, 1) if setting == "select" else _USUAL[setting][0]
@@ -76,46 +84,70 @@ def of_setting(
 ) -> Contest:
     base = Recipe.model_validate(model)
     values = [value_of(setting, value, table) for value in given]
-    usual, reference = _USUAL.get(setting, (None, Recipe.model_fields[setting].default))
     if given == [None]:
-        if setting == "imbalance" and (
-            base.model in ("knn", "lda") or sentence.says(r"resampl\w+")
-        ):
-            values = ["oversample"]
-        elif setting == "penalty" and base.model != "linear":
-            raise BeyondError(f"{base.model} has no one penalty; name the setting to vary")
-        elif setting == "scaling" and sentence.says(r"scalers?|(?:which|best|choice of) scaling"):
-            values = ["standard", "minmax", "robust"]
-        elif setting in _WAYS and sentence.says(
-            r"which|best|how (?!much)\w+|way|choice|strateg\w+|methods?"
-        ):
-            values = list(_WAYS[setting])
-        elif setting in _FEWER and sentence.says("fewer|smaller"):
-            values = [_FEWER[setting]]
-    elif setting == "imputation" and sentence.says(r"imput\w+|fill\w*") and values == ["drop_rows"]:
-        first = next(step.value for step in sentence.steps if step.value[0] == setting)
-        values.insert(first[1] is not None, "median")
-    elif setting == "imputation" and values != ["median"]:
+        values = _unstated(setting, base, sentence) or values
+    reference = _reference(setting)
+    if setting == "imputation" and values != ["median"]:
         reference = "median"
-    if len(values) == 1:
-        values = [*values, reference] if values != [reference] else [*values, usual]
-    elif len(values) == 2 and sentence.says(r"from (?:\S+ ){1,4}to"):
-        values.reverse()
+    is_single = len(values) == 1
+    if is_single:
+        values.append(_switched_on(setting) if values == [reference] else reference)
     elif sentence.says(r"or|which|helps?|improves?") and _is_list_of_remedies(
         setting, values, sentence
     ):
         values.append(reference)
-    is_reduction = values[1] == reference and (
-        setting in ("train_fraction", "train_rows", "pca", "select")
+    is_reduction = given == [OFF] or (
+        values[1] == reference and setting in ("train_fraction", "train_rows", "pca", "select")
     )
-    if given == [None] and (
-        (setting == "max_depth" and sentence.says("deep(?:er)?"))
-        or (setting == "train_fraction" and sentence.says("more"))
+    steps = [step for step in sentence.steps if step.value[0] == setting]
+    is_bare = given == [None] and not sentence.precedes("with|without|using", steps[0])
+    if is_bare and sentence.models and all(is_yardstick(step, sentence) for step in steps):
+        raise BeyondError("it sets a model against a step")
+    if is_single and (
+        all(is_yardstick(step, sentence) for step in steps)
+        or (given == [None] and _asks_for_the_opposite(setting, steps[0], sentence))
     ):
         values.reverse()
         is_reduction = False
     arms = dict.fromkeys(base.changed({setting: value}) for value in values)
     return Contest(tuple(arms), setting, is_reduction)
+
+
+def is_yardstick(mention: Mention[T], sentence: Sentence) -> bool:
+    """As in "is the default better than C=10?", where the arm put forward goes unnamed."""
+    families = {model.value["model"] for model in sentence.models}
+    return len(families) < 2 and "baseline" not in families and sentence.is_rival(mention)
+
+
+def _reference(setting: str) -> object:
+    return _USUAL[setting][1] if setting in _USUAL else Recipe.model_fields[setting].default
+
+
+def _switched_on(setting: str) -> object:
+    if setting not in _USUAL:
+        raise BeyondError(f"it is not clear what to compare {setting} with")
+    return _USUAL[setting][0]
+
+
+def _unstated(setting: str, base: Recipe, sentence: Sentence) -> list[object]:
+    """The values for a setting that is named with none, where they are not the usual one."""
+    if setting == "imbalance" and (base.model in ("knn", "lda") or sentence.says(r"resampl\w+")):
+        return ["oversample"]
+    if setting == "penalty" and base.model != "linear":
+        raise BeyondError(f"{base.model} has no one penalty; name the setting to vary")
+    if setting == "scaling" and sentence.says(r"scalers?|(?:which|best|choice of) scaling"):
+        return ["standard", "minmax", "robust"]
+    if sentence.says(r"which|best|optimal|how (?!much)\w+|way|choice|strateg\w+|methods?"):
+        return list(_WAYS.get(setting, ()))
+    return []
+
+
+def _asks_for_the_opposite(setting: str, step: Step, sentence: Sentence) -> bool:
+    """As "fewer trees" does, where the value to try is more than the default."""
+    size = _MORE if setting in _TRIED_IS_LESS else _LESS
+    return sentence.precedes(f"(?:{size})(?: the)?(?: number of| tree| max)?", step) or bool(
+        re.match(rf"(?:{size})\b", sentence.text[step.start : step.end])
+    )
 
 
 def _is_list_of_remedies(setting: str, values: list[object], sentence: Sentence) -> bool:

@@ -8,7 +8,10 @@ Changes = dict[str, object]
 _COLUMNS = (
     r"(?:features?|columns?|variables?|inputs?|predictors?|fields?|measurements?|attributes?)"
 )
-_ROWS = r"(?:data(?: ?set)?|rows|examples|samples?|records|observations|cases)"
+_ROWS = (
+    r"(?:data(?: ?set)?|rows|examples|samples?|records|observations|cases|customers|patients|"
+    r"passengers|reviews|houses)"
+)
 _TARGET = r"(?:target|outcome|response|label)"
 _FILL = r"(?:imput\w+|fill\w*)"
 
@@ -22,18 +25,25 @@ METRICS = {
     ): "average_precision",
     r"roc auc|auc roc|auroc|auc|(?:area under the )?roc(?: curve)?|area under the curve": "roc_auc",
     r"log ?loss|cross entropy": "log_loss",
-    r"brier(?: score)?": "brier",
-    r"ece|(?:expected )?calibration error|(?:better|well|best|worse) calibrated": "ece",
+    r"(?:calibration )?brier(?: score)?": "brier",
+    r"ece|(?:expected )?calibration error|(?:better|well|best|worse) calibrat\w+|"
+    r"(?:(?<=hurt )|(?<=harm )|(?<=improve )|(?<=affect ))calibration": "ece",
     r"mcc|matthews(?: correlation)?(?: coefficient)?": "mcc",
     r"rmse|root mean squared? error": "rmse",
     r"mape|(?:mean )?(?:absolute )?percentage error": "mape",
     r"mse|(?:mean )?squared error": "mse",
     r"mae|(?<!median )(?:mean |average )?absolute error": "mae",
     r"r2|r squared?|coefficient of determination": "r2",
-    r"recall|sensitivity|true positive rate": "recall",
+    (
+        r"recall|sensitivity|true positive rate|(?:catch|find|detect)(?:e?s)? more|"
+        r"miss(?:es)? fewer"
+    ): "recall",
     r"precision": "precision",
     r"accuracy": "accuracy",
-    r"(?:training|fit|fitting) (?:time|speed)|faster|quicker|slower|fastest|speeds? up": "fit_seconds",
+    (
+        r"(?:training|fit|fitting) (?:time|speed)|faster|quicker|slower|fastest|speeds? up|"
+        r"slows? down|longer to (?:train|fit)"
+    ): "fit_seconds",
 }
 
 STEPS: dict[str, tuple[str, object]] = {
@@ -74,8 +84,14 @@ STEPS: dict[str, tuple[str, object]] = {
     r"(?:frequency|count) encod\w+": ("encoding", "frequency"),
     r"char(?:acter)?(?: level)? n ?grams?": ("text", "characters"),
     r"bigrams?|word pairs|n ?grams?": ("text", "bigrams"),
-    r"tf ?idf|unigrams?": ("text", "tfidf"),
-    r"bag of words|(?:word|raw|plain) counts": ("text", "counts"),
+    r"tf ?idf(?: ?vectoris\w+)?|unigrams?": ("text", "tfidf"),
+    (
+        r"bag of words|(?:word|raw|plain) counts|count ?vectoris\w+|counts(?= (?:or|vs|"
+        r"and) §)|(?:(?<=§ or )|(?<=§ vs )|(?<=§ and ))counts"
+    ): (
+        "text",
+        "counts",
+    ),
     r"smote": ("imbalance", "smote"),
     r"(?:over|up) ?sampl\w+(?: the \w+ class)?": ("imbalance", "oversample"),
     r"(?:under|down) ?sampl\w+(?: the \w+ class)?": ("imbalance", "undersample"),
@@ -87,7 +103,8 @@ STEPS: dict[str, tuple[str, object]] = {
     r"platt(?: scaling)?|sigmoid(?: calibration)?": ("calibration", "sigmoid"),
     (
         r"(?:log\w*|logarithm\w*)(?<!logistic)(?: transform\w*| scale)?(?: of| on|"
-        rf" to)?(?: the)? {_TARGET}|{_TARGET} (?:on a log scale|(?:be |is )?log(?:ged| transform\w+))"
+        rf" to)?(?: the)? {_TARGET}|{_TARGET} (?:on a log scale|(?:be |is )?log(?:ged|"
+        r" transform\w+))"
     ): ("target_transform", "log"),
     rf"(?:square root|sqrt)(?: transform\w*)?(?: of)?(?: the)? {_TARGET}": (
         "target_transform",
@@ -111,7 +128,7 @@ STEPS: dict[str, tuple[str, object]] = {
     r"cosine(?: distance| similarity)?": ("distance", "cosine"),
     r"l1(?: penalty| regularis\w+)?": ("penalty", "l1"),
     r"l2(?: penalty| regularis\w+)?": ("penalty", "l2"),
-    r"(?:stronger|heavier|more) (?:regularisation|penalty|shrinkage)": ("strength", None),
+    r"(?:stronger|heavier) (?:regularisation|penalty|shrinkage)": ("strength", None),
     r"unregularised|unpenalised|no (?:penalty|regularisation)": ("penalty", "none"),
     (
         r"unlimited(?: depth)?|unpruned|fully grown|full depth|no (?:depth )?limit|"
@@ -160,13 +177,16 @@ MODELS: dict[str, Changes] = {
         r"ones?|\w+ers?)"
     ): {"model": "random_forest"},
     (
-        r"decision ?trees?|(?:classification|regression) trees?|tree|cart|(?:(?<=deep )|"
+        r"decision ?trees?|(?:classification|regression) trees?|tree|cart|trees(?= do|"
+        r" are| benefit| need|"
+        r" care)(?<!\d trees)(?<!more trees)(?<!many trees)(?<!fewer trees)|"
+        r"(?:(?<=deep )|"
         r"(?<=deeper )|(?<=shallow )|(?<=shallower ))trees"
     ): {"model": "decision_tree"},
-    r"(?:k )?nearest neighbours?|k ?nn|kneighbours\w*|(?:distance|neighbour) based": {
+    r"(?:k )?nearest neighbours?|k neighbours|k ?nn|kneighbours\w*|(?:distance|neighbour) based": {
         "model": "knn"
     },
-    r"support vector(?: machines?| classifiers?| regress\w+)?|sv[mcr]s?": {"model": "svm"},
+    r"support vector(?: machines?| classifi\w+| regress\w+)?|sv[mcr]s?": {"model": "svm"},
     r"(?:multi ?layer )perceptrons?|mlps?|neural net(?:work)?s?": {"model": "mlp"},
     r"(?:gaussian )?naive bayes": {"model": "naive_bayes"},
     r"lda|(?:linear )?discriminant analysis": {"model": "lda"},
@@ -185,8 +205,11 @@ TOPICS = {
     r"neighbours?|neighbourhood|k": "n_neighbors",
     r"(?:hidden )?layers?": "hidden_layers",
     r"hidden units|neurons|wider": "hidden_units",
-    r"depths?|deep(?:er)?|shallow(?:er)?|prun\w+": "max_depth",
-    r"leaf(?: size)?|leaves": "min_samples_leaf",
+    r"depths?|deep(?:er)?|shallow(?:er)?": "max_depth",
+    (
+        r"(?:min\w* )?(?:samples (?:per |in a )?)?leaf(?: size)?|"
+        r"(?<!who )(?<!customer )leaves"
+    ): "min_samples_leaf",
     r"c": "C",
     r"alpha|lambda": "alpha",
     r"regularis\w+|penalt\w+|penalis\w+|shrinkage": "penalty",
@@ -195,14 +218,15 @@ TOPICS = {
     r"pca|(?:principal )?components?(?: analysis)?|dimension(?:s|ality)(?: reduction)?": "pca",
     (
         rf"{_COLUMNS} selection|select\w*(?=(?: \S+){{0,4}} {_COLUMNS})|(?:top|best|fewer|"
-        r"most \w+)(?= \d)|(?:top|best|fewer|most (?:informative|useful|important|"
-        rf"relevant)) {_COLUMNS}"
+        r"most \w+)(?= \d+(?! ,| or| and| vs|$))|(?<=\d )(?:best |top )?features|(?:top|"
+        r"best|fewer|most (?:informative|useful|important|"
+        rf"relevant)) {_COLUMNS}(?<=s)"
     ): "select",
     (
         r"(?:training|sample|data ?set)(?: set| data)? size|(?:less|more|fewer|much|many|"
         r"amount of|smaller|size of the|number of|(?<=%) ?of (?:the|my|our)) (?:training |"
         rf"labelled )?(?:{_ROWS}|set)|(?<=\d )(?:training |labelled )?{_ROWS}|"
-        rf"(?<=% )(?:the )?(?:training )?{_ROWS}|learning curve"
+        rf"(?<=% )(?:the )?(?:training )?{_ROWS}|learning curves?|training (?:set|data) grows"
     ): "train_fraction",
     r"(?:re ?)?scal(?:e|es|ed|ing|ers?)|normalis\w+": "scaling",
     rf"{_FILL}|missing(?:ness| values?| data)?|nans?": "imputation",
@@ -211,6 +235,15 @@ TOPICS = {
     r"(?:re|un)?calibrat\w+": "calibration",
 }
 """Settings that a goal names with no value, or with numbers nearby."""
+
+SYNONYMS = {
+    "gender": r"sex",
+    "sex": r"gender",
+    "weight": r".*\bmass",
+    "location": r"lat(?:itude)?|lon(?:g|gitude)?",
+    "coordinates": r"lat(?:itude)?|lon(?:g|gitude)?",
+}
+"""Other words for the columns whose names match."""
 
 KINDS = {
     rf"(?:free )?text(?:ual)?(?: {_COLUMNS})?": "text",
@@ -223,15 +256,21 @@ ANY_MODEL = (
     r"(?:which|what|best|most accurate|compare|different|several|choice of|kind of|"
     r"type of)(?: \w+){0,4} (?:models?|classifiers?|regressors?|algorithms?|learners?|"
     r"methods?|approach\w*|famil\w+)|(?:models?|classifier|"
-    r"algorithm)(?: \w+){0,3} best|model choice"
+    r"algorithm)(?: \w+){0,3} best|model choice|(?:anything|"
+    r"any (?:other )?\w+) (?:beats?|outperforms?)"
 )
 EACH_COLUMN = rf"(?:which|what)(?: \w+){{0,3}} {_COLUMNS}|{_COLUMNS} importances?"
+FIRST_COLUMN = (
+    rf"the (?:single )?(?:best|strongest|most \w+|least \w+) (?:single )?{_COLUMNS}(?<!s)"
+)
 PREDICTABLE = (
     r"(?:can|could|how (?:well|accurately|good)|possible to|"
     r"able to)(?: \S+){0,8} (?:predict|classif|estimat|tell|forecast|identif|detect|"
-    r"distinguish)\w*|predictable|how (?:accurate|good) (?:is|are)|be (?:told apart|distinguished|separated)|"
+    r"determin|diagnos|recognis|spot|"
+    r"distinguish)\w*|predictable|how (?:accurate|good) (?:is|are)|be (?:told apart|"
+    r"distinguished|separated)|"
     r"any (?:\w+ )?signal|^(?:predict|classify)|(?:to|is) predict\w*(?= .* at all)|"
-    r"(?:build|train|fit) a(?: \w+)? (?:model|classifier)"
+    r"(?:build|train|fit|make|need|want)(?: me| us)? a(?: \w+)? (?:model|classifier)"
 )
 
 HINTS = {
@@ -247,3 +286,32 @@ HINTS = {
     "calibration": r"probabilities|over ?confiden\w+",
 }
 """Looser words. They only let the model choose that topic; it may still say none fits."""
+
+COMPANY = {
+    "scaling": r"different|span|come in|put \w+ on|common|step",
+    "imputation": r"rows|records|cells|entries|ones|than (?:dropping|removing) them",
+    "imbalance": r"class(?:es)?|majority|ones",
+    "pca": r"variance|explain\w*|dimensions?|space|first|reduction|fewer",
+    "select": r"few|subset|top|univariate",
+    "train_fraction": r"size|amount|rows|set|fraction",
+    "train_rows": r"size|rows|set",
+    "transform": r"skewed|skew",
+    "target_transform": r"skewed|skew|raw|directly",
+    "polynomial": r"terms?|expansion|order",
+    "encoding": r"high cardinality|levels",
+    "text": r"words?|representation|weighting|vectoris\w+",
+    "max_depth": r"levels",
+    "penalty": r"strength|term",
+    "C": r"strength|parameter",
+    "alpha": r"strength|parameter",
+    "calibration": r"predicted|estimates|trust\w*|reliable",
+    "tuned": r"defaults?|parameters",
+    "r2": r"explain\w*|variance",
+    "recall": r"miss\w*",
+    "precision": r"precise",
+    "ece": r"probabilit\w+",
+    "brier": r"probabilit\w+",
+    "log_loss": r"probabilit\w+",
+    "fit_seconds": r"time|seconds",
+}
+"""Words that add nothing to a setting or a metric once it is named."""
