@@ -38,15 +38,12 @@ def too_many_fields(path: Path, row: object) -> InputError:
 
 def read_delimited(path: Path) -> pd.DataFrame:
     """Every field as text, with the header and any titles still among the rows."""
-    from clevercsv import Detector
-
     text = read_text(path, MOST_BYTES).replace("\0", "")
     if not text.strip():
         raise InputError(f"{path} is empty")
     head = text[:MEGABYTE].split("\n", HEAD)[:HEAD]
     sample = "\n".join(head[:3] + [line for line in head[3:] if len(line) < 2000])
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    separator = (dialect and dialect.delimiter) or ","
+    separator = _separator(sample)
     width = max(line.count(separator) for line in head) + 1
     check_size(path, text.count("\n"), width)
     try:
@@ -67,6 +64,15 @@ def read_delimited(path: Path) -> pd.DataFrame:
         problem = f"a quote in row {begun[1]} is never closed" if begun else str(error)
         raise InputError(f"{path}: {problem}") from None
     return grid.iloc[1:]
+
+
+def _separator(sample: str) -> str:
+    if not re.search(r"[;\t|]", sample):
+        return ","  # There is nothing to choose, and the detector takes 0.1 s to import.
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    return (dialect and dialect.delimiter) or ","
 
 
 def read_workbook(path: Path) -> dict[str, pd.DataFrame]:

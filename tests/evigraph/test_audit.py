@@ -9,6 +9,9 @@ import typst
 
 import evigraph
 from evigraph_events.errors import InputError
+from tests.support import tuning
+from tests.support.literature_server import Paper, literature_server
+from tests.support.loopback import Http
 from tests.support.model_server import OPENAI, model_server
 from tests.support.studies import STUDIES, Study
 
@@ -119,8 +122,6 @@ def test_a_model_rates_claims_but_cannot_clear_a_finding(tmp_path):
 
 
 def test_a_runs_own_paper_passes_and_an_edit_to_it_does_not(tmp_path):
-    from evigraph.auditing.recorded import facts_of
-
     task = f"""goal: Does SVR beat ridge?
 results: {RESULTS}
 metrics: {{rmse: minimize}}
@@ -137,9 +138,84 @@ hypotheses:
         assert (report.findings, report.unverifiable) == ([], [])
         assert report.matched
     assert evigraph.audit(run.paper, run.folder / "results.csv").findings == []
-    assert any(fact.startswith("analysis of") for fact in facts_of(run))
     text = run.paper.read_text()
     for old, new in [("6.88", "6.18"), ("of ridge", "of svr"), ("is contradicted", "is supported")]:
         assert old in text
         edited = written(tmp_path, "edited.md", text.replace(old, new, 1))
         assert evigraph.audit(edited, run.folder).findings, new
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tuning")
+    task, _ = (written(folder, name, text) for name, text in tuning.FILES.items())
+    return evigraph.run(task, out=folder / "run", ray="off", offline=True)
+
+
+def test_the_judge_of_a_run_is_shown_its_task_plans_code_execution_and_analyses(tuned, tmp_path):
+    claim, prompts = "Steady varies less.", []
+
+    def judge(request):
+        if request.title == "SupportDecisions":
+            prompts.append(request.prompt.replace("\\", ""))
+            return {
+                "items": [{"id": "I1", "records": [], "reason": "", "decision": "NOT_SUPPORTED"}]
+            }
+        return {"items": [{"statement": claim, "span": claim}] * (request.title == "ListedClaims")}
+
+    with model_server(judge):
+        evigraph.audit(written(tmp_path, "p.md", claim), tuned.folder, model=OPENAI)
+    for record in (
+        "Is the steady method more stable",
+        'mean(effort, dataset="digits") > mean(effort, dataset="wine")',
+        "rng.gauss(0, spread)",
+        '"seeds":[0,1,2,3,4,5,6,7,8,9,10,11],"cells":48,"failed cells":[]',
+        '"effect":0.75,"low":0.23',
+        '"verdict":"supported"',
+        "Python 3.",
+        "95% intervals of shaky on wine",
+        'counts of choice of steady on wine: {"=ridge":12}',
+        "mean loss by epoch of steady on wine: [[10.0,",
+        "selection_stability of shaky, wine: 0.25,",
+    ):
+        assert record in prompts[0]
+    assert "the standard deviation of error of steady is lower" not in prompts[0]
+
+
+def test_summaries_and_units_of_a_run_are_checked(tuned, tmp_path):
+    for paper in (tuned.paper, tuned.folder / "paper.pdf"):
+        report = evigraph.audit(paper, tuned.folder)
+        assert (report.findings, report.unverifiable) == ([], [])
+    for sentence, right, wrong in [
+        ("On wine, the selection stability of shaky is {}.", "0.25", "0.50"),
+        ("On wine, the error std of shaky is {}.", "0.383", "0.299"),
+        ("The median effort of steady on digits is {} steps.", "144", "134"),
+        ("On wine, steady takes {} steps.", "94.7", "84.7"),
+    ]:
+        true = evigraph.audit(written(tmp_path, "p.md", sentence.format(right)), tuned.folder)
+        assert (true.findings, len(true.matched)) == ([], 1), sentence
+        false = evigraph.audit(written(tmp_path, "p.md", sentence.format(wrong)), tuned.folder)
+        assert false.findings, sentence
+
+
+def test_crossref_contradicts_a_borrowed_doi_and_leaves_the_unlisted_open(tmp_path):
+    works = [Paper("Real work", doi="10.5555/real"), Paper("Other work", doi="10.5555/other")]
+    entry = "@article{{{}, title={{{}}}, author={{Example Author}}, year=2020, doi={{{}}}}}\n"
+    entries = [
+        ("real", "Real work", "10.5555/real"),
+        ("borrowed", "An invented survey", "10.5555/other"),
+        ("preprint", "A preprint", ""),
+        ("uncited", "Never cited", "10.5555/uncited"),
+    ]
+    bib = written(tmp_path, "refs.bib", "".join(entry.format(*each) for each in entries))
+    paper = written(tmp_path, "p.md", "See [@real].\n\nAlso [@borrowed].\n\nAnd [@preprint].")
+    with literature_server(lambda request: Http(500, "down")):
+        report = evigraph.audit(paper, RESULTS, bib=bib, crossref=True)
+    assert (report.findings, len(report.unverifiable)) == ([], 3)
+    with literature_server(lambda request: works) as server:
+        evigraph.audit(paper, RESULTS, bib=bib)
+        assert server.requests == []
+        report = evigraph.audit(paper, RESULTS, bib=bib, crossref=True)
+    assert [(f.line, "Other work" in f.expected) for f in report.findings] == [(3, True)]
+    assert [each.claim for each in report.unverifiable] == ["preprint"]
+    assert not any("uncited" in request.path for request in server.requests)

@@ -26,11 +26,17 @@ _ATTACHED = (
     rf"(?:(?:for|on|of|in|with|at|under|by|using|when|\() {ARTICLE}"
     rf"(?:(?:M|L|F|-|{CONTENT}) ){{0,3}}){{0,3}}"
 )
-_THEIRS = rf"(?:M )?(?:of|for|\w+ by) {ARTICLE}"
+_THEIRS = rf"(?:M )?(?:of|for|that|\w+ (?:by|with|for)) {ARTICLE}"
 _VERSUS = rf"{THAN} N {_THEIRS}"
 _PRONOUN = "it|its|they|their|(?:this|that|the same) (?:F|method|model|approach|variant)|the latter"
-_ELSEWHERE = (
-    rf"(?:on|in|for|across) (?:the (?!same)|a |an |one |some |other |another |two |all |both )"
+SOME_PLACES = (
+    rf"(?:these|those) (?:\S+ ){{0,2}}{PLACE}"
+    rf"|{PLACE} (?:where|whose|in which|on which|with(?:out)? {CONTENT}|that (?!we ))"
+)
+"""Levels that are pointed at or described, and so may be any of them."""
+ELSEWHERE = (
+    rf"{SOME_PLACES}|(?:on|in|for|across) "
+    r"(?:each of )?(?:the (?!same)|a |an |one |some |other |another |two |all |both )"
     rf"(?:(?:{CONTENT}|-|other) ){{0,3}}(?:F|data|datasets?|tasks?|benchmarks?|\w+s)|elsewhere"
 )
 ACROSS = (
@@ -126,6 +132,9 @@ class Attribution:
         clause = sentence.clause(index)
         own = [group for group in groups if self._owners.get(group.first) is run]
         free = [group for group in groups if group.first not in self._owners]
+        for group in groups:
+            if len(group.names) == 1 and group.last == index - 3 and sentence.before(index, "' s"):
+                return Choice(group.values)
         if aligned := self._aligned(run, index, own or free):
             return aligned
         earlier = [group for group in free if group.last < index]
@@ -173,7 +182,7 @@ class Attribution:
             if pooled:
                 return Choice((None,)) if self._only_open(slot) else self.guess(slot, (None,))
             return Choice((None, *latest)) if latest else self.guess(slot, (None,))
-        if latest and slot not in self.lexicon.numeric and not sentence.has(_ELSEWHERE):
+        if latest and slot not in self.lexicon.numeric and not sentence.has(ELSEWHERE):
             seen = sorted(self.context.seen[slot] - set(latest))
             return Choice((*latest, *seen, None))
         return self.guess(slot, (*latest, None))
@@ -245,7 +254,8 @@ class Attribution:
     def has_other_subject(self, index: int, earlier: list[Group]) -> bool:
         clause = self.sentence.clause(index)
         opening = self.sentence.after(
-            clause.start, rf"(?:and )?(?:(?:the|an?|our) {CONTENT}|other)"
+            clause.start,
+            rf"(?:and )?(?:(?:the|an?|our) {CONTENT}|other|{CONTENT} {CONTENT} {VERB})",
         )
         return not earlier or (clause.start > 0 and opening is not None)
 

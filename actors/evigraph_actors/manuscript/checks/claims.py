@@ -13,6 +13,7 @@ from evigraph_actors.manuscript.checks.phrases import (
     CONTENT,
     DIRECTED,
     HEDGE,
+    METHOD,
     NEGATION,
     REPLICATE,
     SPREAD,
@@ -47,10 +48,7 @@ _SUBSET = (
 _SELECTS = either("kept keep choos~ chose chosen select~ pick~") + r" (?:\S+ ){1,6}"
 _OUTCOME = either("M performance results? scor~ values?")
 _ADJECTIVE = r"(?:(?:mean|average|median|overall|final|test|validation|held - out) )*"
-_KIND = either(
-    "F method model approach algorithm variant configuration classifier performer system setting"
-    " choice option optimi[sz]er policy strategy one agent"
-)
+_KIND = either(f"{METHOD} performer setting choice option one")
 _LINK = rf"(?:{THAN}|over|to|of|on|upon|behind)"
 _WHERE = r"(?:(?:on|in|for|with|at|under|by|across) (?:[^ ;]+ ){1,6}?)*"
 _CHANGES = either(
@@ -70,6 +68,7 @@ class Claim:
     place: int | None = None
     """For a ranking: 1 for "the best", 2 for "the second best"."""
     significance: bool = False
+    or_equal: bool = False
 
 
 def read_claims(attribution: Attribution) -> list[Claim]:
@@ -99,7 +98,8 @@ def _parities(attribution: Attribution) -> Iterator[Claim]:
         contrast = stated_contrast(attribution, index + 1, near=True)
         is_floor = sentence.before(index, "at least") is not None
         if contrast and (is_floor or _is_negated(sentence, index)):
-            yield Claim(index + 1, contrast, Sense.WORSE, negated=is_floor)
+            sense = Sense.BETTER if is_floor else Sense.WORSE
+            yield Claim(index + 1, contrast, sense, or_equal=is_floor)
 
 
 def _comparisons(attribution: Attribution) -> Iterator[Claim]:
@@ -129,17 +129,19 @@ def _is_elliptical(sentence: Sentence, index: int) -> bool:
         g.first in clause for g in sentence.of(sentence.lexicon.subject or "")
     ):
         return False
-    if not sentence.keys[index].endswith(("er", "worse")) or sentence.has(THAN, clause):
+    graded = sentence.keys[index] in ("more", "less") and sentence.after(index, "accurate")
+    if not (graded or sentence.keys[index].endswith(("er", "worse"))) or sentence.has(THAN, clause):
         return False
     opening = r"(?:and )?(?:it )?(?:is|has|its M is) (?:an? )?(?:\w+ly |much |far |also |N )?"
-    measured = sentence.has("M", clause) or sentence.tokens[index].name is not None
+    measured = bool(graded or sentence.has("M", clause) or sentence.tokens[index].name)
     return measured and sentence.between(clause.start, index, opening)
 
 
 def _contrast(attribution: Attribution, index: int, sense: Sense) -> Contrast | None:
     sentence, word = attribution.sentence, attribution.sentence.keys[index]
     others = "(?:all|every|each|any|both|other|others|rest|baselines|alternatives)"
-    named = rf"(?:(?:that|those|the N|the M) of )?(?:both |even )?{ARTICLE}(?:{CONTENT} ){{0,2}}"
+    theirs = r"(?:(?:that|those|the M) of |the N (?:M )?(?:of|that|\w+ by) )?"
+    named = rf"{theirs}(?:both |even )?{ARTICLE}(?:{CONTENT} ){{0,2}}"
     direct = sentence.after(
         index, rf"(?:(?:out|by|behind|of|to|on|upon|over|against) )?{named}(?:L|{others})"
     )
@@ -175,7 +177,7 @@ def _change(
     attribution: Attribution, index: int, sense: Sense, of_metric: bool, direct: bool
 ) -> Contrast | None:
     """As in "A reduces the loss", "the advantage of A over B": the comparator may go unnamed."""
-    sentence, _lexicon = attribution.sentence, attribution.lexicon
+    sentence = attribution.sentence
     is_noun = re.fullmatch(_CHANGE_NOUN, sentence.keys[index]) is not None
     judges = sense in (Sense.BETTER, Sense.WORSE)
     over = sentence.after(index, rf"(?:(?:of|for|from) {ARTICLE}L )?{_LINK} {ARTICLE}(?:\w+ )?L")
@@ -290,6 +292,7 @@ def _ranked_factor(attribution: Attribution, index: int) -> str | None:
         later
         and predicative
         and sentence.has("M", _lead(sentence, index))
+        and not sentence.before(index, r"(?<!of )(?<!for )L \w+")
         and not any(group.slot == lexicon.subject and group.first > index for group in groups)
     ):
         return later[0].slot

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from evigraph_actors.manuscript.checks import noise
 from evigraph_actors.manuscript.checks.attribution import (
+    ACROSS,
+    ELSEWHERE,
+    SOME_PLACES,
     Attribution,
     Choice,
     Reading,
@@ -144,7 +147,11 @@ class Judge:
         later = [g for g in later if not sentence.has(r"than .*than|\bnot", range(index, g.first))]
         earlier = [group for group in groups if group.first < index]
         fronted = [g for g in inside if g.first < index and not attribution.follows_number(g)]
+        if not inside and sentence.has(SOME_PLACES, clause):
+            return attribution.guess(factor, tuple(v for group in groups for v in group.values))
         if sentence.has(POOLED, clause) and not inside:
+            if sentence.has(ELSEWHERE) and not sentence.has(ACROSS, clause):
+                return attribution.guess(factor, (None,))
             return Choice((None, *attribution.context.latest.get(factor, ())))
         if group := next(iter(fronted[-1:] + later[:1] + earlier[::-1]), None):
             if fronted and later and sentence.has("and", range(group.last, index)):
@@ -203,7 +210,7 @@ class Judge:
             # Either test may be the author's, so the kinder one decides.
             p = max(tests) if self.claim.negated else min(tests)
             return Outcome(p < self.alpha and gap >= 0, pair, f"{account} (t-test p = {p:.2g})")
-        if self.claim.place and not self.claim.negated:
+        if (self.claim.place or self.claim.or_equal) and not self.claim.negated:
             step = min(self.values.steps.get(metric, ()), default=1e-12)
             tied = round(left.mean / step) == round(right.mean / step)
             return Outcome(gap > 0 or tied, pair, account)

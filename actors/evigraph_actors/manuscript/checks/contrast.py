@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evigraph_actors.manuscript.checks.attribution import Attribution, Choice, Reading
 from evigraph_actors.manuscript.checks.lexicon import METRIC
-from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, CONTENT, COUNT, VERB
+from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, CONTENT, COUNT, METHOD, VERB
 from evigraph_actors.manuscript.checks.sentence import THAN, Group
 
 _ALL_OTHERS = (
@@ -85,14 +85,16 @@ def _against(attribution: Attribution, other: Group, index: int) -> Contrast | N
         subjects: Choice | None = Choice(following[0].values, every=True)
     else:
         subjects = subject_of(attribution, slot, other.first)
-    if subjects is None and sentence.has(
-        _SOME_OTHERS, range(sentence.clause(other.first).start, index)
-    ):
-        rest = (level for level in attribution.lexicon.values(slot) if level not in other.values)
-        subjects = Choice(tuple(rest), firm=False)
+    lead = range(sentence.clause(other.first).start, index)
+    rest = tuple(level for level in attribution.lexicon.values(slot) if level not in other.values)
+    if sentence.before(other.first, rf"no (?:other )?{METHOD} {VERB} (?:[^L ]+ ){{0,5}}"):
+        subjects = Choice(rest)
+    elif subjects is None and sentence.has(_SOME_OTHERS, lead):
+        subjects = Choice(rest, firm=False)
     if subjects is None:
         return None
-    others = attribution.stated(slot, index, [other]) if sentence.keys[index] == "N" else None
+    is_listed = sentence.keys[index] == "N" and len(other.names) > 1
+    others = attribution.stated(slot, index, [other]) if is_listed else None
     left: Reading = {}
     right: Reading = {}
     for group in sentence.groups:

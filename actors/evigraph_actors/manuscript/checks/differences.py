@@ -14,8 +14,8 @@ from evigraph_actors.manuscript.checks.attribution import (
 )
 from evigraph_actors.manuscript.checks.contrast import Contrast, stated_contrast, subject_of
 from evigraph_actors.manuscript.checks.lexicon import METRIC
-from evigraph_actors.manuscript.checks.phrases import DIRECTED, HEDGE, Sense, sense_of
-from evigraph_actors.manuscript.checks.report import Place
+from evigraph_actors.manuscript.checks.phrases import DIRECTED, HEDGE, SHARE_OF, Sense, sense_of
+from evigraph_actors.manuscript.checks.report import Audit, Place
 from evigraph_actors.manuscript.checks.scales import Figure, figure_at, scales
 from evigraph_actors.manuscript.checks.sentence import THAN
 from evigraph_actors.manuscript.checks.values import Values
@@ -30,7 +30,7 @@ class Difference:
     """Each subject and comparator that it may be between, the likeliest first."""
     firm: bool
     kinds: tuple[str, ...]
-    """`absolute`, `relative`, `inverse` (relative to the subject) or `ratio`."""
+    """`absolute`, `relative`, `inverse` (relative to the subject), `ratio` or `share`."""
     sense: Sense | None = None
 
 
@@ -68,6 +68,8 @@ def read_difference(attribution: Attribution, index: int, known: list[Reading]) 
     unit, clause = figure.quantity.unit, sentence.clause(index)
     if unit == "times" or sentence.before(index, f"factor of {HEDGE}"):
         kinds: tuple[str, ...] = ("ratio",)
+    elif unit == "%" and sentence.after(index, SHARE_OF):
+        kinds = ("share",)
     elif unit != "%" or sentence.has("absolute", range(max(index - 4, 0), index + 3)):
         kinds = ("absolute",)
     else:
@@ -164,6 +166,12 @@ def check_difference(difference: Difference, values: Values, place: Place) -> Pa
     return None
 
 
+def is_plausible(difference: Difference, values: Values) -> bool:
+    trial = Audit()
+    check_difference(difference, values, Place(trial, "", 0))
+    return not trial.findings
+
+
 def means(pair: Pair, values: Values) -> tuple[float, float] | None:
     left, right = values.sample(pair[0]), values.sample(pair[1])
     return (left.mean, right.mean) if left and right else None
@@ -195,5 +203,7 @@ def _sizes(difference: Difference, pair: Pair, values: Values) -> Iterator[float
         elif kind == "ratio":
             if left and right:
                 yield max(abs(left / right), abs(right / left))
+        elif kind == "share":
+            yield from (100 * abs(a / b) for a, b in ((left, right), (right, left)) if b)
         elif base := abs(right if kind == "relative" else left):
             yield 100 * gap / base

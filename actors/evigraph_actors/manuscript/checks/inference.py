@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from evigraph_actors.manuscript.checks.attribution import Context, is_vague, readings
 from evigraph_actors.manuscript.checks.document import Document, Table
-from evigraph_actors.manuscript.checks.layout import Entry, entries, scope_of
+from evigraph_actors.manuscript.checks.layout import Entry, Label, entries, scope_of
 from evigraph_actors.manuscript.checks.lexicon import Lexicon, Name
 from evigraph_actors.manuscript.checks.report import Inferred
 from evigraph_actors.manuscript.checks.scales import Figure
@@ -19,9 +20,13 @@ def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
     votes: dict[str, Counter[tuple[str, str]]] = {}
     shown: dict[tuple[str, str, str], list[str]] = {}
     totals: Counter[str] = Counter()
-    values = Values(lexicon)
+    values, doubted = Values(lexicon), set[str]()
     for table in (block for block in document.blocks if isinstance(block, Table)):
-        for entry in entries(table, lexicon):
+        for read in entries(table, lexicon):
+            entry = replace(read, labels=[_doubted(label, lexicon) for label in read.labels])
+            doubted |= {
+                a.text for a, b in zip(read.labels, entry.labels, strict=True) if a is not b
+            }
             unknown = [label.text for label in entry.labels if label.is_unknown]
             if not unknown or entry.kinds() - {"pooled"}:
                 continue
@@ -42,13 +47,24 @@ def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
             continue
         _, slot, value = max(agreed)
         numbers = shown[label, slot, value]
-        if len(numbers) * 2 <= totals[label] and lexicon.used[slot, value]:
+        if len(numbers) * 2 <= totals[label] and (lexicon.used[slot, value] or label in doubted):
+            continue
+        if label in doubted and lexicon.used[slot, value]:
             continue
         lexicon.teach(label, Name(slot, (value,)))
         if (short := label.split("(")[0].strip()) and not lexicon.find(short):
             lexicon.teach(short, Name(slot, (value,)))
         verb = "matches" if len(numbers) == 1 else "match"
         yield Inferred(label, value, f"{', '.join(numbers[:3])} {verb} it and no other")
+
+
+def _doubted(label: Label, lexicon: Lexicon) -> Label:
+    """A label that only contains a name may be of a level that the paper has not named yet."""
+    if len(label.slots) != 1 or not label.has_more or label.kinds:
+        return label
+    (slot,) = label.slots
+    is_open = any(not lexicon.used[slot, value] for value in lexicon.values(slot))
+    return replace(label, slots={}) if is_open else label
 
 
 def _only_fits(entry: Entry, values: Values) -> Iterator[tuple[str, str]]:

@@ -39,6 +39,8 @@ class Label:
     kinds: set[str] = field(default_factory=set)
     unit: str = ""
     multiplier: float | None = None
+    has_more: bool = False
+    """It has words beside its names, as "Attention U-Net" has beside "U-Net"."""
 
     @property
     def is_unknown(self) -> bool:
@@ -112,6 +114,7 @@ def read_label(text: str, lexicon: Lexicon, factor: str | None = None) -> Label:
         return label
     if (whole := lexicon.find(text)) and whole.key == "L":
         label.slots[whole.slot] = whole.values
+        label.has_more = whole.partial or label.text.lower() in lexicon.provisional
         return label
     rest = text
     for token in tokenize(text, lexicon):
@@ -121,6 +124,7 @@ def read_label(text: str, lexicon: Lexicon, factor: str | None = None) -> Label:
             rest = rest[: token.start] + " " * (token.end - token.start) + rest[token.end :]
         elif token.name and token.key == "F":
             label.factor = token.name.slot
+    label.has_more = any(map(str.isalpha, rest.partition("(")[0]))
     label.kinds = {kind for kind, words in _KINDS.items() if re.search(words, rest, re.I)}
     if any(slot != METRIC for slot in label.slots) and "difference" not in label.kinds:
         label.kinds = set()

@@ -9,7 +9,13 @@ from operator import sub
 
 from evigraph_actors.manuscript.checks import metrics
 from evigraph_actors.manuscript.checks.evidence import Evidence
-from evigraph_actors.manuscript.checks.words import FUNCTION_WORDS, spellings, split_name, stem
+from evigraph_actors.manuscript.checks.words import (
+    FUNCTION_WORDS,
+    listed,
+    spellings,
+    split_name,
+    stem,
+)
 
 METRIC = ""
 """The slot of metrics. Every other slot is a factor."""
@@ -20,60 +26,17 @@ _SETTING = re.compile(
 )
 _BASELINE = re.compile(r"base(line)?|control|vanilla|default|none|false|off|raw|plain|placebo")
 _OFF, _ON = ("false", "none", "no", "off"), ("true", "yes", "on")
-_GENERIC = frozenset(
-    stem(word)
-    for word in [
-        "random",
-        "standard",
-        "model",
-        "method",
-        "data",
-        "set",
-        "dataset",
-        "mean",
-        "full",
-        "base",
-        "run",
-        "learning",
-        "linear",
-        "regression",
-        "classifier",
-        "network",
-        "net",
-        "only",
-        "rate",
-        "size",
-        "large",
-        "small",
-        "high",
-        "low",
-        "best",
-        "top",
-        "test",
-        "train",
-        "training",
-        "search",
-        "baseline",
-        "time",
-        "score",
-        "error",
-        "loss",
-        "approach",
-        "analysis",
-        "plus",
-        "weight",
-        "ours",
-        "proposed",
-        "improved",
-        "adaptive",
-        "fixed",
-        "final",
-        "initial",
-        "scale",
-        "processing",
-        "based",
-    ]
-).union(metrics.QUALIFIERS)
+_GENERIC = metrics.QUALIFIERS.union(
+    map(
+        stem,
+        listed(
+            """random standard model method data set dataset mean full base run learning linear
+            regression classifier network net only rate size large small high low best top test
+            train training search baseline time score error loss approach analysis plus weight ours
+            proposed improved adaptive fixed final initial scale processing based"""
+        ),
+    )
+)
 _NOT_NAMES = (
     "standard deviation, standard error, random seed, in line with, in full, on average, "
     "at the same time, over time, at a time, percentage point, confidence interval, "
@@ -105,9 +68,16 @@ class Lexicon:
         self.numeric: dict[str, dict[float, str]] = {}
         self.families = {metric: metrics.family_of(metric) for metric in evidence.metrics}
         self.settings = {f for f in evidence.factors if _SETTING.search(f.lower())}
+        units = sorted(filter(None, set(evidence.units.values())), key=len, reverse=True)
+        written = "|".join(re.escape(unit.removesuffix("s")) for unit in units) or "(?!)"
+        self.own_unit = re.compile(rf" (?:{written})s?(?!\w)", re.I)
         self.baselines: dict[str, str] = {}
         self.proposed: dict[str, str] = {}
         self.taught: list[tuple[list[str], Name]] = []
+        self.called: dict[str, list[str]] = {}
+        """The names that the paper has taught for each metric."""
+        self.provisional: set[str] = set()
+        """Names, in lower case, that rest on a part of a longer one and may yet be corrected."""
         self.shortened: set[tuple[str, str]] = set()
         """Each (slot, value) that the paper calls by a part of its name."""
         self.used: Counter[tuple[str, str]] = Counter()
@@ -149,15 +119,36 @@ class Lexicon:
         if name.key == "L":
             self._add_rewordings(words, name)
             self.taught.append((words, name))
+        if name.key == "M" and len(name.values) == 1:
+            self._explain_metric(name.values[0], phrase)
         if name.key == "L" and "baseline" in words:
             self.baselines[name.slot] = name.values[0]
         if name.key == "L" and {"ours", "our", "proposed"} & set(words):
             self.proposed[name.slot] = name.values[0]
 
+    def _explain_metric(self, metric: str, phrase: str) -> None:
+        """A terse column is all that its name in the paper is known to be."""
+        phrase = phrase.partition("(")[0]
+        self.called.setdefault(metric, []).append(phrase)
+        self.families[metric] = self.families.get(metric) or metrics.family_of(phrase)
+        known = metrics.known_as(phrase)
+        for other in (phrase, *(known.names if known else ())):
+            self._fill(other, metric)
+        if known:
+            self._add_derived({known.names[0]: metric})
+        self._add_adjectives()
+
     def _set(self, words: list[str], name: Name | None) -> None:
         for key in spellings(words):
             self.phrases.setdefault(key, name)
             self.beginnings.update(key[:length] for length in range(1, len(key) + 1))
+
+    def _fill(self, phrase: str, metric: str) -> None:
+        """Add a name that is new, or was that of a metric which the results seemed to lack."""
+        for key in spellings(split_name(phrase)):
+            if self.phrases.get(key) == Name(METRIC, ()):
+                del self.phrases[key]
+        self._set(split_name(phrase), Name(METRIC, (metric,)))
 
     def _add_all(self, slot: str, meanings: list[tuple[list[str], str]]) -> None:
         """A phrase that fits several values means any of them."""
@@ -236,7 +227,9 @@ class Lexicon:
             if not known[metric] and self.evidence.metrics[metric].largest <= 1:
                 held.setdefault("error rate", metric)
         self._add_derived(held)
-        heads = [([w[-1]], m) for m, w in bare.items() if w and len(w[-1]) > 3]
+        self._add_all(METRIC, [(metrics.without_cutoff(words), m) for m, words in bare.items()])
+        last = {w[-1] for w in bare.values() if w and (len(w[-1]) > 3 or w[-1] == "gap")}
+        heads = [([word], m) for m, words in bare.items() for word in words if word in last]
         kin = [([family], m) for m, family in self.families.items() if family]
         self._add_all(METRIC, [(w, m) for w, m in heads + kin if w != ["score"] and w != ["rate"]])
         for entry in metrics.KNOWN:
@@ -250,6 +243,9 @@ class Lexicon:
                         plain.values if plain and plain.key == "M" else alike[: len(alike) == 1]
                     )
                     self._set(split_name(written), Name(METRIC, values))
+        self._add_adjectives()
+
+    def _add_adjectives(self) -> None:
         for adjectives, implied in metrics.ADJECTIVES.items():
             names = (self.find(each) for each in implied)
             values = next((n.values for n in names if n and n.key == "M" and n.values), ())
@@ -276,6 +272,8 @@ class Lexicon:
         ):
             if source not in held or name in held or name in self.evidence.metrics:
                 continue
+            if (own := self.find(name)) and own.values:
+                continue
             values = self.evidence.metrics[held[source]].values
             if min(values) < 0:
                 continue
@@ -285,7 +283,7 @@ class Lexicon:
             self.families[name] = family
             entry = metrics.known_as(name)
             for written in entry.names if entry else ():
-                self._set(split_name(written), Name(METRIC, (name,)))
+                self._fill(written, name)
 
     def add_parts(self) -> None:
         """Add "the forest" for `random_forest`, where no other name has that word."""

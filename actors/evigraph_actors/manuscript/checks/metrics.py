@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from evigraph_actors.manuscript.checks.words import spellings, split_name, stem
+from evigraph_actors.manuscript.checks.words import listed, spellings, split_name, stem
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,14 @@ KNOWN = (
         auprc, pr auc, average precision; mean average precision, mAP; bleu, sacrebleu; chrf;
         rouge, rouge l; meteor; bertscore; exact match, EM; mcc, matthews correlation; kappa;
         r2, r squared, coefficient of determination, explained variance, variance explained,
-        of the variance; iou, miou, intersection over union; dice;
-        psnr; ssim; ndcg; mrr, mean reciprocal rank; hit rate; success rate; win rate; pass rate;
+        of the variance; iou, miou, intersection over union, jaccard index;
+        dice, dsc, dice score, dice coefficient;
+        psnr; ssim; ndcg; mrr, mean reciprocal rank; hit rate, hit ratio;
+        success rate; win rate; pass rate;
         reward, episode reward, episodic return, episode return, mean return, average return;
-        silhouette; ari, adjusted rand index; nmi, normalized mutual information; c index;
+        silhouette, silhouette score, silhouette coefficient; ari, adjusted rand index;
+        ami, adjusted mutual information; v measure; purity;
+        nmi, normalized mutual information; c index;
         spearman correlation; pearson correlation; sharpe ratio; log likelihood""",
     ),
     *_known(
@@ -56,7 +60,8 @@ KNOWN = (
         "loss",
         """log loss, nll, negative log likelihood, cross entropy, xent; brier, brier score;
         perplexity, ppl; kl divergence, kl, kullback leibler divergence; fid; lpips; crps; regret;
-        bpc, bits per character; hausdorff distance; wasserstein distance""",
+        bpc, bits per character; hausdorff distance, hausdorff; optimality gap;
+        wasserstein distance""",
     ),
     *_known(
         -1,
@@ -71,6 +76,7 @@ FAMILIES = ("score", "speed", "error", "loss", "time", "memory", "cost")
 
 ADJECTIVES = {
     "accurate accurately correctly": ("accuracy", "error"),
+    "misclassifies misclassified mistakes": ("error rate",),
     "succeeds succeed solves": ("success rate",),
     "calibrated calibration": ("ece", "brier", "log loss"),
     "faster fastest slower slowest quicker quickest speedup slowdown": ("time", "speed"),
@@ -79,26 +85,13 @@ ADJECTIVES = {
 """Words that imply a metric: the first of these that the results hold."""
 
 QUALIFIERS = frozenset(
-    stem(word)
-    for word in [
-        "test",
-        "validation",
-        "evaluation",
-        "dev",
-        "holdout",
-        "mean",
-        "average",
-        "final",
-        "best",
-        "total",
-        "peak",
-        "score",
-        "metric",
-        "metrics",
-        "value",
-        "n",
-        "num",
-    ]
+    map(
+        stem,
+        listed(
+            """test validation evaluation dev holdout mean average final best total peak score
+            metric metrics value n num"""
+        ),
+    )
 )
 """Words of a column's name that prose leaves out."""
 
@@ -117,10 +110,13 @@ UNITS: dict[str, tuple[str, float]] = {
 }
 """The family that each unit measures, and its size."""
 
-_OTHER_UNITS = frozenset(["pct", "percent", "db", "usd", "kwh", "wh", "j", "mm", "cm", "km", "kg"])
+PLAIN_UNITS = listed("db usd kwh wh kj mj mm cm km kg nats ev mev kcal/mol mpa kpa kw mw °c px")
+"""Units that are never converted."""
+
+_OTHER_UNITS = ("pct", "percent", "j", *PLAIN_UNITS)
 _LOWER = re.compile(
     r"\b(?:loss|err(?:ors?)?|time|cost|latency|divergence|distance|delay|duration|memory|mem"
-    r"|violations?|failures?|overhead|energy|mortality|rmsd|misses|usd|price)\b"
+    r"|violations?|regret|failures?|overhead|energy|mortality|rmsd|misses|usd|price)\b"
 )
 _HIGHER = re.compile(r"\b(?:acc|accuracy|score|return|reward|success|yield|speedup|per)\b")
 _BY_SPELLING = {
@@ -140,6 +136,11 @@ def bare_words(metric: str) -> list[str]:
     words = split_name(metric)
     united = len(words) > 1 and "per" not in words and words[-1] in (*UNITS, *_OTHER_UNITS)
     return words[:-1] if united else words
+
+
+def without_cutoff(words: list[str]) -> list[str]:
+    """Prose may leave the 10 out of "hit rate@10"."""
+    return words[:-1] if len(words) > 1 and words[-1].isdigit() and len(words[0]) > 1 else words
 
 
 def known_as(metric: str) -> Known | None:

@@ -1,6 +1,7 @@
 """Learn the paper's own names for things: its aliases, abbreviations and spelled-out forms."""
 
 import re
+import string
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ _PHRASE = re.compile(r"[^\W_]+(?:[ -][^\W_]+)*")
 _DIRECTION = re.compile(
     r"\b(higher|larger|lower|smaller)(?: \w+)? (?:is|are|being) better|[↑↓]", re.I
 )
+_FOR = re.compile(r" for ([^.;,]+)")
+_FOR_ALL = re.compile(r"\b(?:both|all|throughout)\b")
 
 
 @dataclass(frozen=True)
@@ -105,14 +108,15 @@ def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred
     for text in document.texts():
         for found in _DEFINITION.finditer(text) if "(" in text else ():
             words, inner = found[1].split(), found[2].strip()
-            short, outer = "".join(split_name(inner)), _last_name(found[1], lexicon)
-            spelled = _spelled_out(short, words) or _spelled_out(short.removesuffix("s"), words)
-            if (name := lexicon.find(inner)) and name.values and not name.partial:
-                phrase = spelled or _title(words)
-                known = lexicon.find(phrase) if phrase else None
+            outer, written = _last_name(found[1], lexicon)
+            spelled = _spelled_out(inner, words)
+            name = None if inner.lower() in lexicon.provisional else lexicon.find(inner)
+            if name and name.values and not name.partial:
+                is_metric = outer == Name(METRIC, ()) and name.slot == METRIC
+                phrase = spelled or (written if is_metric else _title(words))
                 if (
                     phrase
-                    and not (known and known.values and not known.partial)
+                    and not _is_known(phrase, lexicon)
                     and (spelled or not (outer and outer.slot != name.slot))
                 ):
                     yield _learn(lexicon, phrase, name, f'the paper writes "{phrase} ({inner})"')
@@ -122,7 +126,10 @@ def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred
                 and (spelled or sum(map(str.isupper, inner)) > 1)
                 and (outer.values or not name)
             ):
-                lexicon.teach(inner, Name(outer.slot, outer.values))
+                is_new = spelled and outer.key == "L" and not _is_known(spelled, lexicon)
+                for phrase in (inner, spelled) if spelled and is_new else (inner,):
+                    lexicon.teach(phrase, Name(outer.slot, outer.values))
+                    lexicon.provisional.update([phrase.lower()] if outer.values else [])
         for ours in _OURS.finditer(text):
             name = _apposed(text, ours, lexicon)
             if name and not lexicon.find(ours[1]):
@@ -131,6 +138,11 @@ def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred
         for called in _CALLED.finditer(text):
             if (name := lexicon.find(called[1])) and name.key == "L":
                 lexicon.proposed.setdefault(name.slot, name.values[0])
+
+
+def _is_known(phrase: str, lexicon: Lexicon) -> bool:
+    known = lexicon.find(phrase)
+    return bool(known and known.values and not known.partial)
 
 
 def _learn(lexicon: Lexicon, phrase: str, name: Name, reason: str) -> Inferred:
@@ -151,21 +163,24 @@ def _apposed(text: str, phrase: re.Match[str], lexicon: Lexicon) -> Name | None:
     return name if name and name.slot == lexicon.subject and len(name.values) == 1 else None
 
 
-def _last_name(text: str, lexicon: Lexicon) -> Name | None:
+def _last_name(text: str, lexicon: Lexicon) -> tuple[Name | None, str]:
     tokens = tokenize(text, lexicon)
     if len(tokens) > 1 and tokens[-1].name is None and tokens[-1].key not in FUNCTION_WORDS:
         tokens.pop()
-    return tokens[-1].name if tokens and tokens[-1].key in ("L", "M", "F") else None
+    if tokens and tokens[-1].key in ("L", "M", "F"):
+        return tokens[-1].name, text[tokens[-1].start : tokens[-1].end]
+    return None, ""
 
 
-def _spelled_out(short: str, words: list[str]) -> str | None:
-    for start in reversed(range(len(words))):
-        if (
-            words[start].lower() not in FUNCTION_WORDS
-            and short
-            and abbreviates(short, split_name(" ".join(words[start:])))
-        ):
-            return " ".join(words[start:])
+def _spelled_out(abbreviation: str, words: list[str]) -> str | None:
+    whole = "".join(split_name(abbreviation))
+    for short in filter(None, (whole, whole.removesuffix("s"), whole.rstrip(string.digits))):
+        for start in reversed(range(len(words))):
+            phrase = " ".join(words[start:])
+            if words[start].lower() not in FUNCTION_WORDS and abbreviates(
+                short, split_name(phrase)
+            ):
+                return phrase
     return None
 
 
@@ -192,13 +207,14 @@ def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]
     names = [Name(s, (v,)) for s in (*lexicon.evidence.factors, METRIC) for v in lexicon.values(s)]
     for name in (*names[:200], *(Name(factor, ()) for factor in lexicon.numeric)):
         label = name.values[0] if name.values else name.slot
-        words = metrics.bare_words(label) if name.slot == METRIC else split_name(label)
+        bare = metrics.without_cutoff(metrics.bare_words(label))
+        words = bare if name.slot == METRIC else split_name(label)
         short = "".join(words)
         if len(words) > 1:
             for capital in sorted(capitals):
                 if abbreviates(capital.lower(), words) and not lexicon.find(capital):
                     yield _learn(lexicon, capital, name, "it abbreviates that name")
-        is_used = lexicon.used[name.slot, label]
+        is_used = lexicon.used[name.slot, label] and not (name.slot == METRIC and len(words) > 1)
         if len(short) < 2 or (is_used and not 2 < len(short) < 7):
             continue
         phrases = Counter(
@@ -212,10 +228,9 @@ def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]
         )
         for phrase, count in phrases.most_common(1):
             is_initials = len(short) <= phrase.count(" ") + 2
-            known = lexicon.find(phrase)
             if (
                 (count > 1 or not is_initials)
-                and (known is None or known.partial or not known.values)
+                and not _is_known(phrase, lexicon)
                 and stem(phrase.split()[0]) != stem(short)
             ):
                 yield _learn(lexicon, phrase, name, "that name abbreviates it")
@@ -225,12 +240,19 @@ def learn_directions(document: Document, lexicon: Lexicon) -> None:
     """From the design, then the metric's name, then the paper's own "lower is better"."""
     directions = lexicon.evidence.directions
     for metric in lexicon.evidence.metrics:
-        if direction := metrics.direction_of(metric):
-            directions.setdefault(metric, direction)
+        for name in (metric, *lexicon.called.get(metric, ())):
+            if direction := metrics.direction_of(name):
+                directions.setdefault(metric, direction)
     for text in document.texts():
         for found in _DIRECTION.finditer(text):
-            tokens = tokenize(text, lexicon, max(found.start() - 80, 0), found.start())
+            is_shared = _FOR_ALL.search(text, max(found.start() - 20, 0), found.end() + 12)
+            start = max(found.start() - (200 if is_shared else 80), 0)
+            tokens = tokenize(text, lexicon, start, found.start())
             named = [token.name for token in tokens if token.key == "M" and token.name]
+            if follows := _FOR.match(text, found.end()):
+                tokens = tokenize(text, lexicon, *follows.span(1))
+                later = [token.name for token in tokens if token.key == "M" and token.name]
+                named, is_shared = (later, follows) if later else (named, is_shared)
             is_higher = (found[1] or found[0]).lower() in ("higher", "larger", "↑")
-            for metric in named[-1].values if named else ():
+            for metric in (m for name in named[0 if is_shared else -1 :] for m in name.values):
                 directions.setdefault(metric, 1 if is_higher else -1)

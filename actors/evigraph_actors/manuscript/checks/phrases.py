@@ -8,8 +8,11 @@ from evigraph_actors.manuscript.checks.words import FUNCTION_WORDS, NUMBER_WORD
 
 def either(words: str) -> str:
     """One of these. `~` stands for the endings of a verb or noun, and `+` for a space."""
-    endings = words.replace("~", "(?:e|e?s|e?d|ing)?")
-    return f"(?:{'|'.join(word.replace('+', ' ') for word in endings.split())})"
+    listed = [word.replace("+", " ") for word in words.split()]
+    # Stems share one list of endings, since compiling the patterns is much of an audit's time.
+    stems = "|".join(word[:-1] for word in listed if word.endswith("~"))
+    forms = [f"(?:{stems})~"] * bool(stems) + [word for word in listed if not word.endswith("~")]
+    return f"(?:{'|'.join(forms)})".replace("~", "(?:e|e?s|e?d|ing)?")
 
 
 class Sense(Enum):
@@ -47,7 +50,9 @@ REPORTS = either(
     jump~ settl~ plateau~ retain~ maintain~ keep~ serv~ last~ collect~ explain~
     perform~ does did rang~ vari~"""
 )
-_WINS = "outperform~ beat~ beaten surpass~ outscor~ outpac~ overtak~ overtook dominat~ edg~+out"
+_WINS = """outperform~ beat~ beaten surpass~ outscor~ outpac~ overtak~ overtook overtaken dominat~
+    edg~+out outdo~ outdid outdone outclass~ outrank~ outstrips? outshines? eclips~ bests bested
+    defeat~"""
 _LOSES = "underperform~ trail~ lag~ lagged"
 BEATS = either(f"{_WINS} {_LOSES} exceed~ tops undercut~")
 
@@ -73,6 +78,12 @@ GAP = either(
 )
 DEVIATION = either("standard_deviations? standard_errors? sd std s+.+d+. sem se spread(?!+between)")
 SPREAD = f"(?:{DEVIATION}|{either('varian~ variation variability stable stability')})"
+METHOD = either(
+    """F method~ model~ approach~ algorithm~ variant~ configuration~ classifier~ regressor~ system~
+    learner~ estimator~ optimi[sz]er~ solver~ network~ architecture~ technique~ polic(?:y|ies)
+    strateg(?:y|ies) agent~"""
+)
+MEASURE = either("index score coefficient error loss statistic measure metric")
 REPLICATE = either("seed~ run~ split~ fold~ trial~ replicat~ repetition~ repeat~ restart~")
 PLACE = either(
     """F data+sets? datasets? tasks? benchmarks? settings? cases? conditions? environments? domains?
@@ -82,6 +93,7 @@ POOLED = either(
     "on_average averaged averaging overall pooled aggregate~ in+total in+general"
     " (?:mean|average)+(?:M+)?(?:over|across)"
 )
+SHARE_OF = r"of (?:that|those|(?:the )?L ' s|the M of)"
 NEGATION = either("not no never neither nor cannot fail~ without hardly unable")
 
 

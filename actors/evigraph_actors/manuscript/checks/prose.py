@@ -6,7 +6,12 @@ from evigraph_actors.manuscript.checks import noise
 from evigraph_actors.manuscript.checks.attribution import Attribution, Choice, Reading
 from evigraph_actors.manuscript.checks.claims import read_claims
 from evigraph_actors.manuscript.checks.comparisons import Judge
-from evigraph_actors.manuscript.checks.differences import Pair, check_difference, read_difference
+from evigraph_actors.manuscript.checks.differences import (
+    Pair,
+    check_difference,
+    is_plausible,
+    read_difference,
+)
 from evigraph_actors.manuscript.checks.lexicon import METRIC
 from evigraph_actors.manuscript.checks.metrics import UNITS, family_of
 from evigraph_actors.manuscript.checks.naming import Usage
@@ -14,13 +19,15 @@ from evigraph_actors.manuscript.checks.phrases import (
     ACHIEVES,
     ARTICLE,
     HEDGE,
+    MEASURE,
+    METHOD,
     REPLICATE,
     REPORTS,
     either,
 )
 from evigraph_actors.manuscript.checks.report import Place
 from evigraph_actors.manuscript.checks.roles import Role, roles_in
-from evigraph_actors.manuscript.checks.scales import figure_at, scales
+from evigraph_actors.manuscript.checks.scales import Figure, figure_at, scales
 from evigraph_actors.manuscript.checks.sentence import THAN, Group, Run, Sentence
 from evigraph_actors.manuscript.checks.significance import significance_claims, stated_alpha
 from evigraph_actors.manuscript.checks.strangers import stranger
@@ -142,8 +149,7 @@ class Prose:
             scope[factor] = attribution.guess(factor, scope[factor].values)
         if figure_at(sentence, index).is_bound:
             for at, found in sentence.find(
-                r"(?:all|every|each|no|none of) (?:\w+ ){0,2}"
-                r"(?:F|methods?|models?|systems?|variants?)"
+                rf"(?:all|every|each|no|none of) (?:\w+ ){{0,2}}{METHOD}"
             ):
                 named = sentence.tokens[at + found[0].count(" ") - 1].name
                 if (
@@ -199,6 +205,7 @@ class Prose:
         own = [metric for metric in choice.values if scales(lexicon, str(metric), unit)]
         shares = unit == "%" and all(lexicon.families[str(metric)] == "loss" for metric in own)
         unnamed = sentence.before(index, rf"(?:{ACHIEVES}|has) an? (?:[^M ]+ ){{1,3}}of {HEDGE}")
+        unnamed = unnamed or sentence.before(index, rf"{MEASURE} of {ARTICLE}L (?:is|was) {HEDGE}")
         if tied or (own and not shares and not unnamed):
             return choice
         return self.attribution.guess(METRIC, tuple(own))
@@ -220,8 +227,13 @@ class Prose:
                 return (kind,) if sentence.has(rf"{kind} {one}", lead) else (kind, "mean")
         if sentence.has(single, clause) or (run.link == "range" and sentence.has(REPLICATE)):
             return "mean", "any"
-        if sentence.has(r"maximum|minimum|max|min|as (?:high|low) as|up to|at best", lead):
+        singled_out = sentence.has(REPLICATE) and sentence.has(r"peak\w*|most \w+ble|\w+iest")
+        if singled_out or sentence.has(
+            r"maximum|minimum|max|min|as (?:high|low) as|up to|at best", lead
+        ):
             return "mean", "best", "worst"
+        if sentence.has(r"wrong(?:ly)?|incorrect(?:ly)?|fails on|misses|errs", clause):
+            return "mean", "complement"
         if sentence.has("median", lead):
             return "median", "mean"
         return self.usage.statistics
@@ -229,7 +241,17 @@ class Prose:
     def _differences(self, run: Run, _: Role) -> None:
         for index in run.indices:
             difference = read_difference(self.attribution, index, self.known)
-            self.pair = check_difference(difference, self.values, self.place) or self.pair
+            # A metric can itself be a difference: "within 3% of the optimum".
+            value = Value(Figure(difference.figure.quantity), self.attribution.scope(index))
+            if (
+                value.figure.quantity.unit not in ("points", "times")
+                and all(choice.firm for slot, choice in value.scope.items() if slot != METRIC)
+                and self.values.fits_any(value)
+                and not is_plausible(difference, self.values)
+            ):
+                self.values.check(value, self.place)
+            else:
+                self.pair = check_difference(difference, self.values, self.place) or self.pair
 
     def _claims(self) -> None:
         attribution, sentence = self.attribution, self.attribution.sentence

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from evigraph_actors.manuscript.checks.attribution import ACROSS, Attribution, Choice
+from evigraph_actors.manuscript.checks.attribution import ACROSS, SOME_PLACES, Attribution, Choice
 from evigraph_actors.manuscript.checks.lexicon import METRIC
 from evigraph_actors.manuscript.checks.phrases import COUNT, PLACE, POOLED, REPLICATE
 from evigraph_actors.manuscript.checks.words import NUMBER_WORDS
@@ -12,12 +12,12 @@ REPLICATES = "replicates"
 """The slot of a claim that is made seed by seed."""
 
 _FILLER = "(?:(?:of|the|our|these|single|tested|evaluated|studied|considered) )*"
-_NOUN = rf"(?P<noun>{PLACE}|{REPLICATE}|metrics?|measures?|[a-z]+s|(?=[.,;)]))"
+_NOUN = rf"(?P<noun>{PLACE}|{REPLICATE}|metrics?|measures?|[a-z]+s|experiment|[.,;)])"
 _QUANTIFIED = (
     r"(?:on|in|for|across|at|under|over|with) (?:"
     rf"(?P<all>all|every|each|both|any|no|none|neither|most|either)(?: but (?P<but>{COUNT}))?"
     rf"|(?P<floor>at least )?(?:only |just |exactly )?(?P<count>{COUNT})"
-    rf"(?: (?:out )?of|(?= {PLACE} ))"
+    rf"(?: (?:out )?of|(?= {PLACE} )|(?<!N)(?= [.,;] ))"
     rf") {_FILLER}(?:(?P<total>{COUNT}) )?{_FILLER}{_NOUN}"
 )
 _EXCEPT = r"(?:except|but|exception of|apart from|other than|save) (?:on |for |in |at )?(?:the )?"
@@ -64,6 +64,8 @@ def read_quantifier(attribution: Attribution, index: int, compared: str) -> Quan
         if pooled or (sentence.has(POOLED, clause) and re.match(ACROSS, match[0])):
             continue
         keys = match[0].split()
+        if not match["total"] and sentence.has(SOME_PLACES, range(at, at + len(keys) + 2)):
+            continue
         noun = sentence.tokens[at + len(keys) - 1].name
         if match["noun"] == "F" and noun:
             slots: tuple[str, ...] = () if noun.slot in (compared, *stated) else (noun.slot,)
@@ -71,6 +73,8 @@ def read_quantifier(attribution: Attribution, index: int, compared: str) -> Quan
             slots = (REPLICATES,)
         else:
             slots = (METRIC,) if match["noun"].startswith(("metric", "measure")) else default
+        if sentence.before(at, r"as (?:it|they) (?:is|are|was|were|does|do|did)"):
+            slots = slots or tuple(sorted(lexicon.settings))
         if slots and match["noun"] == "combinations":
             slots = tuple(factor for factor in varied if factor != compared)
         if slots:

@@ -4,14 +4,14 @@ import math
 import re
 from dataclasses import dataclass
 
-from evigraph_actors.manuscript.checks.metrics import UNITS
-from evigraph_actors.manuscript.checks.words import NUMBER_WORD, NUMBER_WORDS
+from evigraph_actors.manuscript.checks.metrics import PLAIN_UNITS, UNITS
+from evigraph_actors.manuscript.checks.words import NUMBER_WORDS
 
 _DIGITS = r"(?:\d{1,3}(?:[,\u202f\u2009]\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,30})?|\.\d{1,30}"
 _POWER = r"[eE][-+−]?\d{1,2}(?!\d)|\s?[×x·]\s?10\s?(?:\^[({]?[-+−]?\d{1,2}[)}]?|⁻?[⁰¹²³⁴-⁹]{1,2})"
 _UNIT = (
     r"%(?:[ -]points?\b)?|×(?!\s?\d)|(?:per ?cent(?:age[ -]points?)?|p\.p\.?|pp|pts?|points?"
-    rf"|x|times|fold|{'|'.join(sorted(UNITS, key=len, reverse=True))})(?!\w)"
+    rf"|x|times|fold|{'|'.join(sorted((*UNITS, *PLAIN_UNITS), key=len, reverse=True))})(?!\w)"
 )
 _QUANTITY = re.compile(
     rf"(?P<sign>[-+−–])?(?P<digits>{_DIGITS})(?P<power>{_POWER})?"
@@ -20,9 +20,14 @@ _QUANTITY = re.compile(
     rf"(?:[\s-]?(?P<unit>{_UNIT}))?(?![\w]|\.\d)",
     re.I,
 )
+_TIMES = NUMBER_WORDS | {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _IN_WORDS = re.compile(
-    rf"(?P<word>{NUMBER_WORD})[ -]?(?P<unit>times|fold|percentage points?|points?|percent)\b"
-    r"|(?P<twice>twice|half)(?= (?:as|the|that)\b)|(?P<verb>doubles|doubled|halves|halved)\b",
+    rf"(?P<word>{'|'.join(_TIMES)})[ -]?(?P<unit>times|fold|percentage points?|points?|percent)\b"
+    r"|(?:twice|double)(?= (?:as|the|that)\b)"
+    r"|(?P<part>half|(?:a|one)[ -](?:third|quarter|fifth|tenth))"
+    r"(?= (?:as|that|of that|of [\w-]+['’]s)\b|(?<=half) the\b)"
+    r"|(?P<verb>doubles|doubled|halves|halved)\b",
     re.I,
 )
 _SIZES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "billion": 9}
@@ -41,6 +46,10 @@ class Quantity:
     spread: "Quantity | None" = None
     loose: bool = False
     """Given in words, as in "twice as fast"."""
+    counts: bool = False
+    """A unit that the design declares, such as "epochs", follows it."""
+    inverse: bool = False
+    """A part, such as "a third", whose value is how many times it goes into the whole."""
 
     @property
     def number(self) -> str:
@@ -79,9 +88,12 @@ def quantity_at(text: str, position: int) -> tuple[Quantity, int] | None:
     if text[position].isalpha():
         if not (found := _IN_WORDS.match(text, position)):
             return None
-        count = NUMBER_WORDS[found["word"].lower()] if found["word"] else 2
+        part = re.split("[ -]", found["part"] or "")[-1].lower()
+        count = _TIMES[found["word"].lower()] if found["word"] else _PARTS.get(part, 2)
         unit = _unit(found["unit"] or "times")
-        return Quantity(found[0], count, 1, unit, loose=unit == "times"), found.end()
+        return Quantity(
+            found[0], count, 1, unit, loose=unit == "times", inverse=bool(part)
+        ), found.end()
     found = _QUANTITY.match(text, position)
     if not found or (found["sign"] and before[1] in "%)") or before[1] + text[position] == "..":
         return None
@@ -107,4 +119,6 @@ def _unit(written: str) -> str:
         return "points"
     if written in ("%", "percent", "per cent"):
         return "%"
+    if written in PLAIN_UNITS:
+        return ""
     return "times" if written in ("×", "x", "times", "fold") else written

@@ -2,17 +2,20 @@
 
 from enum import Enum, auto
 
-from evigraph_actors.manuscript.checks.metrics import UNITS
+from evigraph_actors.manuscript.checks.metrics import PLAIN_UNITS, UNITS
 from evigraph_actors.manuscript.checks.phrases import (
     ACHIEVES,
     ARTICLE,
+    BEATS,
     CONTENT,
     DEVIATION,
     DIRECTED,
     GAP,
     HEDGE,
+    MEASURE,
     REPLICATE,
     REPORTS,
+    SHARE_OF,
     either,
 )
 from evigraph_actors.manuscript.checks.sentence import THAN, Run, Sentence
@@ -41,7 +44,7 @@ _SETS_UP = either(
 )
 _CRITERION = either(
     """until unless if whether threshold~ target~ budget~ timeout~ tolerance stop~ stopped deem~
-    hypothes[ie]s~ hypothesi[sz]~ expect~ predict(?:s|ed) would should chance guessing majority"""
+    hypothes[ie]s~ hypothesi[sz]~ expect~ predict(?:s|ed) would should chance guess~ majority"""
 )
 _ANY_RESULT = either("scor~ values? mean average median performance results? figure best worst")
 _KNOB = either("rate decay dropout momentum temperature size coefficient factor weight probability")
@@ -54,8 +57,12 @@ _GAP_BEFORE = (
     rf"(?:between )?|(?:gap|margin|difference|lead|advantage) (?:[^N;,]+ )?(?:to|from) {HEDGE}"
     rf"|L minus [^N;]+(?:is|was|=) "
 )
+_METRIC_IS = rf"M (?:(?:of|for|on|in) {ARTICLE}L ){{1,3}}(?:is|was) {HEDGE}"
 _AND_LIKEWISE = rf"(?:(?!{REPORTS} |[;(] )\S+ ){{1,7}}(?:,|and|but|to) {HEDGE}"
-_GAP_AFTER = rf"(?:(?:M|-|points?|relative|absolute|mean|average) ){{0,3}}(?:{DIRECTED}|{GAP})"
+_GAP_AFTER = (
+    r"(?:(?:M|-|points?|relative|absolute|mean|average) ){0,3}"
+    rf"(?!{BEATS} |falls |fell )(?:{DIRECTED}|{GAP})"
+)
 
 
 def roles_in(sentence: Sentence) -> list[tuple[Run, Role]]:
@@ -78,6 +85,7 @@ def _role(sentence: Sentence, run: Run) -> Role:
     quantity = sentence.tokens[last].quantity
     assert quantity is not None
     bare = quantity.is_whole and not quantity.unit and not quantity.spread
+    clause = sentence.clause(first)
     if sentence.before(first, r"p (?:- values? )?(?:[<>=≤≥≈]|of|is|below|above) (?:= )?"):
         return Role.P_VALUE
     if (
@@ -90,9 +98,12 @@ def _role(sentence: Sentence, run: Run) -> Role:
         return Role.SETUP
     if bare and sentence.after(last, r"(?:more|fewer|others?) (?:[).,;]|[a-z]+s)"):
         return Role.SETUP
-    if sentence.after(last, "[×x] N") or sentence.before(first, "N [×x]"):
+    scored = sentence.has(f"M|by|within|separat\\w+|apart|{ACHIEVES}|{DIRECTED}|{GAP}", clause)
+    if quantity.unit == "points" and quantity.is_whole and (quantity.value > 100 or not scored):
         return Role.SETUP
-    lead = range(sentence.clause(first).start, first)
+    if sentence.after(last, r"[×x] N|\^") or sentence.before(first, "N [×x]"):
+        return Role.SETUP
+    lead = range(clause.start, first)
     supposed = sentence.has(_CRITERION, lead) or sentence.after(last, "would|means|indicates")
     if supposed and not sentence.has("as (?:we )?(?:expected|predicted)"):
         return Role.SETUP
@@ -101,8 +112,11 @@ def _role(sentence: Sentence, run: Run) -> Role:
     if sentence.before(first, rf"±|{DEVIATION} (?:[^N;,]+ )?(?:of|is|was|=|:|\()? ?{HEDGE}"):
         return Role.SPREAD if not bare or sentence.before(first, "of|±") else Role.SETUP
     measures = sentence.after(last, r"(?:(?:mean|average|test|-|top) )*M")
-    counts = bare and not measures and sentence.after(last, rf"(?:- )?{CONTENT}|of|out of|F")
-    if counts and not (sentence.after(last, _GAP_AFTER) or sentence.before(first, "M of")):
+    counts = quantity.counts or sentence.after(last, rf"(?:- )?{CONTENT}|of|out of|F")
+    is_result = sentence.before(first, f"M of|{_METRIC_IS}") or (
+        quantity.counts and sentence.before(first, rf"(?:[LM] {REPORTS}|{THAN}) {HEDGE}")
+    )
+    if bare and counts and not (measures or sentence.after(last, _GAP_AFTER) or is_result):
         return Role.SETUP
     if _is_difference(sentence, run, bare):
         return Role.DIFFERENCE
@@ -117,9 +131,11 @@ def _is_difference(sentence: Sentence, run: Run, bare: bool) -> bool:
         return False
     if run.link == "vs" and not sentence.before(first, f"by {HEDGE}") and quantity.unit != "points":
         return False
+    if quantity.unit == "%" and sentence.after(last, SHARE_OF):
+        return True
     if quantity.unit == "times":
         is_verb = quantity.text.lower().startswith(("doubl", "halv"))
-        said = sentence.after(last, rf"{_GAP_AFTER}|as|that|the M")
+        said = sentence.after(last, rf"{_GAP_AFTER}|as|that|the M|{SHARE_OF}")
         return bool(said or sentence.before(first, f"(?:by|of) {HEDGE}") or is_verb)
     if sentence.before(first, rf"M (?:of|is|was|at|=) {HEDGE}") and quantity.unit != "points":
         return bool(
@@ -169,22 +185,34 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     if not achieved and not bare and sentence.has("L .*L", sentence.clause(first)):
         achieved = sentence.before(first, rf"L has an? (?:(?!{_KNOB} )[^N ]+ ){{1,3}}of {HEDGE}")
     named = sentence.before(first, rf"(?!{_ANY_RESULT} |{REPORTS} ){CONTENT} (?:of|is|was) |[=≈]")
-    is_setting = named and not sentence.before(first, r"M (?:of|for|on) (?:\S+ ){1,6}")
+    is_setting = named and not sentence.before(
+        first, rf"(?:M|{MEASURE}) (?:of|for|on) (?:\S+ ){{1,6}}"
+    )
     if (is_setting and not achieved) or (bare and (1900 <= quantity.value <= 2100 or not verbs)):
         return Role.SETUP
     if family and not sentence.lexicon.of_family(family) and not achieved:
-        if not quantity.is_whole and sentence.has(_SPENDS, lead):
+        is_exact = not quantity.is_whole or sentence.before(first, _SPENDS)
+        if is_exact and sentence.has(_SPENDS, lead):
             return Role.VALUE
         return Role.UNCLEAR if about and verbs else Role.SETUP
+    if not bare and sentence.before(
+        first, rf"{MEASURE} of {ARTICLE}L (?:on L )?(?:is|was) {HEDGE}"
+    ):
+        return Role.VALUE
     owned = rf"the (?:\w+ )?(?!{_ANY_RESULT} ){CONTENT} of {ARTICLE}L (?:on L )?(?:is|was) {HEDGE}"
     if sentence.before(first, owned) and not family:
         return Role.SETUP if bare else Role.UNCLEAR
     cued = sentence.before(
         first,
-        rf"(?:{REPORTS}|{THAN}|{_ANY_RESULT} of|at|to|from|with|between|and|L|' s|[(:,]|for L)"
+        rf"(?:{REPORTS}|{THAN}|{_ANY_RESULT} of|at|to|from|with|between|and|L|' s|[(:,]|for L"
+        r"|(?:short of|ahead of|above|below|behind) the)"
         rf" (?:the |a |an )?{HEDGE}",
     )
     follows = sentence.after(last, rf"(?!{REPORTS} |respectively |versus |compared ){CONTENT}")
+    if follows and sentence.before(first, _METRIC_IS):
+        follows = None
+    if quantity.text.lower().endswith(tuple(PLAIN_UNITS)) and not (achieved or sentence.has("M")):
+        return Role.SETUP if bare else Role.UNCLEAR
     aside = sentence.before(first, r"\((?: from)?") and sentence.has("L", lead) and not bare
     is_cued = cued or (family and sentence.has("L", lead))
     said = verbs or aside or sentence.has("M")

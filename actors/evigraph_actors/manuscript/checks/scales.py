@@ -45,6 +45,10 @@ def figure_at(sentence: Sentence, index: int, slack: float = 0.0) -> Figure:
     if not quantity.unit and (last := sentence.tokens[run.indices[-1]].quantity):
         quantity = replace(quantity, unit=last.unit)
     if quantity.loose:
+        more, less = (sentence.before(index, f"{word} than") for word in ("more", "less"))
+        if (more or less) and not sentence.has(NEGATION, sentence.clause(index)):
+            exact = replace(quantity, step=0.1)
+            return Figure(exact, "at least" if bool(more) != quantity.inverse else "at most")
         return Figure(quantity, "about", 0.15)
     if sentence.before(index, ABOUT) or sentence.before(run.indices[0], ABOUT):
         return Figure(quantity, "about", slack)

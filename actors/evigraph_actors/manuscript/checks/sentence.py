@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate
 
+from evigraph_actors.manuscript.checks.idioms import plainly
 from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
 from evigraph_actors.manuscript.checks.metrics import UNITS
 from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, CONTENT, HEDGE, VERB
@@ -30,8 +31,9 @@ _OBJECT_OF = (
 _COMPARED = (
     rf"(?:(?:{THAN}|as (?:\w+ ){{1,2}}as|N that|N the M) (?:(?:that|those|one|it is"
     r"|does|the N|N|the M) )?"
-    r"(?:(?:the \w+est )?(?:mean )?M )?(?:(?:of|for|with|on|in|at|under|among|\w+ed (?:by|with)) )?"
-    rf"|{_OBJECT_OF} (?:(?:that|those|the N|the M) of )?)"
+    r"(?:(?:the \w+est )?(?:mean )?M )?"
+    r"(?:(?:of|for|with|on|in|at|under|among|(?<=N )that|\w+ed (?:by|with)) )?"
+    rf"|{_OBJECT_OF} (?:(?:that|those|the M) of |the N (?:M )?(?:of|that|\w+ed (?:by|with)) )?)"
     rf"(?:(?:both|either|even) )?{ARTICLE}(?:(?:{CONTENT}|-) ){{0,3}}"
 )
 
@@ -80,6 +82,7 @@ class Run:
 
 class Sentence:
     def __init__(self, text: str, tokens: list[Token], lexicon: Lexicon) -> None:
+        tokens = plainly(tokens)
         self.text, self.tokens, self.lexicon = text, tokens, lexicon
         self.keys = [token.key for token in tokens]
         self._line = "".join(f"{key} " for key in self.keys)

@@ -4,7 +4,7 @@ import re
 
 from evigraph_actors.manuscript.checks.attribution import Attribution
 from evigraph_actors.manuscript.checks.naming import Usage
-from evigraph_actors.manuscript.checks.phrases import ACHIEVES, ARTICLE, CONTENT, HEDGE
+from evigraph_actors.manuscript.checks.phrases import ACHIEVES, ARTICLE, CONTENT, HEDGE, REPLICATE
 
 _NAME = rf"(?:(?:{CONTENT}|N|-|\+) ){{1,5}}"
 _COMMON = re.compile(
@@ -37,6 +37,8 @@ def stranger(attribution: Attribution, index: int, usage: Usage) -> tuple[str, s
     if subject is None or any(g.first in range(clause.start, index) for g in sentence.of(factor)):
         return None
     name = sentence.words(at - subject[2].count(" "), at - 1)
+    if subject[1] in ("its ", "their ") or re.search(rf"\b{REPLICATE}$", name):
+        return None
     if name.lower().endswith("ly") or (sentence.of(factor) and not subject[1] and name.islower()):
         return None
     proper = re.search(r"\w[A-Z]", name) is not None and not _COMMON.search(name)

@@ -10,6 +10,7 @@ from evigraph_actors.manuscript.checks.quantities import Quantity, quantity_at
 from evigraph_actors.manuscript.checks.words import ATOM, FUNCTION_WORDS, stem
 
 _JOINERS = frozenset("-‐‑–_/@^=.()")
+_BETWEEN = re.compile(r" (?:between|over|to|in (?!the))")
 _CONTRACTED = re.compile(r"n['’]t\b")
 _LEVEL_LINKS = frozenset(
     ["of", "=", "is", "to", "at", "from", "(", "set", "a", "the", ":", "-", "level", "size", "rate"]
@@ -42,6 +43,8 @@ def tokenize(text: str, lexicon: Lexicon, start: int = 0, end: int | None = None
             word = name.key if name else "_".join(piece[atom.start() : done].lower().split())
         elif counted := quantity_at(piece, atom.start()):
             word, (quantity, done) = "N", counted
+            if unit := lexicon.own_unit.match(piece, done):
+                quantity, done = replace(quantity, counts=True), unit.end()
         elif word == "." and tokens and tokens[-1].key in ("vs", "approx"):
             continue
         else:
@@ -83,6 +86,9 @@ def _stands_alone(
     """Whether one word is used as a name, and is not an ordinary word that looks like it."""
     word = atoms[index][0]
     if word.lower() in FUNCTION_WORDS and not (word.isupper() and len(word) > 1):
+        return False
+    # A metric may be called a gap, but "the gap between" is still a difference.
+    if word.lower() in ("gap", "gaps") and _BETWEEN.match(text, atoms[index].end()):
         return False
     if name is None or not name.partial:
         return True

@@ -18,7 +18,8 @@ class Value:
     figure: Figure
     scope: Scope
     statistics: tuple[str, ...] = ("mean",)
-    """What it may be of the replicates: `mean`, `median`, `best`, `worst`, `any`, `spread`."""
+    """What it may be of the replicates: `mean`, `median`, `best`, `worst`, `any`, `spread`,
+    or the `complement` of the mean."""
     spreads: tuple[str, ...] = noise.SPREADS
     """What may stand after a ±."""
     multiplier: float | None = None
@@ -106,6 +107,8 @@ class Values:
     def _statistic(self, kind: str, sample: Sample, reading: Reading) -> list[float]:
         if kind == "mean":
             return [sample.mean, fmean(sample.values)]
+        if kind == "complement":
+            return [(1 if sample.largest <= 1 else 100) - sample.mean]
         if kind == "median":
             return [median(sample.values), median(sample.cell_means)]
         if kind == "spread":

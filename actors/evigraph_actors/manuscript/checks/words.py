@@ -7,137 +7,23 @@ from functools import cache
 ATOM = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|⟦⟧|\S")
 """A run of letters, a number, or any other character."""
 
+
+def listed(words: str) -> list[str]:
+    return words.split()
+
+
 FUNCTION_WORDS = frozenset(
-    [
-        "a",
-        "about",
-        "above",
-        "across",
-        "after",
-        "against",
-        "all",
-        "also",
-        "although",
-        "an",
-        "and",
-        "any",
-        "are",
-        "as",
-        "at",
-        "be",
-        "because",
-        "been",
-        "before",
-        "being",
-        "below",
-        "between",
-        "both",
-        "but",
-        "by",
-        "can",
-        "could",
-        "did",
-        "do",
-        "does",
-        "each",
-        "either",
-        "even",
-        "every",
-        "for",
-        "from",
-        "had",
-        "has",
-        "have",
-        "here",
-        "however",
-        "if",
-        "in",
-        "into",
-        "is",
-        "it",
-        "its",
-        "less",
-        "may",
-        "more",
-        "most",
-        "much",
-        "neither",
-        "no",
-        "nor",
-        "not",
-        "of",
-        "on",
-        "one",
-        "only",
-        "or",
-        "other",
-        "our",
-        "over",
-        "per",
-        "same",
-        "so",
-        "some",
-        "still",
-        "such",
-        "than",
-        "that",
-        "the",
-        "their",
-        "them",
-        "then",
-        "there",
-        "these",
-        "they",
-        "this",
-        "those",
-        "though",
-        "to",
-        "under",
-        "up",
-        "use",
-        "used",
-        "uses",
-        "using",
-        "very",
-        "via",
-        "vs",
-        "was",
-        "we",
-        "were",
-        "when",
-        "where",
-        "whereas",
-        "which",
-        "while",
-        "whose",
-        "will",
-        "with",
-        "within",
-        "without",
-        "would",
-        "yet",
-    ]
-)
-NUMBER_WORDS = {
-    word: value
-    for value, word in enumerate(
-        [
-            "zero",
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-        ]
+    listed(
+        """a about above across after against all also although an and any are as at be because been
+        before being below between both but by can could did do does each either even every for from
+        had has have here however if in into is it its less may more most much neither no nor not of
+        on one only or other our over per same so some still such than that the their them then
+        there these they this those though to under up use used uses using very via vs was we were
+        when where whereas which while whose will with within without would yet"""
     )
-}
+)
+_COUNTING = listed("zero one two three four five six seven eight nine ten eleven twelve")
+NUMBER_WORDS = {word: value for value, word in enumerate(_COUNTING)}
 NUMBER_WORD = "|".join(NUMBER_WORDS)
 
 _SAME = {
@@ -173,6 +59,7 @@ def stem(word: str) -> str:
 def split_name(name: str) -> list[str]:
     """The words of an identifier or a label, in lower case."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name.replace("w/o", "without"))
+    spaced = re.sub(r"(?<=[_ ])at(?=[_ ]?\d)", "", spaced)  # recall_at_10 is written Recall@10.
     return [a.lower() for a in ATOM.findall(spaced) if a[0].isalnum() or a == "+"]
 
 
