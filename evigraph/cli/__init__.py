@@ -1,5 +1,6 @@
 """The command line: a thin layer on the Python API. Commands import what they need when called."""
 
+import errno
 import logging
 import signal
 import sys
@@ -10,7 +11,7 @@ import typer
 from evigraph import __version__
 from evigraph.cli import audit, checking, reading, records, running, setup, viewing, waiting
 from evigraph.cli.output import Exit
-from evigraph_events.errors import EviGraphError, InputError
+from evigraph_events.errors import EviGraphError, InputError, full_disk
 
 app = typer.Typer(
     help="""Research a goal, and get a paper only if every number traces to a real execution.
@@ -78,3 +79,11 @@ def main() -> None:
     except EviGraphError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FOUND)
+    except OSError as error:
+        if reason := full_disk(error):
+            typer.echo(f"error: {reason}", err=True)
+            sys.exit(Exit.FOUND)
+        if error.errno not in (errno.EACCES, errno.EROFS) or not error.filename:
+            raise
+        typer.echo(f"error: {error.filename}: {error.strerror}", err=True)
+        sys.exit(Exit.BAD_INPUT)

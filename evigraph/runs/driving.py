@@ -1,6 +1,5 @@
 """Move an open run on until it ends or pauses, and leave its folder in order."""
 
-import errno
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -12,15 +11,13 @@ from evigraph_actors.effects.executor import Executor
 from evigraph_actors.engine import drive
 from evigraph_actors.hosts import open_host
 from evigraph_events.catalogue import Body, RunPaused
-from evigraph_events.errors import UnavailableError
+from evigraph_events.errors import UnavailableError, full_disk
 from evigraph_events.journal import Journal
 from evigraph_events.log import Event
 from evigraph_events.state import State
 
 Listener = Callable[[State, Sequence[Event]], None]
 """Called with each batch once it is on disk."""
-
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -47,9 +44,8 @@ def go_on(journal: Journal, listener: Listener | None) -> Run:
             _pause(journal, RunPaused("interrupted", "stopped by Ctrl-C or a signal"))
             raise Interrupted(journal.folder) from None
         except OSError as error:
-            if error.errno not in _FULL:
+            if not (reason := full_disk(error)):
                 raise
-            reason = f"the disk is full ({error.strerror}); free some space, then resume"
             if not _pause(journal, RunPaused("incomplete", reason)):
                 raise UnavailableError(f"{journal.folder}: {reason}") from None
     return Run(journal.folder)
