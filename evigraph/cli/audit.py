@@ -1,5 +1,6 @@
 """The command that audits anybody's paper."""
 
+import atexit
 import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -43,8 +44,9 @@ def audit(
     as_json: options.Json = False,
 ) -> None:
     """Check a paper's numbers, comparisons and citations against its results."""
-    # Most of what an audit allocates lives until its end, so frequent collections only cost time.
+    # Most of what an audit allocates lives until its end, so collections only cost time.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     aliases = dict(map(_alias, alias or ()))
     report = evigraph.audit(
         paper, results, bib=bib, aliases=aliases, model=model, offline=offline, crossref=crossref

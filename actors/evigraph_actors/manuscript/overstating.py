@@ -9,7 +9,10 @@ from evigraph_actors.manuscript.sentences import Sentence, Vocabulary
 from evigraph_actors.manuscript.sources import VERDICTS, Sources
 from evigraph_events.results.judgement import Verdict
 
-_CLAUSE = re.compile(r"[;:]|,| (?:but|while|whereas|although|though|because|that) ")
+_CLAUSE = re.compile(
+    r"[;:]|,| (?:but|while|whereas|although|though|because|that) "
+    r"| and (?=(?:so|it|does|do|did|cannot|gives|offers|provides) )"
+)
 _NEGATION = re.compile(
     r"\b(?:not|no|neither|nor|never|cannot|without|fails? to|short of)\b|n['’]t\b", re.I
 )

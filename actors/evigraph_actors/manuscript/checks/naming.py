@@ -230,7 +230,7 @@ def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]
             is_initials = len(short) <= phrase.count(" ") + 2
             if (
                 (count > 1 or not is_initials)
-                and not _is_known(phrase, lexicon)
+                and not (_is_known(phrase, lexicon) or lexicon.find(phrase) == name)
                 and stem(phrase.split()[0]) != stem(short)
             ):
                 yield _learn(lexicon, phrase, name, "that name abbreviates it")

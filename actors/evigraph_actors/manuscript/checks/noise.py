@@ -64,6 +64,9 @@ def spreads(sample: Sample) -> dict[str, list[float]]:
             kinds["standard deviation"] += both
             kinds["standard error"] += [each / math.sqrt(n) for each in both]
             kinds["95% interval"] += half_widths(values)
+    within = [deviation(list(cell.values())) for cell in sample.cells.values() if len(cell) > 1]
+    if len(within) > 1:
+        kinds["standard deviation"].append(sum(within) / len(within))
     return kinds
 
 

@@ -234,7 +234,8 @@ class Prose:
             return "mean", "best", "worst"
         if sentence.has(r"wrong(?:ly)?|incorrect(?:ly)?|fails on|misses|errs", clause):
             return "mean", "complement"
-        if sentence.has("median", lead):
+        is_listed = sentence.has("median", range(clause.start, index)) and not sentence.has("mean")
+        if sentence.has("median", lead) or is_listed:
             return "median", "mean"
         return self.usage.statistics
 

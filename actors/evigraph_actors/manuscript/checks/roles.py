@@ -59,6 +59,7 @@ _GAP_BEFORE = (
 )
 _METRIC_IS = rf"M (?:(?:of|for|on|in) {ARTICLE}L ){{1,3}}(?:is|was) {HEDGE}"
 _AND_LIKEWISE = rf"(?:(?!{REPORTS} |[;(] )\S+ ){{1,7}}(?:,|and|but|to) {HEDGE}"
+_NEXT_IN_LIST = rf"(?:(?:for|on|with|at|in) {ARTICLE}L )+(?:, )?(?:(?:and|but|{THAN}) )?{HEDGE}"
 _GAP_AFTER = (
     r"(?:(?:M|-|points?|relative|absolute|mean|average) ){0,3}"
     rf"(?!{BEATS} |falls |fell )(?:{DIRECTED}|{GAP})"
@@ -70,12 +71,14 @@ def roles_in(sentence: Sentence) -> list[tuple[Run, Role]]:
     for run in sentence.runs:
         role = _role(sentence, run)
         # In "by 3% on A and 5% on B", the second number is what the first is.
-        if roles and roles[-1][1] is Role.DIFFERENCE and role in (Role.VALUE, Role.UNCLEAR):
+        previous = roles[-1][1] if roles else None
+        if previous in (Role.DIFFERENCE, Role.SPREAD) and role in (Role.VALUE, Role.UNCLEAR):
             last = roles[-1][0].indices[-1]
             one, two = sentence.tokens[last].quantity, sentence.tokens[run.indices[0]].quantity
             alike = one and two and (one.unit == two.unit or not two.unit)
-            if alike and sentence.between(last, run.indices[0], _AND_LIKEWISE):
-                role = Role.DIFFERENCE
+            link = _AND_LIKEWISE if previous is Role.DIFFERENCE else _NEXT_IN_LIST
+            if alike and sentence.between(last, run.indices[0], link):
+                role = previous
         roles.append((run, role))
     return roles
 

@@ -110,7 +110,8 @@ class Values:
         if kind == "complement":
             return [(1 if sample.largest <= 1 else 100) - sample.mean]
         if kind == "median":
-            return [median(sample.values), median(sample.cell_means)]
+            within = fmean(median(cell.values()) for cell in sample.cells.values())
+            return [median(sample.values), median(sample.cell_means), within]
         if kind == "spread":
             return self._spreads(noise.SPREADS, sample, reading)
         direction = self.lexicon.evidence.directions.get(str(reading[METRIC]))
