@@ -15,7 +15,8 @@ from evigraph_events.effects import ModelCallRequested, Prompt
 
 CATEGORIES = ("Code Development", "Code Execution", "Result Analysis")
 DISAGREEMENT = 0.20
-CHARACTERS_A_FILE = 30_000
+CHARACTERS = {".md": 45_000, ".py": 20_000, ".json": 7_000}
+ITEMS_A_LIST = 4
 SYSTEM = """You are a strict judge of a research submission. Score each requirement from 0 to 1 on
 what the files show: 1 if it is fully met, 0 if it is absent or wrong, and between for partial work.
 Read the code, and check that the write-up agrees with the results. Give no credit for what is only
@@ -36,6 +37,15 @@ def leaves(node):
     return [leaf for part in node["sub_tasks"] for leaf in leaves(part)] or [node]
 
 
+def abridged(value):
+    if isinstance(value, dict):
+        return {key: abridged(item) for key, item in value.items()}
+    if isinstance(value, list):
+        more = [f"and {len(value) - ITEMS_A_LIST} more"] * (len(value) > ITEMS_A_LIST)
+        return [*map(abridged, value[:ITEMS_A_LIST]), *more]
+    return value
+
+
 def blinded(submission):
     """The text of the submission, without the name of the system that wrote it."""
     wanted = ["README.md", "claims.json", "results/metrics.json"]
@@ -47,12 +57,11 @@ def blinded(submission):
         + ", ".join(str(p.relative_to(submission)) for p in sorted(submission.rglob("*.*")))
     ]
     for path in files:
-        text = path.read_text()
-        text = (
-            json.dumps(json.loads(text), separators=(",", ":")) if path.suffix == ".json" else text
-        )
-        cut = "\n[the rest is left out here]" * (len(text) > CHARACTERS_A_FILE)
-        parts.append(f"===== {path.relative_to(submission)}\n{text[:CHARACTERS_A_FILE]}{cut}")
+        text, most = path.read_text(), CHARACTERS[path.suffix]
+        if path.suffix == ".json":
+            text = json.dumps(abridged(json.loads(text)), separators=(",", ":"))
+        cut = "\n[the rest is left out here]" * (len(text) > most)
+        parts.append(f"===== {path.relative_to(submission)}\n{text[:most]}{cut}")
     return re.sub("evigraph", "system", "\n\n".join(parts), flags=re.IGNORECASE)
 
 

@@ -73,7 +73,7 @@ CHANGES = {
     "rank": ("make_pipeline(QuantileTransformer(n_quantiles=50), LEARNERS[LEARNER]())", SCALES),
     "bag": ("BaggingClassifier(LEARNERS[LEARNER](), 20, random_state=0)", "overfit > 0.05"),
 }
-SOURCES = [("wine", "knn"), ("wine", "tree"), ("breast_cancer", "tree")]
+SOURCES = [("wine", "knn"), ("breast_cancer", "svm"), ("digits", "tree")]
 TARGETS = [
     (data, learner)
     for data in ("wine", "breast_cancer", "digits", "iris", "diabetes", "penguins")
