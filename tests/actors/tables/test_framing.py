@@ -73,6 +73,21 @@ def test_a_word_that_could_change_the_experiment_is_named(wording):
 @pytest.mark.parametrize(
     "wording",
     [
+        "Does kNN beat an SVM without the bad loans?",
+        "Does kNN beat an SVM with more features?",
+        "Does a modified kNN beat an SVM?",
+        "Do kNN and an SVM give similar predictions, or not?",
+        "Does scaling the target help kNN?",
+    ],
+)
+def test_known_words_that_ask_for_something_else_are_refused(wording):
+    with pytest.raises(BlockedError, match="needs a stronger model"):
+        framed(wording)
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
         "Does kNN beat an SVM at predicting zorbing?",
         "Does kNN beat an SVM on our zorbing data?",
         "My zorbing coach says that kNN beats an SVM.",

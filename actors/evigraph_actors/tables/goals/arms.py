@@ -212,7 +212,11 @@ def _between_models(sentence: Sentence, models: list[Changes], shared: Changes) 
         is_rival = learners and sentence.is_rival(sentence.models[0])
         others = [model for model in usual if model not in learners]
         learners = others + learners if is_rival else learners + others
-    is_open = sentence.says(vocabulary.PREDICTABLE) or bool(sentence.threshold)
+    is_open = bool(
+        sentence.says(vocabulary.PREDICTABLE)
+        or sentence.threshold
+        or (sentence.metrics and sentence.text.startswith("what "))
+    )
     has_baseline = any(model["model"] == "baseline" for model in models)
     if not learners and (has_baseline or is_open):
         learners = [shared | {"model": "random_forest"}]

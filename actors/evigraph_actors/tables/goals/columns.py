@@ -63,7 +63,8 @@ def of_columns(changes: list[Changes], base: Recipe, sentence: Sentence) -> list
     if len(arms) > 1 and (arms[0].only or (len(groups) > 1 and sentence.between(PIVOT, groups))):
         return [Contest(tuple(arms), "columns")]
     is_open = sentence.says(vocabulary.PREDICTABLE) and not sentence.says(r"all|every\w*|full|than")
-    if arms and arms[0].only and is_open:
+    is_open = is_open and not (sentence.margin or sentence.tolerance or sentence.says("as"))
+    if arms and is_open and (arms[0].only or sentence.says("without")):
         return [Contest((arms[0], Recipe(model="baseline")))]
     is_rival = bool(groups) and is_yardstick(groups[0], sentence)
     if arms and (arms[0].only or sentence.says(_REMOVAL)) and not is_rival:

@@ -109,38 +109,43 @@ _PLAIN = (
 )
 IDIOMS = "|".join(
     [
+        # Ways to describe a model.
         rf"(?:(?:{_PLAIN}) )+(?:(?=[§¤◊])|(?:model|one|method|classifier|algorithm|setting|"
         r"feature|column|variable|input|value|approach|word)s?)",
-        r"the defaults?|default(?= ,|$)|out of the box|machine learning|ml|scikit learn|sklearn",
+        r"the defaults?|default(?= ,|$)|(?<!than )(?<!or )(?:default|stock)|out of the box",
+        r"(?:strong|weak)(?:er|est)?(?= (?:\S+ )?(?:model|classifier|learner|predictor|than))",
+        r"machine learning|ml|scikit learn|sklearn|random(?= §)|to (?:fit|train)",
+        # What every study does anyway.
         r"out of sample|held out|hold ?out|unseen|(?:on )?(?:the )?test (?:set|data)|on average",
         r"generalis\w+(?= better| worse| best| as well| performance| error| ‡)|predictive power",
-        r"(?:statistically )?significantly|statistically|\w+ly(?= (?:better|worse|more|less|higher|"
-        r"lower|outperform|beat|improv|help|hurt|reduc|increas|degrad|affect|chang|superior)\w*)",
-        r"(?:in )?terms of|with respect to|according to|based on|on top of|as opposed to|in order",
-        r"how far|(?:about |just )?the same(?= ‡| performance| as| ,|$)|in place of|apart|between",
-        r"clos\w+ the gap|catch(?:es)? up|comes? close|(?:the )?(?:trouble|effort|hassle)|overkill",
-        r"(?:number|amount|size|choice|value)s? of(?= (?:the )?[§¤])|how many",
-        r"for (?:each|both)(?= §| model| of)",
-        r"(?:on|for|of) the (?:rarer?|minority|positive) class|first(?= ,|$)|beforehand|"
-        r"safe(?:ly)?",
-        r"who(?= (?:\w+ )?◊)|◊+ or not|every(?= (?:feature|column|variable))|e\.g|i\.e|bar|"
-        r"(?:palmer|ames|boston|california|telco|telecom|imdb|amazon|yelp|wisconsin|"
-        r"pima|kaggle|uci)"
-        r"(?= (?:penguins|hous|data|churn|reviews|movie|breast|◊))|stacks? up",
-        r"(?:such an?|this|my|our) (?:small|tiny|large|big) (?:data|dataset|table|sample)|"
-        r"or (?:is it|is that|are they) (?:just|only|all) (?:an? )?\w+(?= ,|$)",
-        r"(?:strong|weak)(?:er|est)?(?= (?:\S+ )?(?:model|classifier|learner|predictor|than))|"
-        r"(?:big|huge|large|small|tiny)(?= (?:difference|gain|improvement|margin|effect|loss))",
-        r"a (?:good|bad) idea|(?<=# )(?:below|above)|random(?= §)|true or false|"
+        r"(?:on|for|of) the (?:rarer?|minority|positive) class|(?<=‡ )(?:on|of|for) the ◊+\w*",
+        r"(?:statistically )?significantly|statistically",
+        # Ways to compare.
+        r"\w+ly(?= (?:better|worse|more|less|higher|lower|outperform|beat|improv|help|hurt|reduc|"
+        r"increas|degrad|affect|chang|superior)\w*)",
         r"\w+(?= (?:no|any|an?) (?:\w+ )?(?:advantage|benefit|gain|improvement|edge|difference))",
-        r"(?:this|the|our|my) (?:corpus|file|csv|spreadsheet|sample)",
+        r"(?:big|huge|large|small|tiny)(?= (?:difference|gain|improvement|margin|effect|loss))",
+        r"(?:about |just )?the same(?= ‡| performance| as| ,|$)|(?<=# )(?:below|above)",
+        r"clos\w+ the gap|catch(?:es)? up|comes? close|stacks? up|error prone|how far|what degree",
+        r"(?:a|to) lift|lifts?(?= (?:the )?‡)|(?:anything|something) (?:extra|new)|a ?lot",
+        r"(?:the )?(?:trouble|effort|hassle)|overkill|a (?:good|bad) idea|(?:any|no) good",
+        r"achievable|attainable|safe(?:ly)?|true or false",
+        r"or (?:is it|is that|are they) (?:just|only|all) (?:an? )?\w+(?= ,|$)",
+        # Words around a setting or a column.
+        r"(?:number|amount|size|choice|value)s? of(?= (?:the )?[§¤])|how many|mostly(?= §)",
+        r"doubling(?=.* §+ to §)|for (?:each|both)(?= §| model| of)|every(?= feature| column)",
         r"(?<=¤ )(?:codes?|descriptions?|names?|numbers?|levels?|counts?|size|status|info|content|"
-        r"readings?|paid)|(?:anything|something) (?:extra|new)|(?:a|to) lift|"
-        r"lifts?(?= (?:the )?‡)|doubling(?=.* §+ to §)|error prone|mostly(?= §)",
-        r"(?<=§ )the \w+ (?:measurements|readings)|as \w+ or \w+|(?<=‡ )(?:on|of|for) the ◊+\w*",
-        r"in advance|ahead of time|early on|at the end of the day|in practice|"
-        r"in general|first of all|"
-        r"at first|to (?:fit|train)|(?:any|no) good|(?<!than )(?<!or )(?:default|stock)",
+        r"readings?)|(?<=§ )the \w+ (?:measurements|readings)",
+        # Words for the table and its target.
+        r"(?:such an?|this|my|our) (?:small|tiny|large|big) (?:data|dataset|table|sample)",
+        r"(?:this|the|our|my) (?:corpus|file|csv|spreadsheet|sample)|for text",
+        r"(?:palmer|ames|boston|california|telco|telecom|imdb|amazon|yelp|wisconsin|pima|kaggle|"
+        r"uci)(?= (?:penguins|hous|data|churn|reviews|movie|breast|◊))",
+        r"who(?= (?:\w+ )?◊)|◊+ or not|as \w+ or \w+|in advance|ahead of time|early on",
+        # Connectives.
+        r"(?:in )?terms of|with respect to|according to|based on|on top of|as opposed to|in order",
+        r"in place of|apart|between|beforehand|first(?= ,|$)|first of all|at first|e\.g|i\.e",
+        r"at the end of the day|in practice|in general",
     ]
 )
 """Phrases that change nothing, though one of their words could elsewhere."""

@@ -38,13 +38,24 @@ _SUBJECT_TALK = (
     r"^(?:i|we|my|our|it|this|please|(?:can|could) you)(?: (?!(?:only|among|for|on)\b)\w+){1,12}"
     r"(?= (?:that|whether|if) (?:\w+ ){0,4}[§¤‡])",
     r"^(?:i am|i|we are|we|as) an?(?: \w+){1,3}(?= and | , | i | we )",
-    r"^for (?:my|our|a)(?: \w+){0,2} (?:project|thesis|class|course|homework|paper|assignment)",
+    r"^for (?:my|our|a|the)(?: \w+){0,2} "
+    r"(?:meeting|report|talk|project|thesis|class|course|homework|paper|assignment)",
     r"(?<=be )(?:predicted|estimated|classified|identified|detected|distinguished|separated)",
     r"predictable(?: from the \w+s(?= ,|$))?|from (?:what|how) \w+ \w+(?= ,|$)",
     rf"for {_NAME}{{1,2}}◊+",
 )
 _TWO_CLASSES = rf"(?:tell|separat|distinguish)\w*{_FREE}{{1,3}} (?:from|and|vs){_FREE}{{1,3}}"
 _OF_A_SETTING = rf"{SIZES}(?= (?:(?:the|an?|number|of|§+) )*(?:[§‡]|error))|(?<=[§‡] ){SIZES}"
+_VAGUE = (
+    r"(?:(?:drop|remov|add|exclud|ignor|omit|discard|delet)\w*|without) (?:(?:an?|the|some) )?"
+    r"(?:(?!any|to\b|in\b)\w+ )?(?:feature|column|variable|row|case|error|customer|loan|patient)s?"
+    r"(?! (?:[§¤]|like|such))",
+    r"with (?:more|less|different|other|extra|additional) (?:feature|column|variable|setting)s",
+    r"(?:modified|altered|adjusted|improved|enhanced)(?= §)|costs? (?:less|"
+    r"more)(?= than [a-z §]+$)",
+    r"(?:similar|different) (?:predictions|errors)|on one \w+(?= ,|$)",
+)
+"""Known words that ask for a change, or a comparison, without saying which."""
 _ALL_ROWS = r"the|this|these|that|those|my|our|a|all|such|full|whole|entire|given|provided|bad"
 _NARROWING = r" (?:with|without|that|whose|which)(?: \S+){0,2} [¤◊]| only\b| alone\b"
 _BEFORE_A_COLUMN = r"(?:¤ (?:,|and|or)|(?:dropp|remov|add|exclud|includ)ing|without)(?: the)? $"
@@ -56,8 +67,10 @@ def leftovers(sentence: Sentence, table: Table) -> list[re.Match[str]]:
     if _may_have_another_target(sentence, table):
         in_subject = _covered(_SUBJECT_TALK[1:], sentence) | _covered([PREDICTING], sentence)
 
+    vague = set() if sentence.says(vocabulary.EACH_COLUMN) else _covered(_VAGUE, sentence)
+
     def is_accounted(word: re.Match[str]) -> bool:
-        return (
+        return word.start() not in vague and (
             (is_in(word[0], FILLER) and not _picks_rows(word, sentence))
             or word.start() in in_phrases
             or (word.start() in in_subject and not re.fullmatch(_OTHER_ROWS, word[0]))

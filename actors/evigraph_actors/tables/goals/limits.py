@@ -30,6 +30,7 @@ BEYOND = "|".join(
         r"stop ?words|weight of evidence|box cox|temperature scaling|conformal|random search",
         r"thresholds?|cut ?offs?|feature engineering|engineered|ratios?|lag(?:s|ged)|duplicates",
         r"(?:remov|drop|delet|detect)\w* (?:the )?outliers|outlier (?:removal|detection)|gini",
+        r"(?:scal|standardis|normalis)\w+ (?:the )?(?:target|outcome|labels?)",
         r"cross validat\w+|folds?|leave one out|stratif\w+|seeds?|max features|gamma",
         # Metrics.
         r"kappa|specificity|f2|f beta|ndcg|lift (?:curve|chart|at)|top \d+ accuracy|"

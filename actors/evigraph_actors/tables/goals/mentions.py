@@ -33,6 +33,7 @@ def scan(words: str, table: Table) -> Sentence:
         r"\1target",
         normalised(words),
     )
+    text = re.sub(rf"\b(the|these|my|our) {len(table.features)} (?=[a-z]+s\b)", r"\1 ", text)
     sentence = Sentence(text, text)
     names = [*(column.name for column in table.features), *table.left_out, table.target]
     spellings = sorted(((s, n) for n in names for s in _spellings(n)), key=lambda p: -len(p[0]))

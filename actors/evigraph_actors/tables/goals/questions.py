@@ -18,7 +18,8 @@ _BREAK = (
     rf"(?:,? (?:and|but)(?: also| then| if so)?,?|, so) (?={_ASKING})"
 )
 _DESCRIBING = (
-    r"(?:hi|hello|hey|i|we|my|our|the|this|these|it|there|each|some|many|lots|"
+    r"(?:hi|hello|hey|very|few|most|about|almost|all|several|people|customers|i|we|my|"
+    r"our|the|this|these|it|there|each|some|many|lots|"
     r"(?:\S+ ){1,3}(?:is|are|has|have))\b"
 )
 _DIRECTING = (
@@ -44,7 +45,7 @@ def questions(goal: str, table: Table) -> list[str]:
             if is_about_the_last:
                 asked[-1] += f" , {part}"
             elif _asks(part, sentence) and context:
-                asked.append(" , ".join([*context, part]))
+                asked.append(" , ".join([*_needed(context, sentence, table), part]))
                 context = []
             elif not _only_describes(part, sentence):
                 for_all.append(part)
@@ -118,12 +119,10 @@ def _needed(context: list[str], question: Sentence, table: Table) -> list[str]:
 
 def _with_referent(sentence: Sentence, earlier: Sentence) -> str | None:
     """Spells out "does it help a tree?" and "what about a tree?" from the question before."""
-    if earlier.models and re.fullmatch(
-        r"(?:and )?(?:what|how) about (?:\w+ ){0,2}§+", sentence.rest
-    ):
-        old, (new,) = earlier.models[-1], sentence.models or [None]
-        if new:
-            return earlier.text[: old.start] + sentence.text[new.start :] + earlier.text[old.end :]
+    is_echo = re.fullmatch(r"(?:and )?(?:what|how) about (?:an? |the |for )*§+", sentence.rest)
+    if is_echo and earlier.models and sentence.models:
+        old, new = earlier.models[-1], sentence.models[0]
+        return earlier.text[: old.start] + sentence.text[new.start :] + earlier.text[old.end :]
     first = re.search(r"(?:\w+ing (?:the )?)?[§¤]+(?: §+)*", earlier.rest)
     if not first:
         return None

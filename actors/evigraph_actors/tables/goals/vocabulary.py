@@ -214,7 +214,7 @@ TOPICS = {
     r"alpha|lambda": "alpha",
     r"regularis\w+|penalt\w+|penalis\w+|shrinkage": "penalty",
     r"kernels?": "kernel",
-    r"polynomials?|degree": "polynomial",
+    r"polynomials?|(?<!what )degree": "polynomial",
     r"pca|(?:principal )?components?(?: analysis)?|dimension(?:s|ality)(?: reduction)?": "pca",
     (
         rf"{_COLUMNS} selection|select\w*(?=(?: \S+){{0,4}} {_COLUMNS})|(?:top|best|fewer|"
@@ -246,7 +246,7 @@ SYNONYMS = {
 """Other words for the columns whose names match."""
 
 KINDS = {
-    rf"(?:free )?text(?:ual)?(?: {_COLUMNS})?": "text",
+    rf"(?<!for )(?:free )?text(?:ual)?(?: {_COLUMNS})?": "text",
     rf"categor(?:ical|y|ies)s?(?: {_COLUMNS})?": "category",
     rf"(?:numeric(?:al)?|continuous)(?: {_COLUMNS})?": "number",
     rf"date {_COLUMNS}|dates": "date",
@@ -264,6 +264,7 @@ FIRST_COLUMN = (
     rf"the (?:single )?(?:best|strongest|most \w+|least \w+) (?:single )?{_COLUMNS}(?<!s)"
 )
 PREDICTABLE = (
+    r"how well (?:does|do)|"
     r"(?:can|could|how (?:well|accurately|good)|possible to|"
     r"able to)(?: \S+){0,8} (?:predict|classif|estimat|tell|forecast|identif|detect|"
     r"determin|diagnos|recognis|spot|"
