@@ -27,7 +27,8 @@ _NUMBER_WORDS = re.compile(
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand|million|billion|dozen)s?"
     r"|half|halve[sd]?|halving|twice|thrice|(?:doubl|tripl|quadrupl)(?:e[sd]?|ing)(?! descent)"
     r"|(?:two|three|four|five|ten|hundred)fold|quarters?|thirds|(?:a|one)[ -](?:third|fifth|tenth)"
-    r"|orders? of magnitude|(?:one|two|zero)[ -](?:per ?cent|percentage|points?\b|times))\b",
+    r"|orders? of magnitude"
+    r"|(?:one|two|zero)[ -](?:per ?cent|percentage|points?\b(?! at a)|times))\b",
     re.I,
 )
 # "Two networks can differ" is plain English. Two is a number where it counts part of the study.
@@ -130,7 +131,9 @@ class _Reader:
         for factor, names in self.vocabulary.levels.items():
             if len(self.sources.main.levels[factor]) < 2:
                 continue
-            read = [list(dict.fromkeys(_levels(expression, factor))) for expression in bound]
+            # A summary that is pooled over a factor reads each level, and is about none.
+            filtered = (expression for expression in bound if factor in expression.text)
+            read = [list(dict.fromkeys(_levels(expression, factor))) for expression in filtered]
             here = names.found(sentence.words)
             before = next(filter(None, (names.found(s.words) for s in reversed(earlier))), [])
             known = here or before or self._tested(passage, factor)
@@ -187,7 +190,7 @@ def _audited(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:
         except BindingError:
             continue  # The check of bindings reports it.
         text = escape(plain_text(tuple(part for part in filled if isinstance(part, Span))))
-        heading = "Introduction" if passage.section == "introduction" else "Results"
+        heading = passage.section if passage.section in ("introduction", "method") else "results"
         texts.setdefault(next(own, sources.main), []).append(f"## {heading}\n\n{text.strip()}")
     for measured, paragraphs in texts.items():
         audit = check_markdown("\n\n".join(paragraphs), *measured.with_summaries())

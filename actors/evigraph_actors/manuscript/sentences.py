@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from evigraph_actors.manuscript.checks.metrics import bare_words
 from evigraph_actors.manuscript.draft import Claimed, Name, Part, Passage, markup
 from evigraph_actors.manuscript.sources import Sources
 from evigraph_events.results.names import factor_name, level_name, metric_name
@@ -98,6 +99,7 @@ class Vocabulary:
         # "Accuracy" names test_accuracy, unless another metric ends in the same word.
         ends = [metric.rpartition("_")[2] for metric in design.metrics]
         short = {e: m for e, m in zip(ends, design.metrics, strict=True) if ends.count(e) == 1}
+        short |= {" ".join(bare_words(metric)): metric for metric in design.metrics}
         full = {metric_name(metric): metric for metric in design.metrics}
         full |= {metric_name(name): summary.of for name, summary in design.summaries.items()}
         self.metrics = Names(short | full)

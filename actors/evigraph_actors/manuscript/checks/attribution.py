@@ -22,7 +22,7 @@ MOST_READINGS = 600
 """Past this many, some reading would fit any number by chance."""
 
 _ATTACHED = (
-    rf"(?:(?:M|L|F|\)|points?|{CONTENT}) ){{0,3}}"
+    rf"(?:\( (?:[^)LM ]+ )+\) )?(?:(?:M|L|F|\)|points?|{CONTENT}) ){{0,3}}"
     rf"(?:(?:for|on|of|in|with|at|under|by|using|when|\() {ARTICLE}"
     rf"(?:(?:M|L|F|-|{CONTENT}) ){{0,3}}){{0,3}}"
 )
@@ -130,7 +130,7 @@ class Attribution:
         """What the sentence itself says, from the closest tie to the loosest."""
         sentence, run = self.sentence, self.sentence.run_of(index)
         clause = sentence.clause(index)
-        own = [group for group in groups if self._owners.get(group.first) is run]
+        own = [group for group in self.belonging_to(slot, index) if group in groups]
         free = [group for group in groups if group.first not in self._owners]
         for group in groups:
             if len(group.names) == 1 and group.last == index - 3 and sentence.before(index, "' s"):
@@ -173,7 +173,11 @@ class Attribution:
         if slot == self.lexicon.subject:
             opening = range(index)
             subjects = self.context.subjects(slot)
-            if subjects and (self.context.introduces or sentence.has(_PRONOUN, opening)):
+            # After "The probe's score", "it" is the probe, whatever that may be.
+            refers = sentence.has(_PRONOUN, opening) and not sentence.after(
+                -1, rf"the {CONTENT} ' s"
+            )
+            if subjects and (self.context.introduces or refers):
                 return Choice(subjects if len(subjects) == 1 else latest)
             ours = self.lexicon.proposed.get(slot)
             return self.guess(slot, (ours,) if ours and sentence.has("our|proposed") else latest)
@@ -203,6 +207,11 @@ class Attribution:
 
     def follows_number(self, group: Group) -> bool:
         return group.first in self._owners
+
+    def belonging_to(self, slot: str, index: int) -> list[Group]:
+        """The names that follow this number, as B does in "0.3 for B"."""
+        run = self.sentence.run_of(index)
+        return [g for g in self.sentence.of(slot) if self._owners.get(g.first) is run]
 
     def _only_open(self, slot: str) -> bool:
         factors = self.lexicon.evidence.factors
@@ -238,7 +247,7 @@ class Attribution:
                 ):
                     if sentence.keys[last + 1] == ")" and group.slot == self.lexicon.subject:
                         break
-                    owners[group.first] = run
+                    owners.setdefault(group.first, run)
                 else:
                     break
                 taken.add(group.slot)

@@ -11,7 +11,7 @@ from evigraph_actors.manuscript.checks.document import Document, Passage, Table
 from evigraph_actors.manuscript.checks.evidence import Evidence
 from evigraph_actors.manuscript.checks.inference import infer_names
 from evigraph_actors.manuscript.checks.lexicon import Lexicon
-from evigraph_actors.manuscript.checks.prose import Prose
+from evigraph_actors.manuscript.checks.prose import Prose, Section
 from evigraph_actors.manuscript.checks.report import Audit
 from evigraph_actors.manuscript.checks.sentence import Sentence
 from evigraph_actors.manuscript.checks.tables import Tables
@@ -24,6 +24,11 @@ LONGEST_SENTENCE = 400
 _REFERENCES = re.compile(r"\W*[\d.]*\s*(?:references|bibliography|acknowledge?ments?)\W*$", re.I)
 _HYPOTHESIS = re.compile(r"\(?(?:H|RQ|Hypothesis )\d+\)?[:)] ")
 _RELATED = re.compile(r"related work|prior work|background|literature|introduction", re.I)
+_SET_UP = re.compile(
+    r"(?!.*(?:result|finding|compar|evaluation of)).*\b(?:set-?up|settings?|protocol|methods?"
+    r"|methodology|materials|design|data and|implementation|details|preliminaries)\b",
+    re.I,
+)
 _PLACEHOLDER = re.compile(
     r"\b(?:TODO|TBD|FIXME|PLEASE FILL IN|[Ll]orem ipsum)\b|\[citation needed\]"
 )
@@ -45,7 +50,7 @@ def check_document(
         if isinstance(block, Table):
             Tables(document, values, usage, audit).check(block, context)
     lead_in, hypotheses = Context(), set[str]()
-    for block, context, background in placed:
+    for block, context, section in placed:
         if isinstance(block, Table) or block.kind == "heading":
             continue
         context = (lead_in if block.kind == "item" and lead_in.latest else context).copy()
@@ -64,7 +69,7 @@ def check_document(
                 place.unknown(place.quote[:40], "the sentence is too long to be read")
                 continue
             sentence = Sentence(block.text.plain, tokens, lexicon)
-            Prose(Attribution(sentence, context), values, usage, place, background).check()
+            Prose(Attribution(sentence, context), values, usage, place, section).check()
             context.absorb(sentence)
             context.introduces = False
         if block.kind != "item":
@@ -86,6 +91,7 @@ def _learn_names(
     learned += infer_names(document, lexicon)
     if learned:
         learned += infer_names(document, lexicon)
+        lexicon.add_parts()
         learned += naming.learn_definitions(document, lexicon)
         naming.count_names(document, lexicon)
     lexicon.add_parts()
@@ -97,9 +103,9 @@ def _learn_names(
 
 def _in_context(
     document: Document, lexicon: Lexicon
-) -> list[tuple[Passage | Table, Context, bool]]:
-    """Each block before the references, what its headings name, and whether it is background."""
-    placed: list[tuple[Passage | Table, Context, bool]] = []
+) -> list[tuple[Passage | Table, Context, Section]]:
+    """Each block before the references, what its headings name, and its kind of section."""
+    placed: list[tuple[Passage | Table, Context, Section]] = []
     headings: list[Passage] = []
     context = Context()
     for block in document.blocks:
@@ -112,8 +118,15 @@ def _in_context(
                 context.absorb(Sentence(text, tokenize(text, lexicon), lexicon))
         titles = [heading.text.plain for heading in headings]
         if not any(map(_REFERENCES.match, titles)):
-            placed.append((block, context, any(map(_RELATED.search, titles))))
+            below_title = titles[bool(headings) and headings[0] is document.blocks[0] :]
+            placed.append((block, context, _section(below_title)))
     return placed
+
+
+def _section(titles: list[str]) -> Section:
+    if any(map(_RELATED.search, titles)):
+        return "background"
+    return "set-up" if titles and _SET_UP.match(titles[-1]) else "results"
 
 
 def _check_citations(document: Document, keys: Collection[str] | None, audit: Audit) -> None:

@@ -45,6 +45,7 @@ _SUBSET = (
     r"(?!(?:F|methods|models|data|datasets|approaches|algorithms|classifiers|tasks|benchmarks) )"
     r"(?:\w+s|remaining|other|rest)|(?:among|of the) (?:the )?(?:two|[a-z]+ - [a-z]+|linear|neural)"
 )
+_IS_NULL = re.compile(r"(?:no|none|without|raw|baseline)(?![a-z])", re.I)
 _SELECTS = either("kept keep choos~ chose chosen select~ pick~") + r" (?:\S+ ){1,6}"
 _OUTCOME = either("M performance results? scor~ values?")
 _ADJECTIVE = r"(?:(?:mean|average|median|overall|final|test|validation|held - out) )*"
@@ -132,7 +133,7 @@ def _is_elliptical(sentence: Sentence, index: int) -> bool:
     graded = sentence.keys[index] in ("more", "less") and sentence.after(index, "accurate")
     if not (graded or sentence.keys[index].endswith(("er", "worse"))) or sentence.has(THAN, clause):
         return False
-    opening = r"(?:and )?(?:it )?(?:is|has|its M is) (?:an? )?(?:\w+ly |much |far |also |N )?"
+    opening = r"(?:and )?(?:it )?(?:(?:is|has|its M is) )?(?:an? )?(?:\w+ly |much |far |also |N )?"
     measured = bool(graded or sentence.has("M", clause) or sentence.tokens[index].name)
     return measured and sentence.between(clause.start, index, opening)
 
@@ -146,6 +147,8 @@ def _contrast(attribution: Attribution, index: int, sense: Sense) -> Contrast | 
         index, rf"(?:(?:out|by|behind|of|to|on|upon|over|against) )?{named}(?:L|{others})"
     )
     if re.fullmatch(rf"{BEATS}|edges|leads|ahead|behind|short|superior|inferior|los\w+|wins", word):
+        if sentence.before(index, "which it (?:\\w+ )?"):
+            return stated_contrast(attribution, index, near=False)
         if direct and not sentence.after(index, "on|to" if word in ("leads", "wins") else "on"):
             return stated_contrast(attribution, index, near=True)
         return None
@@ -236,6 +239,9 @@ def _rankings(attribution: Attribution) -> Iterator[Claim]:
             continue
         aside = [g.values for g in sentence.of(factor) if sentence.before(g.first, _SET_ASIDE)]
         unranked = {*subjects.values, *(level for levels in aside for level in levels)}
+        # The "worst scaler" is not the condition with no scaler.
+        if sentence.has(rf"(?:best|worst) (?:variant|(?!{_KIND} ){CONTENT}(?<=[eo]r))"):
+            unranked |= set(filter(_IS_NULL.match, lexicon.values(factor)))
         rest = tuple(level for level in lexicon.values(factor) if level not in unranked)
         ordinal = sentence.before(index, rf"({'|'.join(_PLACES)})(?: -)?")
         contrast = Contrast(factor, subjects, Choice(rest, every=True), {}, {})

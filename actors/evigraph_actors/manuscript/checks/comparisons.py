@@ -190,7 +190,9 @@ class Judge:
 
     def _sign(self, metric: str) -> int | None:
         direction = self.values.lexicon.evidence.directions.get(metric)
-        return self.claim.sense.sign(direction) if self.claim.sense else 0
+        sign = self.claim.sense.sign(direction) if self.claim.sense else 0
+        # A gap that is not significant is so whichever way is better.
+        return 0 if sign is None and self.claim.significance else sign
 
     def _compare(self, pair: Pair) -> Outcome | None:
         metric = str(pair[0][METRIC])

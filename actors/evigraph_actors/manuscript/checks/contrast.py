@@ -4,7 +4,16 @@ from dataclasses import dataclass
 
 from evigraph_actors.manuscript.checks.attribution import Attribution, Choice, Reading
 from evigraph_actors.manuscript.checks.lexicon import METRIC
-from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, CONTENT, COUNT, METHOD, VERB
+from evigraph_actors.manuscript.checks.phrases import (
+    ARTICLE,
+    BEATS,
+    CONTENT,
+    COUNT,
+    METHOD,
+    PLACE,
+    REPLICATE,
+    VERB,
+)
 from evigraph_actors.manuscript.checks.sentence import THAN, Group
 
 _ALL_OTHERS = (
@@ -13,7 +22,11 @@ _ALL_OTHERS = (
     r"|alternatives?|baselines?|competitors?|rivals?)|the (?:others|rest|baselines|alternatives)"
     rf"|the other {COUNT}|the other \w+s)"
 )
-_SOME_OTHERS = rf"(?:both|the two|the other \w+|all other) (?:(?:{CONTENT}|-) ){{0,3}}[a-z]+s"
+_SOME_OTHERS = (
+    rf"(?:both|the two|the other \w+|all (?:other|three|four)) (?:(?:{CONTENT}|-) ){{0,3}}[a-z]+s"
+    rf"|(?:every|each|any|all) (?:(?:{CONTENT}|F) ){{0,2}}(?:{CONTENT}|F)"
+)
+"""A group that the results have no name for. What is said of it must hold for some level."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,13 @@ def stated_contrast(attribution: Attribution, index: int, *, near: bool) -> Cont
         if sentence.has("baselines?", clause):
             rest = tuple(value for value in rest if not _is_variant(value, subjects))
         return Contrast(factor, subjects, Choice(rest, every=True), {}, {})
+    if factor and sentence.after(index, rf"(?:(?:M|accurate) )?than (?:{_SOME_OTHERS})"):
+        is_other_kind = sentence.after(
+            index, rf"(?:\S+ ){{2,5}}(?:{PLACE}|{REPLICATE}|prior|previous|published)"
+        )
+        if not is_other_kind and (subjects := subject_of(attribution, factor, index)):
+            rest = tuple(v for v in lexicon.values(factor) if v not in subjects.values)
+            return Contrast(factor, subjects, Choice(rest), {}, {})
     return None
 
 
@@ -81,15 +101,23 @@ def _against(attribution: Attribution, other: Group, index: int) -> Contrast | N
     sentence, slot = attribution.sentence, other.slot
     following = [g for g in sentence.of(slot) if g.first > other.last and not g.compared]
     fronted = other.first < index and not sentence.has(VERB, range(other.first))
-    if following and (fronted or sentence.between(other.last, following[0].first, f"to {ARTICLE}")):
-        subjects: Choice | None = Choice(following[0].values, every=True)
+    own = [g for g in attribution.belonging_to(slot, index) if not g.compared]
+    subjects: Choice | None
+    if own and sentence.before(own[0].first, f"for {ARTICLE}"):
+        subjects = attribution.stated(slot, index, own)
+    elif following and (
+        fronted or sentence.between(other.last, following[0].first, f"to {ARTICLE}")
+    ):
+        subjects = Choice(following[0].values, every=True)
     else:
         subjects = subject_of(attribution, slot, other.first)
     lead = range(sentence.clause(other.first).start, index)
     rest = tuple(level for level in attribution.lexicon.values(slot) if level not in other.values)
     if sentence.before(other.first, rf"no (?:other )?{METHOD} {VERB} (?:[^L ]+ ){{0,5}}"):
         subjects = Choice(rest)
-    elif subjects is None and sentence.has(_SOME_OTHERS, lead):
+    elif sentence.has(rf"(?<![a-z] )(?:every|each|all) (?:the )?other {METHOD} {VERB}", lead):
+        subjects = Choice(rest, every=True)
+    elif subjects is None and sentence.has(rf"(?<!on )(?<!in )(?:{_SOME_OTHERS})", lead):
         subjects = Choice(rest, firm=False)
     if subjects is None:
         return None

@@ -48,6 +48,8 @@ def read_difference(attribution: Attribution, index: int, known: list[Reading]) 
         and scales(attribution.lexicon, str(*at_hand), figure.quantity.unit.strip("%"))
     ):
         scope[METRIC] = Choice(tuple(at_hand))
+    if sentence.after(index, "longer|as long") and (times := attribution.lexicon.of_family("time")):
+        scope[METRIC] = Choice(times)
     contrast = stated_contrast(attribution, index, near=False)
     shown = [
         (a, b)

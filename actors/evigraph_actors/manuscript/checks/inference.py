@@ -7,7 +7,7 @@ from dataclasses import replace
 from evigraph_actors.manuscript.checks.attribution import Context, is_vague, readings
 from evigraph_actors.manuscript.checks.document import Document, Table
 from evigraph_actors.manuscript.checks.layout import Entry, Label, entries, scope_of
-from evigraph_actors.manuscript.checks.lexicon import Lexicon, Name
+from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
 from evigraph_actors.manuscript.checks.report import Inferred
 from evigraph_actors.manuscript.checks.scales import Figure
 from evigraph_actors.manuscript.checks.values import Value, Values
@@ -27,6 +27,10 @@ def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
             doubted |= {
                 a.text for a, b in zip(read.labels, entry.labels, strict=True) if a is not b
             }
+            if METRIC not in read.slots() | read.caption.slots and read.labels[-1:]:
+                # The heading "Thyroid P@n" is of a known data set, and of some metric.
+                heading = entry.labels[-1]
+                entry.labels += [Label(heading.rest)] if heading.slots and heading.rest else []
             unknown = [label.text for label in entry.labels if label.is_unknown]
             if not unknown or entry.kinds() - {"pooled"}:
                 continue
@@ -60,7 +64,7 @@ def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
 
 def _doubted(label: Label, lexicon: Lexicon) -> Label:
     """A label that only contains a name may be of a level that the paper has not named yet."""
-    if len(label.slots) != 1 or not label.has_more or label.kinds:
+    if len(label.slots) != 1 or not label.rest or label.kinds:
         return label
     (slot,) = label.slots
     is_open = any(not lexicon.used[slot, value] for value in lexicon.values(slot))

@@ -22,7 +22,7 @@ _KINDS = {
     "median": r"\bmedian\b",
     "extreme": r"\b(?:best|worst|min|max|minimum|maximum)\b",
     "other": r"\b(?:rank|p|p-value|t|ci|interval|wins?|n|#|seeds?|runs?|params?|parameters|size"
-    r"|samples?|features?|classes|year|count|replicates|cells|rows)\b|#",
+    r"|samples?|features?|classes|year|count|replicates|cells|rows|coverage)\b|#",
 }
 _POOLS = re.compile(r"across all|(?:averag\w+|means?|pooled) (?:over|across) (?!\S* ?(?:seed|run))")
 _MULTIPLIER = re.compile(r"[×x] ?(?:10 ?\^[({]?([-−]?\d)|(100+))|[×x(] ?1e(-?\d)")
@@ -39,8 +39,8 @@ class Label:
     kinds: set[str] = field(default_factory=set)
     unit: str = ""
     multiplier: float | None = None
-    has_more: bool = False
-    """It has words beside its names, as "Attention U-Net" has beside "U-Net"."""
+    rest: str = ""
+    """What is not surely a name: the "Attention" of "Attention U-Net"."""
 
     @property
     def is_unknown(self) -> bool:
@@ -114,7 +114,8 @@ def read_label(text: str, lexicon: Lexicon, factor: str | None = None) -> Label:
         return label
     if (whole := lexicon.find(text)) and whole.key == "L":
         label.slots[whole.slot] = whole.values
-        label.has_more = whole.partial or label.text.lower() in lexicon.provisional
+        if whole.partial or label.text.lower() in lexicon.provisional:
+            label.rest = label.text
         return label
     rest = text
     for token in tokenize(text, lexicon):
@@ -124,7 +125,8 @@ def read_label(text: str, lexicon: Lexicon, factor: str | None = None) -> Label:
             rest = rest[: token.start] + " " * (token.end - token.start) + rest[token.end :]
         elif token.name and token.key == "F":
             label.factor = token.name.slot
-    label.has_more = any(map(str.isalpha, rest.partition("(")[0]))
+    if any(map(str.isalpha, words := rest.partition("(")[0])):
+        label.rest = " ".join(words.split())
     label.kinds = {kind for kind, words in _KINDS.items() if re.search(words, rest, re.I)}
     if any(slot != METRIC for slot in label.slots) and "difference" not in label.kinds:
         label.kinds = set()

@@ -133,7 +133,7 @@ class Lexicon:
         self.families[metric] = self.families.get(metric) or metrics.family_of(phrase)
         known = metrics.known_as(phrase)
         for other in (phrase, *(known.names if known else ())):
-            self._fill(other, metric)
+            self._fill(split_name(other), Name(METRIC, (metric,)))
         if known:
             self._add_derived({known.names[0]: metric})
         self._add_adjectives()
@@ -143,12 +143,12 @@ class Lexicon:
             self.phrases.setdefault(key, name)
             self.beginnings.update(key[:length] for length in range(1, len(key) + 1))
 
-    def _fill(self, phrase: str, metric: str) -> None:
+    def _fill(self, words: list[str], name: Name) -> None:
         """Add a name that is new, or was that of a metric which the results seemed to lack."""
-        for key in spellings(split_name(phrase)):
+        for key in spellings(words):
             if self.phrases.get(key) == Name(METRIC, ()):
                 del self.phrases[key]
-        self._set(split_name(phrase), Name(METRIC, (metric,)))
+        self._set(words, name)
 
     def _add_all(self, slot: str, meanings: list[tuple[list[str], str]]) -> None:
         """A phrase that fits several values means any of them."""
@@ -203,7 +203,7 @@ class Lexicon:
         synonym = _FACTOR_SYNONYMS.get(factor.lower(), "").split()
         parts = [[word] for word in words if factor in self.numeric and word not in FUNCTION_WORDS]
         for phrase in (split_name(factor), words, synonym, *parts):
-            self._set(phrase, Name(factor, ()))
+            self._fill(phrase, Name(factor, ()))
 
     def _add_metrics(self) -> None:
         known = {metric: metrics.known_as(metric) for metric in self.measured}
@@ -228,7 +228,8 @@ class Lexicon:
                 held.setdefault("error rate", metric)
         self._add_derived(held)
         self._add_all(METRIC, [(metrics.without_cutoff(words), m) for m, words in bare.items()])
-        last = {w[-1] for w in bare.values() if w and (len(w[-1]) > 3 or w[-1] == "gap")}
+        last = {w[-1] for w in bare.values() if w and "per" not in w}
+        last = {word for word in last if len(word) > 3 or word == "gap"}
         heads = [([word], m) for m, words in bare.items() for word in words if word in last]
         kin = [([family], m) for m, family in self.families.items() if family]
         self._add_all(METRIC, [(w, m) for w, m in heads + kin if w != ["score"] and w != ["rate"]])
@@ -238,7 +239,7 @@ class Lexicon:
             for written in entry.names:
                 core = [w for w in split_name(written) if stem(w) not in metrics.QUALIFIERS]
                 plain = self.find(" ".join(core)) if "precision" not in core else None
-                if written.islower():
+                if written.islower() and not written.startswith("of "):
                     values = (
                         plain.values if plain and plain.key == "M" else alike[: len(alike) == 1]
                     )
@@ -283,7 +284,7 @@ class Lexicon:
             self.families[name] = family
             entry = metrics.known_as(name)
             for written in entry.names if entry else ():
-                self._fill(written, name)
+                self._fill(split_name(written), Name(METRIC, (name,)))
 
     def add_parts(self) -> None:
         """Add "the forest" for `random_forest`, where no other name has that word."""

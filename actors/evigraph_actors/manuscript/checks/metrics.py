@@ -24,7 +24,8 @@ KNOWN = (
         1,
         "score",
         """accuracy, top 1 accuracy, top 1; balanced accuracy; top 5 accuracy, top 5;
-        f1, f1 score, f score, f measure, macro f1, micro f1; precision; recall, sensitivity;
+        f1, f1 score, f score, f measure, macro f1, micro f1;
+        precision at k, precision at n, p at k, p at n; precision; recall, sensitivity;
         specificity; auc, auroc, roc auc, auc roc, area under the roc curve, area under the curve;
         auprc, pr auc, average precision; mean average precision, mAP; bleu, sacrebleu; chrf;
         rouge, rouge l; meteor; bertscore; exact match, EM; mcc, matthews correlation; kappa;
@@ -110,10 +111,13 @@ UNITS: dict[str, tuple[str, float]] = {
 }
 """The family that each unit measures, and its size."""
 
-PLAIN_UNITS = listed("db usd kwh wh kj mj mm cm km kg nats ev mev kcal/mol mpa kpa kw mw °c px")
+PLAIN_UNITS = listed(
+    """db usd kwh wh kj mj mm cm km kg nats ev mev kcal/mol mpa kpa kw mw °c px kb/s mb/s gb/s mbps
+    gbps"""
+)
 """Units that are never converted."""
 
-_OTHER_UNITS = ("pct", "percent", "j", *PLAIN_UNITS)
+_OTHER_UNITS = ("pct", "percent", "pp", "j", *PLAIN_UNITS)
 _LOWER = re.compile(
     r"\b(?:loss|err(?:ors?)?|time|cost|latency|divergence|distance|delay|duration|memory|mem"
     r"|violations?|regret|failures?|overhead|energy|mortality|rmsd|misses|usd|price)\b"
@@ -125,22 +129,28 @@ _BY_SPELLING = {
 
 
 def unit_of(metric: str) -> str | None:
-    """The unit that a column's name ends in."""
+    """The unit in `time_ms`, `time_per_step_ms` or `ms_per_step`, but not in `steps_per_s`."""
     words = split_name(metric)
-    words = words[: words.index("per")] if "per" in words else words
+    if "per" in words and words == bare_words(metric):
+        words = words[: words.index("per")]
     return words[-1] if words and words[-1] in UNITS else None
 
 
 def bare_words(metric: str) -> list[str]:
     """The name without its unit."""
     words = split_name(metric)
-    united = len(words) > 1 and "per" not in words and words[-1] in (*UNITS, *_OTHER_UNITS)
+    united = len(words) > 1 and words[-2] != "per" and words[-1] in (*UNITS, *_OTHER_UNITS)
     return words[:-1] if united else words
 
 
 def without_cutoff(words: list[str]) -> list[str]:
     """Prose may leave the 10 out of "hit rate@10"."""
     return words[:-1] if len(words) > 1 and words[-1].isdigit() and len(words[0]) > 1 else words
+
+
+def telling_stems(metric: str) -> frozenset[str]:
+    """The words that a sentence must hold, in any order, to be about this metric."""
+    return frozenset(map(stem, bare_words(metric))) - {"mean", "test", "n", "num", "of", "from"}
 
 
 def known_as(metric: str) -> Known | None:

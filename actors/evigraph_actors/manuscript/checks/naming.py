@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from evigraph_actors.manuscript.checks import metrics, noise
 from evigraph_actors.manuscript.checks.document import Document
 from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
+from evigraph_actors.manuscript.checks.phrases import METHOD, VERB
 from evigraph_actors.manuscript.checks.report import Inferred
-from evigraph_actors.manuscript.checks.tokens import tokenize
+from evigraph_actors.manuscript.checks.tokens import Token, tokenize
 from evigraph_actors.manuscript.checks.words import FUNCTION_WORDS, abbreviates, split_name, stem
 from evigraph_events.errors import InputError
 
@@ -31,6 +32,7 @@ _PHRASE = re.compile(r"[^\W_]+(?:[ -][^\W_]+)*")
 _DIRECTION = re.compile(
     r"\b(higher|larger|lower|smaller)(?: \w+)? (?:is|are|being) better|[↑↓]", re.I
 )
+_NOUN = re.compile(rf"(?!{VERB}$|{METHOD}$)[a-z]{{4,}}(?<!s)(?<!ed)(?<!ly)")
 _FOR = re.compile(r" for ([^.;,]+)")
 _FOR_ALL = re.compile(r"\b(?:both|all|throughout)\b")
 
@@ -84,8 +86,10 @@ def count_names(document: Document, lexicon: Lexicon) -> None:
     placed: Counter[str] = Counter()
     mentions: Counter[str] = Counter()
     used: Counter[tuple[str, str]] = Counter()
+    nouns: Counter[tuple[str, Name]] = Counter()
     for text in document.texts():
         tokens = tokenize(text, lexicon)
+        nouns.update(_with_nouns(text, tokens, lexicon))
         for index, token in enumerate(tokens):
             name = token.name
             if name and name.partial:
@@ -96,11 +100,23 @@ def count_names(document: Document, lexicon: Lexicon) -> None:
                 around = [t.key for t in tokens[max(index - 2, 0) : index + 2]]
                 placed[name.slot] += "on" in around[:-1] or around[-1] in _PLACES
     lexicon.used.update(used)
+    for (phrase, name), count in nouns.items():
+        if count > 1:
+            lexicon.teach(phrase, name)
     # Whatever a factor is called, its levels are data sets if results are "on" them.
     if len(lexicon.evidence.factors) > 1:
         lexicon.settings |= {s for s, n in placed.items() if s and n * 4 > mentions[s] and n > 1}
         others = [f for f in lexicon.evidence.factors if f != lexicon.subject and placed[f] > 1]
         lexicon.settings = lexicon.settings or {f for f in others if f not in lexicon.numeric}
+
+
+def _with_nouns(text: str, tokens: list[Token], lexicon: Lexicon) -> Iterator[tuple[str, Name]]:
+    """Names such as "the MiniLM probe", which may later be just "the probe"."""
+    for article, level, noun in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        name = level.name if (article.key, level.key) == ("the", "L") else None
+        is_noun = _NOUN.fullmatch(noun.key) and noun.key not in FUNCTION_WORDS
+        if name and name.slot == lexicon.subject and is_noun:
+            yield text[level.start : noun.end], Name(name.slot, name.values)
 
 
 def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
@@ -110,6 +126,7 @@ def learn_definitions(document: Document, lexicon: Lexicon) -> Iterator[Inferred
             words, inner = found[1].split(), found[2].strip()
             outer, written = _last_name(found[1], lexicon)
             spelled = _spelled_out(inner, words)
+            outer = outer or _only_name(spelled or "", lexicon)
             name = None if inner.lower() in lexicon.provisional else lexicon.find(inner)
             if name and name.values and not name.partial:
                 is_metric = outer == Name(METRIC, ()) and name.slot == METRIC
@@ -165,11 +182,20 @@ def _apposed(text: str, phrase: re.Match[str], lexicon: Lexicon) -> Name | None:
 
 def _last_name(text: str, lexicon: Lexicon) -> tuple[Name | None, str]:
     tokens = tokenize(text, lexicon)
-    if len(tokens) > 1 and tokens[-1].name is None and tokens[-1].key not in FUNCTION_WORDS:
-        tokens.pop()
+    if len(tokens) > 1 and tokens[-1].key not in (*FUNCTION_WORDS, "L", "M"):
+        # In "Cox model (CPH)" the last word is a plain noun, even where a factor is called so.
+        noun = tokens[-1].name
+        if noun is None or noun.slot not in lexicon.numeric:
+            tokens.pop()
     if tokens and tokens[-1].key in ("L", "M", "F"):
         return tokens[-1].name, text[tokens[-1].start : tokens[-1].end]
     return None, ""
+
+
+def _only_name(text: str, lexicon: Lexicon) -> Name | None:
+    """The level in "Cox proportional hazards model", where "Cox" is known."""
+    names = {token.name for token in tokenize(text, lexicon) if token.key == "L"}
+    return names.pop() if len(names) == 1 else None
 
 
 def _spelled_out(abbreviation: str, words: list[str]) -> str | None:
@@ -177,9 +203,10 @@ def _spelled_out(abbreviation: str, words: list[str]) -> str | None:
     for short in filter(None, (whole, whole.removesuffix("s"), whole.rstrip(string.digits))):
         for start in reversed(range(len(words))):
             phrase = " ".join(words[start:])
-            if words[start].lower() not in FUNCTION_WORDS and abbreviates(
-                short, split_name(phrase)
-            ):
+            long = split_name(phrase)
+            has_noun = len(long) > 2 and re.fullmatch(METHOD, long[-1])
+            fits = abbreviates(short, long) or (has_noun and abbreviates(short, long[:-1]))
+            if fits and words[start].lower() not in FUNCTION_WORDS:
                 return phrase
     return None
 

@@ -32,6 +32,7 @@ class Role(Enum):
     """It looks like a result, and nothing ties it to one."""
 
 
+_ASIDES = (Role.SETUP, Role.INTERVAL, Role.P_VALUE)
 _NUMBERED = either(
     """sections? sec § tables? figures? figs? eq equations? appendix algorithm theorem lemma
     chapter version v python page seeds? step epoch iteration round phase stage hypothesis
@@ -59,7 +60,10 @@ _GAP_BEFORE = (
 )
 _METRIC_IS = rf"M (?:(?:of|for|on|in) {ARTICLE}L ){{1,3}}(?:is|was) {HEDGE}"
 _AND_LIKEWISE = rf"(?:(?!{REPORTS} |[;(] )\S+ ){{1,7}}(?:,|and|but|to) {HEDGE}"
-_NEXT_IN_LIST = rf"(?:(?:for|on|with|at|in) {ARTICLE}L )+(?:, )?(?:(?:and|but|{THAN}) )?{HEDGE}"
+_NEXT_IN_LIST = (
+    rf"(?:(?:for|on|with|at|in) {ARTICLE}L |\( [^)]*\) )+(?:, |(?:, )?(?:and|but) ){HEDGE}"
+)
+_NEXT_SPREAD = rf"(?:(?:for|on|with|at|in) {ARTICLE}L )+(?:, )?{THAN} {HEDGE}"
 _GAP_AFTER = (
     r"(?:(?:M|-|points?|relative|absolute|mean|average) ){0,3}"
     rf"(?!{BEATS} |falls |fell )(?:{DIRECTED}|{GAP})"
@@ -71,12 +75,15 @@ def roles_in(sentence: Sentence) -> list[tuple[Run, Role]]:
     for run in sentence.runs:
         role = _role(sentence, run)
         # In "by 3% on A and 5% on B", the second number is what the first is.
-        previous = roles[-1][1] if roles else None
+        results = [each for each in roles if each[1] not in _ASIDES]
+        previous = results[-1][1] if results else None
         if previous in (Role.DIFFERENCE, Role.SPREAD) and role in (Role.VALUE, Role.UNCLEAR):
-            last = roles[-1][0].indices[-1]
+            last = results[-1][0].indices[-1]
             one, two = sentence.tokens[last].quantity, sentence.tokens[run.indices[0]].quantity
             alike = one and two and (one.unit == two.unit or not two.unit)
-            link = _AND_LIKEWISE if previous is Role.DIFFERENCE else _NEXT_IN_LIST
+            link = (
+                f"{_NEXT_IN_LIST}|{_AND_LIKEWISE if previous is Role.DIFFERENCE else _NEXT_SPREAD}"
+            )
             if alike and sentence.between(last, run.indices[0], link):
                 role = previous
         roles.append((run, role))
@@ -103,6 +110,8 @@ def _role(sentence: Sentence, run: Run) -> Role:
         return Role.SETUP
     scored = sentence.has(f"M|by|within|separat\\w+|apart|{ACHIEVES}|{DIRECTED}|{GAP}", clause)
     if quantity.unit == "points" and quantity.is_whole and (quantity.value > 100 or not scored):
+        return Role.SETUP
+    if sentence.before(first, r"[a-z]+ = [(\[{]|_ [a-z]+ ="):
         return Role.SETUP
     if sentence.after(last, r"[×x] N|\^") or sentence.before(first, "N [×x]"):
         return Role.SETUP
@@ -139,7 +148,7 @@ def _is_difference(sentence: Sentence, run: Run, bare: bool) -> bool:
     if quantity.unit == "times":
         is_verb = quantity.text.lower().startswith(("doubl", "halv"))
         said = sentence.after(last, rf"{_GAP_AFTER}|as|that|the M|{SHARE_OF}")
-        return bool(said or sentence.before(first, f"(?:by|of) {HEDGE}") or is_verb)
+        return bool(said or sentence.before(first, f"(?:by|(?<!M )of) {HEDGE}") or is_verb)
     if sentence.before(first, rf"M (?:of|is|was|at|=) {HEDGE}") and quantity.unit != "points":
         return bool(
             sentence.after(last, rf"(?:M )?{DIRECTED} (?:than|on|for|with|[.,)])|above|below")
@@ -158,19 +167,44 @@ def _is_difference(sentence: Sentence, run: Run, bare: bool) -> bool:
     return not (is_verb and not sentence.before(first, rf"(?:of|by) {HEDGE}"))
 
 
+def _names_method_or_metric(sentence: Sentence) -> bool:
+    """With only data sets named, a number is likely to describe them."""
+    return any(group.slot not in sentence.lexicon.settings for group in sentence.groups)
+
+
+def _is_theirs(sentence: Sentence, index: int) -> bool:
+    """Whether it is "the 95% of A" or "A wins 95% of Go games", not a part of a data set."""
+    settings, lead = sentence.lexicon.settings, range(sentence.clause(index).start, index)
+    has_agent = any(g.last in lead and g.slot and g.slot not in settings for g in sentence.groups)
+    is_result = sentence.before(index, "the") or (has_agent and not sentence.has(_SETS_UP, lead))
+    return any(
+        sentence.between(index, group.first, f"of {ARTICLE}")
+        and (group.slot not in settings or is_result)
+        for group in sentence.groups
+        if group.slot
+    )
+
+
 def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures: bool) -> Role:
     first, last = run.indices[0], run.indices[-1]
     quantity = sentence.tokens[last].quantity
     assert quantity is not None
-    if quantity.unit == "%" and sentence.after(last, rf"of (?!{ARTICLE}L )"):
+    if quantity.unit == "%" and sentence.after(last, "of") and not _is_theirs(sentence, last):
         if sentence.has(
             r"L (?:\w+ )?(?:\w*classifies|labels|gets|solves|answers|right|correct)", lead
         ):
             return Role.VALUE
         return Role.SETUP
     about = sentence.has(f"L|M|it|its|our|{ACHIEVES}")
-    if quantity.unit == "times" or not (about or quantity.unit == "%"):
+    if (quantity.unit == "times" and not sentence.before(first, "M of")) or not (
+        about or quantity.unit == "%"
+    ):
         return Role.SETUP
+    if bare and measures and sentence.before(first, rf"{_SETS_UP} (?:for|over) {HEDGE}"):
+        return Role.SETUP
+    if quantity.unit in UNITS and sentence.after(last, r"of (?:\w+ )?M"):
+        spends = sentence.before(first, rf"L (?:\w+ )?(?:uses|used|{REPORTS}) {HEDGE}")
+        measures = measures or spends is not None
     if measures or sentence.before(
         first, rf"M (?:{_ANY_RESULT} )?(?:of|[=:(]|{REPORTS})? ?{HEDGE}"
     ):
@@ -214,12 +248,16 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
     follows = sentence.after(last, rf"(?!{REPORTS} |respectively |versus |compared ){CONTENT}")
     if follows and sentence.before(first, _METRIC_IS):
         follows = None
-    if quantity.text.lower().endswith(tuple(PLAIN_UNITS)) and not (achieved or sentence.has("M")):
+    if quantity.text.lower().endswith(tuple(PLAIN_UNITS)) and not (
+        achieved or _names_method_or_metric(sentence)
+    ):
         return Role.SETUP if bare else Role.UNCLEAR
     aside = sentence.before(first, r"\((?: from)?") and sentence.has("L", lead) and not bare
     is_cued = cued or (family and sentence.has("L", lead))
-    said = verbs or aside or sentence.has("M")
+    said = verbs or aside or sentence.has("M") or sentence.before(first, r"L \w+s L (?:at|in|with)")
     if about and (achieved or (is_cued and (family or not follows) and said)):
         small = bare and quantity.value < 10
-        return Role.SETUP if small or (bare and not sentence.has("L|M")) else Role.VALUE
+        return (
+            Role.SETUP if small or (bare and not _names_method_or_metric(sentence)) else Role.VALUE
+        )
     return Role.SETUP if bare or follows else Role.UNCLEAR

@@ -9,7 +9,7 @@ from itertools import accumulate
 from evigraph_actors.manuscript.checks.idioms import plainly
 from evigraph_actors.manuscript.checks.lexicon import METRIC, Lexicon, Name
 from evigraph_actors.manuscript.checks.metrics import UNITS
-from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, CONTENT, HEDGE, VERB
+from evigraph_actors.manuscript.checks.phrases import ARTICLE, BEATS, CONTENT, DIRECTED, HEDGE, VERB
 from evigraph_actors.manuscript.checks.tokens import Token
 
 REACH = 20
@@ -191,6 +191,10 @@ class Sentence:
             ranging = self.before(first, r"(?:rang|var|span)\w+ (?:\S+ ){0,4}")
             changing = self.before(first, rf"from {HEDGE}") or self.keys[index - 1] in "→>"
             return "to" if changing and not ranging else "range"
+        # "0.19, or 16% above B" and "6.95, 1.26 less than B" are a value and then a difference.
+        is_gap = len(run.indices) == 1 and self.after(index, rf"(?:M )?{DIRECTED}")
+        if is_gap and self.between(last, index, "(?:M )?, (?:or )?"):
+            return None
         if self.between(last, index, r"(?:, |/ )|(?:M )?(?:, )?(?:and|or) "):
             return "range" if self.before(first, "between") else run.link
         return None

@@ -15,6 +15,9 @@ from evigraph_actors.manuscript.checks.report import Audit, Place
 from evigraph_actors.manuscript.checks.scales import Figure
 from evigraph_actors.manuscript.checks.values import Value, Values
 
+LONGEST_LABEL = 90
+"""A longer one is a statement, and its row's numbers may be about any part of it."""
+
 _BOLD_MEANS_MORE = re.compile(
     r"bold[^.]*(?:signific|within|ours|our |proposed|default|indistinguishable|tie)"
     r"|(?:signific|within|indistinguishable)[^.]*bold",
@@ -35,8 +38,9 @@ class Tables:
     def check(self, table: Table, context: Context) -> None:
         shown: list[tuple[Entry, Reading]] = []
         found = list(entries(table, self.values.lexicon))
+        named = {slot for entry in found for slot in entry.slots()}
         for entry in sorted(found, key=lambda each: "difference" in each.kinds()):
-            if reading := self._check_entry(entry, context):
+            if reading := self._check_entry(entry, context, named):
                 shown.append((entry, reading))
         if not _BOLD_MEANS_MORE.search(table.caption):
             self._check_bold(shown)
@@ -44,13 +48,16 @@ class Tables:
     def _place(self, entry: Entry) -> Place:
         return self.document.place(self.audit, *self.document.row_span(entry.row))
 
-    def _check_entry(self, entry: Entry, context: Context) -> Reading | None:
+    def _check_entry(self, entry: Entry, context: Context, named: set[str]) -> Reading | None:
+        """`named` are the slots that some label of the table gives a value."""
         lexicon, place = self.values.lexicon, self._place(entry)
         stated, kinds, quantity = entry.slots(), entry.kinds(), entry.quantity()
         unknown = [label.text for label in entry.labels if label.is_unknown]
         has_metric = METRIC in stated or METRIC in entry.caption.slots
         is_count = quantity.is_whole and not quantity.unit and not quantity.spread
-        if ("other" in kinds and not stated.get(METRIC)) or (is_count and not has_metric):
+        is_other = "other" in kinds and not stated.get(METRIC)
+        is_prose = any(len(label.text) > LONGEST_LABEL for label in entry.labels)
+        if is_other or is_prose or (is_count and not has_metric):
             if not quantity.is_whole and has_metric:
                 place.unknown(quantity.text, "its column is not a metric")
             return None
@@ -82,10 +89,11 @@ class Tables:
             place.unknown(quantity.text, "it is about other work")
             return None
         missing = [slot for slot, choice in scope.items() if not choice.firm]
-        if unknown and has_metric and self._is_absent(entry, unknown, missing, place):
+        has_peers = stated.get(METRIC) == () or not named.isdisjoint(missing)
+        if unknown and has_metric and has_peers and self._is_absent(entry, unknown, missing, place):
             return None
         sure = has_metric or (not unknown and bool(stated))
-        if unknown and METRIC not in stated and not [slot for slot in missing if slot]:
+        if unknown and METRIC not in stated and not named.intersection(filter(None, missing)):
             sure = False
         reading = self.values.check(value, place, sure=sure)
         if all(choice.firm and len(choice.values) == 1 for choice in scope.values()):
@@ -143,6 +151,7 @@ class Tables:
         difference = Difference(Figure(quantity), pairs[:2000], True, kinds)
         trial = Place(Audit(), place.quote, place.line)
         firm = all(choice.firm for slot, choice in scope.items() if slot) and len(own) == 1
+        firm = firm and not any(label.is_unknown for label in entry.labels)
         if check_difference(difference, self.values, trial) or firm:
             check_difference(difference, self.values, place)
         else:

@@ -11,6 +11,7 @@ from evigraph_actors.manuscript.checks.words import ATOM, FUNCTION_WORDS, stem
 
 _JOINERS = frozenset("-‐‑–_/@^=.()")
 _BETWEEN = re.compile(r" (?:between|over|to|in (?!the))")
+_CUTOFF = re.compile(r"[ _](?:\d|[kn]\b)")
 _CONTRACTED = re.compile(r"n['’]t\b")
 _LEVEL_LINKS = frozenset(
     ["of", "=", "is", "to", "at", "from", "(", "set", "a", "the", ":", "-", "level", "size", "rate"]
@@ -66,6 +67,8 @@ def _name_at(
         if atom[0] in _JOINERS:
             if atom[0] == "." and not text[atom.end() : atom.end() + 1].strip(" "):
                 break
+            continue
+        if atom[0] == "at" and _CUTOFF.match(text, atom.end()):
             continue
         written, stems = written + atom[0].lower().replace("²", "2"), stems + stem(atom[0])
         if written not in lexicon.beginnings and stems not in lexicon.beginnings:

@@ -59,7 +59,9 @@ def stem(word: str) -> str:
 def split_name(name: str) -> list[str]:
     """The words of an identifier or a label, in lower case."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name.replace("w/o", "without"))
-    spaced = re.sub(r"(?<=[_ ])at(?=[_ ]?\d)", "", spaced)  # recall_at_10 is written Recall@10.
+    spaced = re.sub(
+        r"(?<=[_ ])at(?=[_ ]?\d|[_ ][kn]$)", "", spaced
+    )  # recall_at_10 is written Recall@10.
     return [a.lower() for a in ATOM.findall(spaced) if a[0].isalnum() or a == "+"]
 
 
