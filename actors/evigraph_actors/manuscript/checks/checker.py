@@ -25,10 +25,11 @@ _REFERENCES = re.compile(r"\W*[\d.]*\s*(?:references|bibliography|acknowledge?me
 _HYPOTHESIS = re.compile(r"\(?(?:H|RQ|Hypothesis )\d+\)?[:)] ")
 _RELATED = re.compile(r"related work|prior work|background|literature|introduction", re.I)
 _SET_UP = re.compile(
-    r"(?!.*(?:result|finding|compar|evaluation of)).*\b(?:set-?up|settings?|protocol|methods?"
-    r"|methodology|materials|design|data and|implementation|details|preliminaries)\b",
+    r"\b(?:set-?up|settings?|protocol|methods?|methodology|materials|design|data(?:sets?)?|models"
+    r"|benchmarks|cohorts|tasks|study|implementation|details|preliminaries)\b",
     re.I,
 )
+_RESULTS = re.compile(r"result|finding|compar|evaluation|analysis|ablation|discussion", re.I)
 _PLACEHOLDER = re.compile(
     r"\b(?:TODO|TBD|FIXME|PLEASE FILL IN|[Ll]orem ipsum)\b|\[citation needed\]"
 )
@@ -126,7 +127,8 @@ def _in_context(
 def _section(titles: list[str]) -> Section:
     if any(map(_RELATED.search, titles)):
         return "background"
-    return "set-up" if titles and _SET_UP.match(titles[-1]) else "results"
+    is_set_up = titles and _SET_UP.search(titles[-1]) and not any(map(_RESULTS.search, titles))
+    return "set-up" if is_set_up else "results"
 
 
 def _check_citations(document: Document, keys: Collection[str] | None, audit: Audit) -> None:

@@ -64,6 +64,8 @@ def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
 
 def _doubted(label: Label, lexicon: Lexicon) -> Label:
     """A label that only contains a name may be of a level that the paper has not named yet."""
+    if label.kinds == {"other"} and not label.slots and lexicon.unnamed(METRIC):
+        return Label(label.text)  # "Features" or "Size" may head a metric.
     if len(label.slots) != 1 or not label.rest or label.kinds:
         return label
     (slot,) = label.slots

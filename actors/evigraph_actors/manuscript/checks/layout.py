@@ -199,8 +199,15 @@ def entries(table: Table, lexicon: Lexicon) -> Iterator[Entry]:
         labels = [label for label in labels if not (label.is_unknown and len(label.text) > 60)]
         corner = [h for h in headings.get(0, []) if METRIC in h.slots]
         for column, cell, numbers in cells:
-            every = [*corner, *section, *labels, *headings.get(column, [])]
+            above = [_beside(heading, labels) for heading in headings.get(column, [])]
+            every = [*corner, *section, *labels, *above]
             yield Entry(cell, row, column, numbers, every, caption)
+
+
+def _beside(heading: Label, row: list[Label]) -> Label:
+    """Where the row names the method, a heading that has one word of another's name does not."""
+    is_taken = any(label.slots.keys() & heading.slots.keys() for label in row)
+    return Label(heading.text) if is_taken and heading.rest == heading.text else heading
 
 
 def _switches(headings: list[Label], lexicon: Lexicon) -> list[str]:

@@ -235,6 +235,8 @@ def learn_expansions(document: Document, lexicon: Lexicon) -> Iterator[Inferred]
     for name in (*names[:200], *(Name(factor, ()) for factor in lexicon.numeric)):
         label = name.values[0] if name.values else name.slot
         bare = metrics.without_cutoff(metrics.bare_words(label))
+        if len(bare) > 1 and bare[0] in ("n", "num"):
+            bare = [word.removesuffix("s") for word in bare[1:]]
         words = bare if name.slot == METRIC else split_name(label)
         short = "".join(words)
         if len(words) > 1:

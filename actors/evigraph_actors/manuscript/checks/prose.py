@@ -102,9 +102,11 @@ class Prose:
             difference = read_difference(self.attribution, index, self.known)
             # A metric can itself be a difference: "within 3% of the optimum".
             value = Value(Figure(difference.figure.quantity), self.attribution.scope(index))
+            quantity = value.figure.quantity
+            is_firm = all(choice.firm for slot, choice in value.scope.items() if slot != METRIC)
+            is_plain = is_firm and quantity.unit not in ("points", "times")
             if (
-                value.figure.quantity.unit not in ("points", "times")
-                and all(choice.firm for slot, choice in value.scope.items() if slot != METRIC)
+                (is_plain or (quantity.digits > 2 and value.scope[METRIC].firm))
                 and self.values.fits_any(value)
                 and not is_plausible(difference, self.values)
             ):

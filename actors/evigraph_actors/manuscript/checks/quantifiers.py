@@ -12,7 +12,8 @@ REPLICATES = "replicates"
 """The slot of a claim that is made seed by seed."""
 
 _FILLER = "(?:(?:of|the|our|these|single|tested|evaluated|studied|considered) )*"
-_NOUN = rf"(?P<noun>{PLACE}|{REPLICATE}|metrics?|measures?|[a-z]+s|experiment|[.,;)])"
+_SINGULAR = r"(?:(?<=every )|(?<=each ))(?!step|epoch|iteration|class|other|time)[a-z]{4,}(?: set)?"
+_NOUN = rf"(?P<noun>{PLACE}|{REPLICATE}|metrics?|measures?|[a-z]+s|[.,;)]|{_SINGULAR})"
 _QUANTIFIED = (
     r"(?:on|in|for|across|at|under|over|with) (?:"
     rf"(?P<all>all|every|each|both|any|no|none|neither|most|either)(?: but (?P<but>{COUNT}))?"

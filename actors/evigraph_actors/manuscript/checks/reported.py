@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from evigraph_actors.manuscript.checks.attribution import Attribution, Choice, Reading
 from evigraph_actors.manuscript.checks.lexicon import METRIC
-from evigraph_actors.manuscript.checks.metrics import UNITS, family_of, telling_stems
+from evigraph_actors.manuscript.checks.metrics import UNITS, family_of, known_as, telling_stems
 from evigraph_actors.manuscript.checks.naming import Usage
 from evigraph_actors.manuscript.checks.phrases import (
     ACHIEVES,
@@ -143,7 +143,9 @@ class Reported:
             if other_kind or not _is_tied(sentence, group, sentence.run_of(index)):
                 self.place.unknown(text, "nothing ties it to a metric that the results hold")
                 return True
-            doubtful = lexicon.measured if self.usage.is_familiar(name) else lexicon.unnamed(METRIC)
+            doubtful = lexicon.unnamed(METRIC)
+            if self.usage.is_familiar(name):
+                doubtful += tuple(metric for metric in lexicon.measured if not known_as(metric))
             trial = Value(
                 figure_at(sentence, index), scope | {METRIC: Choice(doubtful, firm=False)}
             )

@@ -48,13 +48,16 @@ _CRITERION = either(
     hypothes[ie]s~ hypothesi[sz]~ expect~ predict(?:s|ed) would should chance guess~ majority"""
 )
 _ANY_RESULT = either("scor~ values? mean average median performance results? figure best worst")
+_FOLDS = r"(?:\w+ )?(?:cross|cv|validation|splits?|partition\w*|evaluation|scheme|protocol)"
+_WHAT = r"(?:an?(?: [^N ]+){1,4}|(?:[^N ]+ ){0,2}[a-z]+s)"
 _KNOB = either("rate decay dropout momentum temperature size coefficient factor weight probability")
 _SPENDS = rf"L (?:\w+ ){{0,2}}(?:{either('take~ took need~ requir~')}|\w+s in)"
 _PERCENTILE = r"(?:confidence|credible|bootstrap|ci|cis|intervals?|bounds?|level|quantile)"
 _GAP_BEFORE = (
     rf"(?:by|by a factor of|{either('gain~ los~ lost add~ sav~ shav~ within')}) "
     rf"(?:an? (?:\w+ )?)?{HEDGE}(?:between )?"
-    rf"|{GAP} (?:[^N;,]+ )?(?:of|is|was|are|were|at|:|\(|=|reach\w*|ranges from) {HEDGE}"
+    rf"|{GAP} (?:[^N;,]+ )?(?:of|is|was|are|were|being|(?:amounts|comes) to"
+    rf"|at|:|\(|=|reach\w*|ranges from) {HEDGE}"
     rf"(?:between )?|(?:gap|margin|difference|lead|advantage) (?:[^N;,]+ )?(?:to|from) {HEDGE}"
     rf"|L minus [^N;]+(?:is|was|=) "
 )
@@ -112,6 +115,8 @@ def _role(sentence: Sentence, run: Run) -> Role:
     if quantity.unit == "points" and quantity.is_whole and (quantity.value > 100 or not scored):
         return Role.SETUP
     if sentence.before(first, r"[a-z]+ = [(\[{]|_ [a-z]+ ="):
+        return Role.SETUP
+    if quantity.text.lower().endswith("fold") and sentence.after(last, _FOLDS):
         return Role.SETUP
     if sentence.after(last, r"[×x] N|\^") or sentence.before(first, "N [×x]"):
         return Role.SETUP
@@ -200,7 +205,10 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
         about or quantity.unit == "%"
     ):
         return Role.SETUP
-    if bare and measures and sentence.before(first, rf"{_SETS_UP} (?:for|over) {HEDGE}"):
+    # "500 features" may describe the data, even where features are also counted as a result.
+    has_agent = any(g.slot and g.slot not in sentence.lexicon.settings for g in sentence.groups)
+    is_given = sentence.before(first, rf"{_SETS_UP} (?:for|over) {HEDGE}")
+    if bare and measures and (is_given or not (has_agent or sentence.has(f"it|our|{ACHIEVES}"))):
         return Role.SETUP
     if quantity.unit in UNITS and sentence.after(last, r"of (?:\w+ )?M"):
         spends = sentence.before(first, rf"L (?:\w+ )?(?:uses|used|{REPORTS}) {HEDGE}")
@@ -218,7 +226,7 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
         return Role.SETUP
     if sentence.before(first, rf"{_KNOB} (?:[:=] )?"):
         return Role.SETUP
-    achieved = sentence.before(first, rf"{ACHIEVES} (?:an? (?:[^N ]+ ){{1,4}}of )?{HEDGE}")
+    achieved = sentence.before(first, rf"{ACHIEVES} (?:{_WHAT} of )?{HEDGE}")
     if not achieved and not bare and sentence.has("L .*L", sentence.clause(first)):
         achieved = sentence.before(first, rf"L has an? (?:(?!{_KNOB} )[^N ]+ ){{1,3}}of {HEDGE}")
     named = sentence.before(first, rf"(?!{_ANY_RESULT} |{REPORTS} ){CONTENT} (?:of|is|was) |[=≈]")

@@ -14,6 +14,9 @@ _SIGNIFICANT = (
     r"|statistically (?:reliabl[ey]|meaningful|robust|\w*distinguishable|tied|better)"
     r"|reach\w* (?:statistical )?significance|p (?:[<>=≤≥]) (?:= )?N"
 )
+_DENIAL = (
+    rf"{NEGATION}(?! only)|none|non|short of|far from|nowhere near|lack\w*|too \w+ to|rather than"
+)
 _DENIED = r"(?:in|non)significant(?:ly)?|statistically (?:indistinguishable|tied)"
 
 
@@ -75,7 +78,10 @@ def _is_denied(sentence: Sentence, index: int, is_p: bool) -> bool:
         relation = sentence.keys[index + 1]
         return relation in ">≥" or (relation == "=" and quantity.value >= 0.05)
     lead = range(sentence.clause(index).start, index)
-    negated = sentence.has(f"{NEGATION}(?! only)|none|non|short of|too \\w+ to|rather than", lead)
+    negated = sentence.has(
+        _DENIAL,
+        lead,
+    )
     return negated != bool(sentence.after(index - 1, _DENIED))
 
 

@@ -73,8 +73,11 @@ class Tables:
         value = Value(
             Figure(quantity), scope, statistics, spreads or self.usage.spreads, multiplier
         )
-        if len(entry.quantities) == len(stated.get(METRIC, ())) > 1:
-            for index, metric in enumerate(stated[METRIC]):
+        listed = stated.get(METRIC, ())
+        if not listed and "/" in entry.cell.plain:
+            listed = entry.caption.slots.get(METRIC, ())
+        if len(entry.quantities) == len(listed) > 1:
+            for index, metric in enumerate(listed):
                 each = replace(value, figure=Figure(entry.quantity(index)))
                 self.values.check(replace(each, scope=scope | {METRIC: Choice((metric,))}), place)
             return None

@@ -37,6 +37,7 @@ _SAME = {
     "valid": "validation",
     "eval": "evaluation",
     "acc": "accuracy",
+    "indices": "index",
     "avg": "average",
     "err": "error",
     "mem": "memory",
