@@ -1,14 +1,11 @@
 """The keys of `evigraph adapt`: the paper, the user's rounds, and what is known of the target."""
 
-from collections.abc import Iterator
 from pathlib import Path
-
-from unidiff.errors import UnidiffParseError
-from unidiff.patch import PatchSet
 
 from evigraph.tasks.document import Document
 from evigraph.tasks.keys import RoundKeys, TaskKeys
 from evigraph.tasks.packing import Packer, located
+from evigraph.tasks.patches import read_edits
 from evigraph.tasks.reading import MEGABYTE, read_text
 from evigraph_actors.adapting.applicability import holds, parse_checks
 from evigraph_actors.adapting.edits import files_of
@@ -97,44 +94,3 @@ def _paper(path: Path, packer: Packer) -> Blob:
     if not text.strip():
         raise InputError(f"{path} has no text; give the method as text or Markdown")
     return packer.blobs.put(text.encode())
-
-
-def read_edits(path: Path, known: dict[str, Blob], repository: str) -> Iterator[Edit]:
-    text = read_text(path, _LARGEST).replace("\r\n", "\n")
-    try:
-        patched = PatchSet(text)
-    except UnidiffParseError as error:
-        raise InputError(f"{path} is not a unified diff: {error}") from None
-    if text.strip() and not patched:
-        raise InputError(f"{path} is not a unified diff; make one with `git diff` or `diff -u`")
-    for file in patched:
-        if file.is_binary_file or (file.is_rename and "rename from" in str(file.patch_info)):
-            raise InputError(f"{path} renames a file or changes a binary one; a round edits text")
-        is_new = file.source_file == "/dev/null"
-        written = file.target_file if is_new else file.source_file
-        name = _name(written, {} if is_new else known, repository)
-        if file.target_file == "/dev/null":
-            yield Edit(name, "", None)
-            continue
-        for hunk in file:
-            lines = list(hunk)
-            # This marker takes back the end of the line before it.
-            values = [
-                line.value.removesuffix("\n") if after and after.line_type == "\\" else line.value
-                for line, after in zip(lines, [*lines[1:], None], strict=True)
-            ]
-            old, new = (
-                "".join(v for v, line in zip(values, lines, strict=True) if line.line_type in kinds)
-                for kinds in ((" ", "-"), (" ", "+"))
-            )
-            yield Edit(name, old, new, hunk.target_start)
-
-
-def _name(written: str, known: dict[str, Blob], repository: str) -> str:
-    """A diff names a file from wherever it was made: `a/train.py`, `baseline/train.py`."""
-    name = written.removesuffix(".orig").removeprefix("./")
-    parts = name.split("/")
-    tails = ["/".join(parts[start:]) for start in range(len(parts))]
-    plain = tails[1] if parts[0] in ("a", "b") and len(parts) > 1 else name
-    plain = plain if plain in known else plain.removeprefix(f"{Path(repository).name}/")
-    return next((tail for tail in [plain, *tails] if tail in known), plain)

@@ -31,18 +31,30 @@ def parse_checks(text: str) -> tuple[Check, ...]:
     try:
         whole = ast.parse(text.strip()[:1000], mode="eval").body
         is_and = isinstance(whole, ast.BoolOp) and isinstance(whole.op, ast.And)
-        return tuple(map(_check, getattr(whole, "values", ()) if is_and else [whole]))
-    except (SyntaxError, ValueError, KeyError, RecursionError, msgspec.ValidationError):
+        parts = getattr(whole, "values", ()) if is_and else [whole]
+        return tuple(check for part in parts for check in _checks(part))
+    except (SyntaxError, ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
         return ()
 
 
-def _check(node: ast.expr) -> Check:
-    match node:
-        case ast.Compare(ast.Name(name), [sign], [right]):
-            value = _WORDS[right.id] if isinstance(right, ast.Name) else ast.literal_eval(right)
-            fields = {"observation": name, "operator": _SIGNS[type(sign)], "value": value}
-            return msgspec.convert(fields, Check)
-    raise ValueError("not a comparison of an observation with a value")
+def _checks(node: ast.expr) -> Iterator[Check]:
+    if not isinstance(node, ast.Compare):
+        raise ValueError("not a comparison")
+    for left, op, right in zip(
+        [node.left, *node.comparators], node.ops, node.comparators, strict=False
+    ):
+        sign = _SIGNS[type(op)]
+        if isinstance(left, ast.Name):
+            yield _check(left.id, sign, right)
+        elif isinstance(right, ast.Name):
+            yield _check(right.id, sign.translate(str.maketrans("<>", "><")), left)
+        else:
+            raise ValueError("not a comparison of an observation with a value")
+
+
+def _check(observation: str, sign: str, node: ast.expr) -> Check:
+    value = _WORDS[node.id] if isinstance(node, ast.Name) else ast.literal_eval(node)
+    return msgspec.convert({"observation": observation, "operator": sign, "value": value}, Check)
 
 
 def check_text(check: Check) -> str:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -55,16 +56,17 @@ def _edited(text: str | None, edit: Edit) -> str | None:
         raise InputError(f"the repository has no file {edit.file}")
     if text is None or edit.new is None:
         return edit.new
-    ending = "\r\n" if "\r\n" in text else "\n"
-    old, new = (re.sub(r"\r?\n", ending, part) for part in (edit.old, edit.new))
+    old = r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, re.split(r"\r?\n", edit.old)))
     start = "" if edit.line is None else "^"
-    places = [found.start() for found in re.finditer(f"{start}(?={re.escape(old)})", text, re.M)]
+    places = [found.span(1) for found in re.finditer(f"{start}(?=({old}))", text, re.M)]
     if not places:
         raise InputError(f"{edit.file} does not have the text to replace: {edit.old[:200]!r}")
     if len(places) > 1 and edit.line is None:
         raise InputError(f"{edit.file} has this text more than once: {edit.old[:200]!r}")
-    at = min(places, key=lambda place: abs(text.count("\n", 0, place) + 1 - (edit.line or 0)))
-    return text[:at] + new + text[at + len(old) :]
+    ends = [found.start() for found in re.finditer("\n", text)]
+    at, to = min(places, key=lambda place: abs(bisect_left(ends, place[0]) + 1 - (edit.line or 0)))
+    ending = "\r\n" if "\r\n" in (text[at:to] if "\n" in edit.old else text) else "\n"
+    return text[:at] + re.sub(r"\r?\n", ending, edit.new) + text[to:]
 
 
 def variant(baseline: Files, files: Files, by_model: bool) -> Variant:
@@ -78,9 +80,20 @@ def patch(baseline: Files, files: Files, blobs: Blobs) -> bytes:
 
 
 def _patch_lines(baseline: Files, files: Files, blobs: Blobs) -> Iterator[str]:
+    empty = []
     for name in variant(baseline, files, False).files:
-        sides = [(baseline.get(name), f"a/{name}"), (files.get(name), f"b/{name}")]
+        end = "\t" if " " in name else ""
+        sides = [(baseline.get(name), f"a/{name}{end}"), (files.get(name), f"b/{name}{end}")]
         old, new = (re.findall(r"[^\n]*\n|[^\n]+", _text(blobs, b)) if b else [] for b, _ in sides)
         labels = [label if blob else "/dev/null" for blob, label in sides]
+        if not old and not new:
+            empty.append(name)
         for line in difflib.unified_diff(old, new, labels[0], labels[1]):
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+    # Only git's own header can make or remove an empty file.
+    for name in empty:
+        yield f"diff --git a/{name} b/{name}\n"
+        if name in files:
+            yield "new file mode 100644\nindex 0000000..e69de29\n"
+        else:
+            yield "deleted file mode 100644\nindex e69de29..0000000\n"
