@@ -91,7 +91,13 @@ def _adapt(state: State) -> Step:
         return c.QualificationRequested()
     faults = [f"round {r.number}: {why}" for r in trajectory.rounds for why in r.failed.values()]
     cause = faults[:3] or [trajectory.ended or "the budget allows no experiment"]
-    return _incomplete(f"no round ran validly: {'; '.join(cause)}")
+    return _incomplete(f"no round ran validly: {'; '.join(cause)}{_not_run(state.research)}")
+
+
+def _not_run(research: Research) -> str:
+    adaptation, trajectory = research.task.adaptation, research.trajectory
+    left = len(adaptation.rounds) - len(trajectory.attempts) if adaptation and trajectory else 0
+    return f"; `budget.experiments` left {left} of the task's rounds untried" if left > 0 else ""
 
 
 def _start_repair(research: Research, graph: Graph, budget: Budget) -> Step:
@@ -148,7 +154,7 @@ def _publish(state: State) -> Step:
             return c.PaperReleased(drafts[-1])
         if research.triaged and (declined := research.triaged[-1].declined):
             return c.RunEnded("ready", f"some feedback was not applied: {declined}")
-        return c.RunEnded("ready", "every claim has a valid evidence chain")
+        return c.RunEnded("ready", f"every claim has a valid evidence chain{_not_run(research)}")
     if len(drafts) <= state.settings.budget.retries and drafts[-1] not in drafts[:-1]:
         return c.DraftRequested()
     issues = "; ".join(f'{issue.diagnosis} ("{issue.span}")' for issue in reviews[-1][:3])

@@ -83,7 +83,8 @@ def load_task(
         methods=_methods(keys, document, packer),
         adaptation=stated_adaptation(keys, origin, document, packer) if adapt else None,
     )
-    budget = Budget(**keys.budget.model_dump(exclude_none=True))
+    limits = {"experiments": max(Budget().experiments, len(keys.rounds))}
+    budget = Budget(**limits | keys.budget.model_dump(exclude_none=True))
     models = {str(role): name for role, name in keys.models.items()}
     return Loaded(task, budget, models, packer.originals, document.folder)
 

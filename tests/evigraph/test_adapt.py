@@ -267,3 +267,10 @@ def test_the_paper_and_its_writer_are_given_the_rounds_and_the_patch(tmp_path):
     (prompt,) = (request.prompt for request in server.requests if request.title == "Prose")
     for text in (prompt, run.paper.read_text()):
         assert all(x in text for x in ("+centre = statistics.median", "“fewer”", "adapted code"))
+
+
+def test_no_round_of_the_users_is_left_out_in_silence(tmp_path):
+    task = write_task(tmp_path / "many", rounds=[attempt("idle")] * 9)
+    assert evigraph.estimate(task, adapt=True, ray="off").budget.experiments == 9
+    run = adapt(tmp_path, rounds=[attempt("idle"), MEDIAN], seeds=2, budget={"experiments": 1})
+    assert run.reason.endswith("`budget.experiments` left 1 of the task's rounds untried")
