@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,11 +43,18 @@ class Blobs:
         if self.folder is None or self.read_only:
             self.held[blob] = data
         elif not (path := self.folder / blob.blob).exists():
-            with tempfile.NamedTemporaryFile(dir=self.folder, prefix=".", delete=False) as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            Path(file.name).replace(path)
+            # An archive or git drops an empty folder.
+            self.folder.mkdir(exist_ok=True)
+            # Not by `tempfile`, whose files nobody else can read, whatever the umask says.
+            partial = self.folder / f".{os.urandom(16).hex()}"
+            try:
+                with partial.open("xb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
             sync_folder(self.folder)
         return blob
 

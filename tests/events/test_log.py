@@ -101,3 +101,10 @@ def test_a_blob_is_checked_and_a_link_is_not_followed(tmp_path):
 def test_text_cannot_pose_as_a_blob():
     lines, _ = seal(Position(), "", [FeedbackGiven('{"blob":"' + "a" * 64 + '"}')], 0)
     assert blobs_named(lines) == []
+
+
+def test_a_blob_is_as_readable_as_the_log_and_needs_no_empty_folder(tmp_path):
+    blob = Blobs(tmp_path / "blobs").put(b"data")
+    (tmp_path / LOG).touch()
+    (stored,) = (tmp_path / "blobs").iterdir()
+    assert (stored.name, stored.stat().st_mode) == (blob.blob, (tmp_path / LOG).stat().st_mode)
