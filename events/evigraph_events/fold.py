@@ -9,6 +9,7 @@ from evigraph_events.effects import (
     CellFinished,
     Effect,
     ModelAnswered,
+    ModelCallRequested,
     Outcome,
     SearchFinished,
 )
@@ -45,7 +46,9 @@ def fold(events: Iterable[Event], state: State | None = None) -> State:
             raise DamageError(f"event {event.seq} is damaged: {kind} is out of place") from None
         state.events = event.seq
     if state is None:
-        raise DamageError("the log holds no whole event: the run never started; start it again")
+        raise DamageError(
+            "the log holds no whole event: the run never started; remove it and start again"
+        )
     return state
 
 
@@ -53,6 +56,7 @@ def _file_input(state: State, event: Event) -> None:
     match event.body:
         case c.RunResumed(settings):
             state.settings = settings
+            _drop_calls_to_no_model(state)
             if state.status != "ready":
                 _reopen(state)
         case c.FeedbackGiven(text):
@@ -62,6 +66,17 @@ def _file_input(state: State, event: Event) -> None:
             state.status, state.reason = status, reason
         case c.FilesDerived(files):
             state.files = files
+
+
+def _drop_calls_to_no_model(state: State) -> None:
+    """Nobody will answer them, and their role goes on as it would have without a model."""
+    if request := state.open:
+        for call in request.pending:
+            if (
+                isinstance(call, ModelCallRequested)
+                and state.settings.model_for(call.role) == "none"
+            ):
+                del request.effects[call.id], request.outcomes[call.id]
 
 
 def _reopen(state: State) -> None:

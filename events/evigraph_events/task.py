@@ -54,7 +54,7 @@ class Budget(Value, frozen=True):
     """Limits for the whole run, except `cell_seconds`. None is no limit."""
 
     cell_seconds: float = 600
-    model_calls: int = 200
+    model_calls: int | None = 200
     tokens: int | None = None
     usd: float | None = None
     cells: int | None = None

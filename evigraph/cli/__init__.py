@@ -1,17 +1,20 @@
 """The command line: a thin layer on the Python API. Commands import what they need when called."""
 
 import errno
+import io
 import logging
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from evigraph import __version__
 from evigraph.cli import audit, checking, reading, records, running, setup, viewing, waiting
-from evigraph.cli.output import Exit
+from evigraph.cli.output import Exit, plain, print_json
 from evigraph_events.errors import EviGraphError, InputError, full_disk
+
+_BAD_PATH = (errno.EACCES, errno.EROFS, errno.ENAMETOOLONG, errno.ENOTDIR, errno.ELOOP)
 
 app = typer.Typer(
     help="""Research a goal, and get a paper only if every number traces to a real execution.
@@ -74,16 +77,27 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
+        for argument in sys.argv[1:]:
+            if (shown := argument.encode(errors="replace").decode()) != argument:
+                raise InputError(
+                    f'the argument "{shown}" is not UTF-8; type it again, or rename it'
+                )
         app()
     except EviGraphError as error:
-        typer.echo(f"error: {error}", err=True)
-        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FOUND)
+        _fail(str(error), Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FOUND)
     except OSError as error:
         if reason := full_disk(error):
-            typer.echo(f"error: {reason}", err=True)
-            sys.exit(Exit.FOUND)
-        if error.errno not in (errno.EACCES, errno.EROFS) or not error.filename:
+            _fail(reason, Exit.FOUND)
+        if error.errno not in _BAD_PATH or not error.filename:
             raise
-        typer.echo(f"error: {error.filename}: {error.strerror}", err=True)
-        sys.exit(Exit.BAD_INPUT)
+        _fail(f"{error.filename}: {error.strerror}", Exit.BAD_INPUT)
+
+
+def _fail(message: str, code: Exit) -> NoReturn:
+    typer.echo(f"error: {plain(message)}", err=True)
+    if "--json" in sys.argv:
+        print_json({"error": message.encode(errors="replace").decode()})
+    sys.exit(code)

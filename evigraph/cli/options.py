@@ -24,7 +24,8 @@ Budget = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME=N",
-        help="Set a limit: usd, model_calls, tokens, cells, cell_seconds, repairs or retries.",
+        help="Set a limit: usd, model_calls, tokens, cells, cell_seconds, experiments, repairs "
+        "or retries.",
     ),
 ]
 Trust = Annotated[

@@ -65,6 +65,8 @@ def _word(word: str) -> str:
 
 
 def print_summary(summary: "Summary") -> None:
+    from evigraph.runs.summary import ANSWERED
+
     typer.echo(paragraph(summary.goal) + "\n")
     if lines := list(_adaptation(summary)):
         typer.echo(plain("\n".join(lines)) + "\n")
@@ -82,9 +84,9 @@ def print_summary(summary: "Summary") -> None:
     for name in ("best.patch", "paper.md", "paper.pdf", "results.csv", "report.html"):
         if name in summary.files:
             typer.echo(f"  {summary.run}/{name}")
-    if summary.status == "waiting":
+    if summary.status == "waiting" and summary.reason != ANSWERED:
         typer.echo(f"Next: evigraph pending {run}, then answer each, then evigraph resume {run}")
-    elif summary.status == "interrupted":
+    elif summary.status in ("waiting", "interrupted"):
         typer.echo(f"Next: evigraph resume {run}")
 
 

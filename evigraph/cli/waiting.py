@@ -39,10 +39,13 @@ def answer(
     as_json: options.Json = False,
 ) -> None:
     """Check and record the reply to a pending request."""
-    from evigraph.tasks.reading import read_text
+    from evigraph.tasks.reading import decoded, read_text
     from evigraph_actors.effects.outside import MAX_REPLY_BYTES
 
-    reply = sys.stdin.read() if str(file) == "-" else read_text(file, MAX_REPLY_BYTES)
+    if str(file) == "-":
+        reply = decoded(sys.stdin.buffer.read(), "the input")
+    else:
+        reply = read_text(file, MAX_REPLY_BYTES)
     left = [question.id for question in evigraph.answer(run, request, reply)]
     if as_json:
         print_json({"answered": request, "pending": left})

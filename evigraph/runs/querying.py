@@ -84,8 +84,11 @@ def sql(runs: Folder | Sequence[Folder], query: str) -> list[dict[str, object]]:
                 raise InputError("a run is read-only, so the query must be one SELECT")
             for name in used:
                 _load(database, name, opened, is_many)
-            table: pyarrow.Table = database.sql(query).to_arrow_table()
+            # A projection numbers the columns that share a name, so that a row loses none.
+            table: pyarrow.Table = database.sql(query).project("*").to_arrow_table()
             return list(table.to_pylist())
+        except OverflowError as error:
+            raise InputError(f"a value is out of range ({error}); cast it to TEXT") from None
         except duckdb.Error as error:
             raise InputError(f"{error}\nThe tables are {', '.join(names)}.") from None
 
@@ -113,7 +116,7 @@ def _load(database: duckdb.DuckDBPyConnection, name: str, runs: list[Run], is_ma
             table = table.append_column("_run", pyarrow.repeat(str(run.folder), len(table)))
             listed = "_run AS run, " + ("* EXCLUDE (_run)" if listed == "*" else listed)
         database.register(f"part{number}", table)
-        selects.append(f"SELECT {listed} FROM part{number}")
+        selects.append(f"FROM (SELECT {listed} FROM part{number})")
     database.execute(f"CREATE TABLE {name} AS {' UNION ALL BY NAME '.join(selects)}")
     for number in range(len(runs)):
         database.unregister(f"part{number}")

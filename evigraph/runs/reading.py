@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from evigraph.runs.summary import Summary, summarise
+from evigraph.runs.summary import ANSWERED, Summary, summarise
 from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
 from evigraph_events.fold import fold
@@ -52,6 +52,8 @@ class Run:
     def reason(self) -> str:
         if self.status != self.state.status:
             return "its process ended before the run did"
+        if self.status == "waiting" and self.state.open and not self.state.open.pending:
+            return ANSWERED
         return self.state.reason
 
     @property

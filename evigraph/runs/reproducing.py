@@ -45,7 +45,7 @@ def reproduce(folder: Folder, *, ray: str = "local", trust: bool = False) -> Rep
     run = Run(folder)
     executions = run.state.research.evidence
     if not executions:
-        raise InputError(f"{run.folder} has no full-scale cells yet; resume it first")
+        raise InputError(f"{run.folder} has no full-scale cells; `evigraph status` says why")
     if isinstance(executions[0].study.source, Supplied):
         raise InputError(
             f"the results of {run.folder} were supplied, so it has no cells to execute"

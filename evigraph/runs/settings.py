@@ -14,6 +14,8 @@ from evigraph_events.task import Budget, Settings, Task
 Limits = Mapping[str, float | None]
 """Changes to a budget, by the names of the task file's `budget`. None lifts a limit."""
 
+_LIFTABLE = ("model_calls", "tokens", "usd", "cells")
+
 
 def lack(task: Task) -> str | None:
     """What a model would have to supply."""
@@ -52,6 +54,8 @@ def with_limits(budget: Budget, limits: Limits | None) -> Budget:
     for name, value in (limits or {}).items():
         if name not in known:
             raise InputError(f'no budget "{name}"; the budgets are {", ".join(known)}')
+        if value is None and name not in _LIFTABLE:
+            raise InputError(f"the budget {name} cannot be lifted; give a large number")
         if value is not None and not 0 <= value < float("inf"):
             raise InputError(f"the budget {name} is {value}; it must be a number from 0 up")
     try:

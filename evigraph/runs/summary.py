@@ -11,6 +11,8 @@ from evigraph_events.results.judgement import Verdict
 from evigraph_events.state import Research, State, Status, Trajectory
 from evigraph_events.task import Stated
 
+ANSWERED = "every request has been answered"
+
 
 class HypothesisSummary(msgspec.Struct, frozen=True):
     id: str

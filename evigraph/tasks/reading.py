@@ -42,7 +42,10 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
     """The file's text, with `\\n` at the end of each line."""
-    data = read_bytes(path, limit)
+    return decoded(read_bytes(path, limit), path)
+
+
+def decoded(data: bytes, path: Path | str) -> str:
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise InputError(f"{path} is not a text file")

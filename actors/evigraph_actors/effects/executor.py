@@ -18,6 +18,7 @@ from evigraph_events.effects import (
     CellsRequested,
     ModelAnswered,
     ModelCallRequested,
+    SearchFinished,
     SearchRequested,
 )
 from evigraph_events.errors import UnavailableError
@@ -54,7 +55,9 @@ class Executor:
         try:
             yield from self._call([e for e in ours if isinstance(e, ModelCallRequested)])
             for effect in ours:
-                if isinstance(effect, SearchRequested):
+                if isinstance(effect, SearchRequested) and self._settings.offline:
+                    yield [SearchFinished(effect.id, (), ())]
+                elif isinstance(effect, SearchRequested):
                     from evigraph_actors.effects.literature.search import search
 
                     yield [search(effect)]

@@ -51,3 +51,24 @@ def test_full_scale_waits_for_approval(tmp_path, approved, status, cells):
     evigraph.answer(run, question.id, {"approved": approved})
     run = evigraph.resume(run)
     assert (run.status, len(bodies(run, CellFinished))) == (status, cells)
+
+
+def test_a_waiting_run_can_be_finished_with_no_model(finished, tmp_path):
+    run = evigraph.run(
+        write_task(tmp_path), out=tmp_path / "run", model="external", ray="off", offline=True
+    )
+    assert run.status == "waiting"
+    run = evigraph.resume(run, model="none")
+    assert (run.status, run.state.state_hash) == ("ready", finished.state.state_hash)
+    assert evigraph.replay(run).faithful
+
+
+def test_stdin_is_read_like_a_file_and_status_then_says_to_resume(tmp_path):
+    run = evigraph.run(write_task(tmp_path), out=tmp_path / "run", ray="off", approve=True)
+    (question,) = evigraph.pending(run)
+    (tmp_path / "reply").write_text('{"approved": true}', encoding="utf-16")
+    with (tmp_path / "reply").open() as reply:
+        cli("answer", run.folder, question.id, "-", stdin=reply)
+    shown = cli("status", run.folder).stdout
+    assert "every request has been answered" in shown
+    assert "Next: evigraph resume" in shown

@@ -93,3 +93,34 @@ def test_an_unchanged_cell_never_runs_twice(tmp_path):
     second = evigraph.run(write_task(tmp_path, seeds=4), out=tmp_path / "b", ray="off")
     assert (first.summary().cells_executed, second.summary().cells_executed) == (6, 2)
     assert len(simulations.bodies(second, CellFinished)) == 8
+
+
+def test_sql_keeps_every_column_of_those_that_share_a_name(finished):
+    assert evigraph.sql(finished, "SELECT 1 AS a, 2 AS a") == [{"a": 1, "a_1": 2}]
+    ordered = evigraph.sql(finished, "SELECT seq FROM events ORDER BY hash")
+    assert [row["seq"] for row in ordered] == [
+        event.seq for event in sorted(finished.events(), key=lambda event: event.hash)
+    ]
+    with pytest.raises(evigraph.InputError, match="cast it to TEXT"):
+        evigraph.sql(finished, "SELECT 'infinity'::DATE")
+
+
+def test_sql_over_several_runs_allows_a_metric_called_run(tmp_path):
+    task = write_task(tmp_path, seeds=1)
+    for file in (task, tmp_path / "experiment.py"):
+        file.write_text(file.read_text().replace("score", "run"))
+    run = evigraph.run(task, out=tmp_path / "a", ray="off")
+    rows = evigraph.sql([run, run], "SELECT DISTINCT run, run_1 FROM results")
+    assert {row["run"] for row in rows} == {str(run.folder)}
+    assert {row["run_1"] for row in rows} == set(run.results["run"])
+
+
+def test_a_terminal_that_lacks_a_character_still_gets_the_rest(tmp_path):
+    run = evigraph.run("Is 日本 wider?", out=tmp_path / "run", model="external", ray="off")
+    for verb in ("status", "log"):
+        assert "Is ?? wider?" in cli(verb, run.folder, env={"PYTHONIOENCODING": "latin-1"}).stdout
+
+
+def test_an_error_is_json_too(tmp_path):
+    assert "not a run folder" in cli("status", tmp_path, "--json", code=2)["error"]
+    assert "too long" in cli("status", "x" * 300, "--json", code=2)["error"]

@@ -11,7 +11,7 @@ import pytest
 
 import evigraph
 from evigraph_events import catalogue as c
-from evigraph_events.effects import CellFinished, ModelAnswered
+from evigraph_events.effects import CellFinished, ModelAnswered, SearchFinished, SearchRequested
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.log import LOG
 from tests.support import scripted
@@ -237,3 +237,29 @@ def test_feedback_that_no_role_may_follow_is_declined_aloud(tmp_path):
     _, second, later = with_feedback(tmp_path, triage(declined="a verdict cannot be asked for"))
     assert "a verdict cannot be asked for" in second.reason
     assert len([body for body in later if isinstance(body, ModelAnswered)]) == 1
+
+
+def test_feedback_that_is_not_text_leaves_the_paper_in_place(copy):
+    done = cli("resume", copy, "--model", "external", "--feedback", "caf\udce9", code=2)
+    assert "is not UTF-8" in done.stderr
+    assert evigraph.verify(copy).ok
+
+
+def test_the_limit_on_model_calls_can_be_lifted(tmp_path):
+    options = {"model": "external", "ray": "off", "budget": {"model_calls": 0}}
+    run = evigraph.run(scripted.GOAL, out=tmp_path / "run", **options)
+    assert run.status == "incomplete"
+    assert evigraph.resume(run, budget={"model_calls": None}).status == "waiting"
+    with pytest.raises(evigraph.InputError, match="retries cannot be lifted"):
+        evigraph.resume(run, budget={"retries": None})
+
+
+def test_a_search_that_was_cut_off_is_not_made_offline(tmp_path, monkeypatch):
+    run = evigraph.run(write_task(tmp_path), out=tmp_path / "run", model="external", ray="off")
+    evigraph.answer(run, evigraph.pending(run)[0].id, {"queries": ["wide methods"]})
+    events = evigraph.resume(run).events()
+    at = next(event.seq for event in events if isinstance(event.body, SearchRequested))
+    fork = evigraph.fork(run, at=at, out=tmp_path / "fork")
+    monkeypatch.setattr("evigraph_actors.effects.literature.search.search", pytest.fail)
+    (found,) = bodies(evigraph.resume(fork, offline=True), SearchFinished)
+    assert found.searched == ()
