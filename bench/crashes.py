@@ -20,7 +20,7 @@ import psutil
 
 import evigraph
 from tests.support.folders import write_task
-from tests.support.processes import survivors
+from tests.support.processes import role_actors, survivors
 
 DRIVER = """import sys, evigraph
 def acknowledge(state, events):
@@ -40,7 +40,7 @@ def kill_once(task, out, ray, victim, rng):
         acknowledged = [driver.stdout.readline() for _ in range(rng.randint(1, 14))]
         time.sleep(rng.random() * rng.choice([0.001, 0.01, 0.1]))
         family = psutil.Process(driver.pid).children(recursive=True)
-        actors = [p for p in survivors(family) if "ray::Role" in p.name() + "".join(p.cmdline())]
+        actors = role_actors(family)
         target = rng.choice(actors) if victim == "actor" and actors else driver
         is_hit = driver.poll() is None and (victim == "driver" or target is not driver)
         target.kill()

@@ -1,6 +1,7 @@
 """Which of the processes that a test started are still there."""
 
 import time
+from contextlib import suppress
 
 import psutil
 
@@ -17,3 +18,11 @@ def survivors(processes, within=0):
     while (left := list(filter(_is_running, processes))) and time.monotonic() < deadline:
         time.sleep(0.1)
     return left
+
+
+def role_actors(processes):
+    found = []
+    for process in processes:
+        with suppress(psutil.Error):
+            found += [process] * ("ray::Role" in " ".join(process.cmdline()))
+    return found

@@ -17,7 +17,7 @@ from evigraph_events.log import LOG
 from tests.support import scripted
 from tests.support.folders import cli, command, write_task
 from tests.support.model_server import OPENAI, model_server
-from tests.support.processes import survivors
+from tests.support.processes import role_actors, survivors
 from tests.support.simulations import bodies
 
 
@@ -97,7 +97,7 @@ def test_a_run_outlives_the_death_of_its_role_actors(slow_task, tmp_path):
     driver = subprocess.Popen(command("run", task, "--out", out))
     wait_for(out, CellFinished)
     family = psutil.Process(driver.pid).children(recursive=True)
-    actors = [process for process in family if "ray::Role" in " ".join(process.cmdline())]
+    actors = role_actors(family)
     assert actors
     for actor in actors:
         actor.kill()
