@@ -36,6 +36,8 @@ def find_factors(
     free = [c for c in columns.every if c not in used and not c.lower().startswith("metrics.")]
     last = [c for c in free if c in PATH_COLUMNS and rows.sheet.path.is_dir()]
     candidates = [c for c in free if not is_bookkeeping(c) and (paths or c not in last)]
+    # An "index" of words is no row number: it may be the kind of database index that is compared.
+    candidates += [c for c in free if c.lower() == "index" and rows.sheet.try_numbers(c)[1].any()]
 
     # A restarted run repeats a cell, and says nothing about the design.
     finished = ~rows.unfinished | rows.unfinished.all()

@@ -241,7 +241,7 @@ def _rankings(attribution: Attribution) -> Iterator[Claim]:
         unranked = {*subjects.values, *(level for levels in aside for level in levels)}
         # The "worst scaler" is not the condition with no scaler.
         if sentence.has(rf"(?:best|worst) (?:variant|(?!{_KIND} ){CONTENT}(?<=[eo]r))"):
-            unranked |= set(filter(_IS_NULL.match, lexicon.values(factor)))
+            unranked |= {level for level in lexicon.values(factor) if _IS_NULL.match(level)}
         rest = tuple(level for level in lexicon.values(factor) if level not in unranked)
         ordinal = sentence.before(index, rf"({'|'.join(_PLACES)})(?: -)?")
         contrast = Contrast(factor, subjects, Choice(rest, every=True), {}, {})

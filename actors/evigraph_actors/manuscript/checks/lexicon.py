@@ -231,6 +231,7 @@ class Lexicon:
         last = {w[-1] for w in bare.values() if w and "per" not in w}
         last = {word for word in last if len(word) > 3 or word == "gap"}
         heads = [([word], m) for m, words in bare.items() for word in words if word in last]
+        heads += [(w[:1], m) for m, w in bare.items() if w[1:2] == ["to"] and w[0].endswith("s")]
         kin = [([family], m) for m, family in self.families.items() if family]
         self._add_all(METRIC, [(w, m) for w, m in heads + kin if w != ["score"] and w != ["rate"]])
         for entry in metrics.KNOWN:
@@ -302,6 +303,7 @@ class Lexicon:
         for root, owned in owners.items():
             (name, word), *others = owned.items()
             usable = len(word) > 2 and word.isalpha() and word not in FUNCTION_WORDS
+            usable = usable and word not in self.adjectives
             if usable and name.key == "L" and not others and root not in _GENERIC:
                 self._set([word], Name(name.slot, name.values, partial=True))
 

@@ -207,7 +207,7 @@ def _value_role(sentence: Sentence, run: Run, lead: range, bare: bool, measures:
         return Role.SETUP
     # "500 features" may describe the data, even where features are also counted as a result.
     has_agent = any(g.slot and g.slot not in sentence.lexicon.settings for g in sentence.groups)
-    is_given = sentence.before(first, rf"{_SETS_UP} (?:for|over) {HEDGE}")
+    is_given = sentence.before(first, rf"{_SETS_UP} (?:for|over) {HEDGE}|after|first|with|given")
     if bare and measures and (is_given or not (has_agent or sentence.has(f"it|our|{ACHIEVES}"))):
         return Role.SETUP
     if quantity.unit in UNITS and sentence.after(last, r"of (?:\w+ )?M"):

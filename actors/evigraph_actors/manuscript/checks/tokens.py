@@ -95,6 +95,9 @@ def _stands_alone(
         return False
     if name is None or not name.partial:
         return True
+    # "Without calibration" is anything but beta calibration.
+    if index and atoms[index - 1][0].lower() in ("no", "without"):
+        return False
     return (
         not lexicon.used[name.slot, name.values[0]]
         or word[0].isupper()
