@@ -161,7 +161,7 @@ class Composition:
         yield Heading(line(f"{hypothesis.id} is {VERDICTS[chain.claim.verdict]}{mark}"), 2)
         yield quotation(hypothesis.statement)
         if hypothesis.interpretation:
-            yield paragraph("It could not be tested to the letter. This reading was registered:")
+            yield paragraph("It was tested under this registered reading:")
             yield quotation(hypothesis.interpretation)
         prose = self._prose("finding", hypothesis.id)
         passages = self.draft.section("finding", hypothesis.id)

@@ -76,6 +76,8 @@ class Tabular(Tagged, frozen=True):
     rows: tuple[tuple[Line, ...], ...]
     labels: int
     """How many columns, from the left, hold words. The others hold numbers."""
+    contexts: int = 0
+    """How many of those name a group of rows, and may be set once above it."""
 
 
 class Point(Value, frozen=True):

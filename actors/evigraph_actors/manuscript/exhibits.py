@@ -1,7 +1,7 @@
 """The tables of results."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from evigraph_actors.manuscript.document import (
     Line,
@@ -22,10 +22,13 @@ from evigraph_events.results.names import (
 )
 from evigraph_events.values import Condition
 
-MOST_ROWS = 60
-"""A larger grid is cut to `CUT_ROWS` of its conditions. results.csv has them all."""
+MOST_ROWS = 70
+"""A larger grid is cut to what predictions read, or to `CUT_ROWS`. results.csv has it all."""
 CUT_ROWS = 24
-METRICS_A_TABLE = 4
+METRICS_A_TABLE = 5
+
+Group = tuple[Condition, list[Condition]]
+"""A context, such as a data set, and the conditions that are compared in it."""
 
 _ARROWS = {"maximize": " ↑", "minimize": " ↓", "report": ""}
 
@@ -67,13 +70,28 @@ def shown_conditions(sources: Sources, measured: Measurements, most: int) -> lis
     return [condition for condition in every if tuple(condition.items()) in wanted]
 
 
+def whole_groups(
+    sources: Sources, measured: Measurements, fits: Callable[[list[Group]], bool]
+) -> list[Group]:
+    """All groups if they fit, or else those that a prediction reads, or else none."""
+    if fits(groups := sources.groups(measured)):
+        return groups
+    chains = sources.chains_of(measured)
+    read = {frozenset(c.items()) for chain in chains for c in chain.prediction.conditions}
+    groups = [group for group in groups if any(frozenset(c.items()) in read for c in group[1])]
+    return groups if groups and fits(groups) else []
+
+
 def result_tables(sources: Sources, measured: Measurements) -> Iterator[Tabular]:
-    design, whole = measured.design, len(measured.conditions) <= MOST_ROWS
-    shown = shown_conditions(sources, measured, MOST_ROWS if whole else CUT_ROWS)
+    design, metrics = measured.design, sources.metrics(measured)
+    groups = whole_groups(sources, measured, lambda x: sum(len(g) for _, g in x) <= MOST_ROWS)
+    shown = [condition for _, conditions in groups for condition in conditions]
+    shown = shown or shown_conditions(sources, measured, CUT_ROWS)
     factors = sorted(design.factors, key=lambda factor: factor == sources.compared)
-    metrics, groups = sources.metrics(measured), sources.groups(measured) if whole else []
-    for start in range(0, len(metrics), METRICS_A_TABLE):
-        columns = metrics[start : start + METRICS_A_TABLE]
+    contexts = len(factors) - 1 if groups and len(shown) >= 3 * len(groups) else 0
+    width = math.ceil(len(metrics) / math.ceil(len(metrics) / METRICS_A_TABLE))
+    for start in range(0, len(metrics), width):
+        columns = metrics[start : start + width]
         best = {
             mean_of(metric, condition)
             for metric in columns
@@ -92,8 +110,8 @@ def result_tables(sources: Sources, measured: Measurements) -> Iterator[Tabular]
             )
             for condition in shown
         )
-        caption = _caption(sources, measured, shown, columns, bold=bool(best))
-        yield Tabular(line(caption), tuple(map(line, header)), rows, len(factors))
+        caption = _caption(sources, measured, shown, columns, bold=bool(best), whole=bool(groups))
+        yield Tabular(line(caption), tuple(map(line, header)), rows, len(factors), contexts)
 
 
 def _best(measured: Measurements, metric: str, conditions: Sequence[Condition]) -> list[Condition]:
@@ -157,13 +175,14 @@ def _caption(
     columns: Sequence[str],
     *,
     bold: bool,
+    whole: bool,
 ) -> str:
     design, first = measured.design, sources.metrics(measured)[0]
     single = all(measured.count(first, condition) <= 1 for condition in shown)
     text = f"Mean ± standard deviation over {replicates(measured)}; n counts the values."
     parts = ["The one value that was measured for each condition." if single else text]
     if summaries := [name for name in columns if name in design.summaries]:
-        parts = parts if len(summaries) < len(columns) else ["Here n counts the values."]
+        parts = parts if len(summaries) < len(columns) else ["Summaries of n values each."]
         parts += [f"{capitalised(metric_name(x))} is {definition(measured, x)}." for x in summaries]
     if bold:
         contexts = [factor_name(f) for f in design.factors if f != sources.compared]
@@ -175,9 +194,10 @@ def _caption(
         scored = isinstance(design.on_failure, dict)
         parts.append(f"Failed cells are {'given set scores' if scored else 'left out'}.")
     if len(shown) < len(measured.conditions):
+        leaders = f"some that a prediction singles out, and the leaders in {metric_name(first)}"
         parts.append(
-            f"Shown are {len(shown)} of {len(measured.conditions):,} conditions: some that a "
-            f"prediction singles out, and the leaders in {metric_name(first)}. The file "
+            f"Shown are {len(shown)} of {len(measured.conditions):,} conditions: "
+            f"{'the groups that a prediction reads' if whole else leaders}. The file "
             "results.csv has them all."
         )
     if len(sources.executions) > 1:

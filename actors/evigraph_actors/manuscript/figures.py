@@ -13,39 +13,45 @@ from evigraph_actors.manuscript.document import (
     line,
 )
 from evigraph_actors.manuscript.exhibits import (
+    Group,
     capitalised,
     mean_of,
     metric_heading,
     replicates,
     shown_conditions,
+    whole_groups,
 )
 from evigraph_actors.manuscript.sources import Measurements, Sources
 from evigraph_events.results.names import metric_name, with_unit
 from evigraph_events.values import Condition
 
 MOST_PANELS = 6
+MOST_SMALL_PANELS = 9
 MOST_POINTS = 16
 MOST_SERIES = 10
 MOST_DRAWN = 500
 """Values of one curve. A longer one is drawn through evenly spaced ones."""
 
 
-def _drawn(
-    sources: Sources, measured: Measurements, most: int
-) -> tuple[list[tuple[Condition, list[Condition]]], str]:
+def _drawn(sources: Sources, measured: Measurements, most: int) -> tuple[list[Group], str]:
     """The conditions of each panel, and what the caption says if they are not all."""
-    groups = sources.groups(measured)
-    cut = len(groups) > MOST_PANELS or any(len(each) > most for _, each in groups)
-    if cut or all(len(each) == 1 for _, each in groups):
+
+    def fits(groups: list[Group]) -> bool:
+        largest = max(len(each) for _, each in groups)
+        panels = MOST_SMALL_PANELS if largest <= MOST_POINTS // 2 else MOST_PANELS
+        return 1 < largest <= most and len(groups) <= panels
+
+    note = " Only the groups that a prediction reads are drawn."
+    if not (groups := whole_groups(sources, measured, fits)):
         groups = [({}, shown_conditions(sources, measured, most))]
-    note = " Only the leading conditions, and some that a prediction singles out, are drawn."
+        note = " Only the leading conditions, and some that a prediction singles out, are drawn."
     return groups, note * (sum(len(each) for _, each in groups) < len(measured.conditions))
 
 
 def means_figure(sources: Sources) -> Iterator[Figure]:
     measured = sources.main
     (groups, note), metrics = _drawn(sources, measured, MOST_POINTS), sources.metrics(measured)
-    across = 3 if len(groups) == 1 else MOST_PANELS // len(groups)
+    across = 3 if len(groups) == 1 else max(1, MOST_PANELS // len(groups))
     panels = []
     for metric in metrics[:across]:
         for context, conditions in groups:

@@ -1,6 +1,6 @@
 """The Methods section: what ran, as the log has it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from evigraph_actors.manuscript.document import (
     Block,
@@ -26,6 +26,9 @@ from evigraph_events.results.names import (
 from evigraph_events.results.tree import describe
 from evigraph_events.study import Design, Metric, described_as
 
+MEANINGS_IN_PROSE = 200
+"""Characters, for all metrics together."""
+
 
 def methods(sources: Sources, cache_hits: int) -> Iterator[Block]:
     main = sources.main
@@ -43,7 +46,7 @@ def methods(sources: Sources, cache_hits: int) -> Iterator[Block]:
     if sources.task.methods.strip():
         yield paragraph("The author gives this account of the work, which EviGraph did not check:")
         yield quotation(sources.task.methods)
-    yield topic("Metrics", *_metrics(sources))
+    yield from _metrics(sources)
     yield topic("Verdicts", _registration(sources, cache_hits), " ", _inference(sources))
     if machines := environments(sources):
         yield topic("Environment", machines)
@@ -105,10 +108,31 @@ def _settings(name: str, design: Design) -> str:
     return f"as {first}, with {describe(changed)}" if changed else describe(own)
 
 
-def _metrics(sources: Sources) -> Iterator[str]:
+def _metrics(sources: Sources) -> Iterator[Block]:
+    """Short meanings stand in the paragraph, and long ones in a table."""
+    design, names = sources.main.design, sources.metrics(sources.main)
+    meanings = dict(_meanings(sources))
+    tabled = sum(map(len, meanings.values())) > MEANINGS_IN_PROSE
+
+    def listed(names: Iterable[str]) -> str:
+        notes = {x: f" ({meanings[x]})" if meanings[x] and not tabled else "" for x in names}
+        return series([with_unit(name, design) + note for name, note in notes.items()])
+
+    text = f"We report {listed(names)}."
+    if further := [*design.labels, *design.curves]:
+        text += f" Each cell also records {listed(further)}."
+    yield topic("Metrics", text, *_scoring(design, names))
+    if tabled:
+        rows = tuple(
+            (line(record(name, "code")), line(meaning))
+            for name, meaning in meanings.items()
+            if meaning
+        )
+        yield Tabular(line("What was measured."), (line("Name"), line("What it is")), rows, 2)
+
+
+def _meanings(sources: Sources) -> Iterator[tuple[str, str]]:
     design = sources.main.design
-    metrics = {metric_name(m): design.reported[m] for m in sources.metrics(sources.main)}
-    described = []
     for name in sources.metrics(sources.main):
         metric = design.reported[name]
         how = (
@@ -116,31 +140,29 @@ def _metrics(sources: Sources) -> Iterator[str]:
             if isinstance(metric, Metric)
             else f"computed as {definition(sources.main, name)}"
         )
-        described.append(_described(name, design, metric.description, how))
-    yield f"We report {series(described)}."
-    further = [_described(name, design, text, "a label") for name, text in design.labels.items()]
-    further += [
-        _described(name, design, curve.description, f"a curve over {curve.x}")
-        for name, curve in design.curves.items()
-    ]
-    if further:
-        yield f" Each cell also records {series(further)}."
+        yield name, _meaning(name, metric.description, how)
+    for name, text in design.labels.items():
+        yield name, _meaning(name, text, "a label")
+    for name, curve in design.curves.items():
+        yield name, _meaning(name, curve.description, f"a curve over {curve.x}")
+
+
+def _meaning(name: str, description: str, kind: str) -> str:
+    meaning = description.strip().rstrip(".")
+    notes = ["" if meaning.lower() == metric_name(name).lower() else meaning, kind]
+    return "; ".join(filter(None, notes))
+
+
+def _scoring(design: Design, names: Sequence[str]) -> Iterator[str]:
     for direction, word in (("maximize", "Higher"), ("minimize", "Lower")):
-        if names := [name for name, metric in metrics.items() if metric.direction == direction]:
-            which = "" if len(names) == len(metrics) else f" for {series(names)}"
+        if these := [metric_name(x) for x in names if design.reported[x].direction == direction]:
+            which = "" if len(these) == len(names) else f" for {series(these)}"
             yield f" {word} is better{which}."
-    if isinstance(scores := sources.main.design.on_failure, dict):
+    if isinstance(scores := design.on_failure, dict):
         given = series([f"{metric_name(name)} = {value:g}" for name, value in scores.items()])
         yield f" By a rule set in advance, a failed cell is scored as {given}."
     elif scores == "exclude":
         yield " By a rule set in advance, a failed cell is counted and left out."
-
-
-def _described(name: str, design: Design, description: str, kind: str) -> str:
-    meaning = description.strip().rstrip(".")
-    notes = ["" if meaning.lower() == metric_name(name).lower() else meaning, kind]
-    note = "; ".join(filter(None, notes))
-    return with_unit(name, design) + (f" ({note})" if note else "")
 
 
 def _registration(sources: Sources, cache_hits: int) -> str:

@@ -10,13 +10,15 @@
   found => found.text.replace(regex("[_/,=.(]|[^_/,=.(]{24}"), part => part.text + "\u{200b}"),
 )
 
+#let tied(words) = words.replace(regex(" ([↑↓])$"), found => "\u{a0}" + found.captures.first())
+
 #let inline(parts) = for (part, next) in parts.zip(parts.slice(calc.min(1, parts.len())) + (none,)) {
   if part.type == "Citation" {
     let number = keys.position(key => key == part.key) + 1
     link(label("reference-" + str(number)), "[" + str(number) + "]")
   } else {
     let style = part.at("style", default: "plain")
-    let words = breakable(part.text)
+    let words = breakable(tied(part.text))
     if next != none and next.type == "Citation" { words = words.replace(regex(" $"), "\u{a0}") }
     if style == "code" { raw(words) } else if style == "strong" { strong(words) } else { words }
   }
@@ -39,31 +41,71 @@
 #show figure: set block(above: 1.4em, below: 1.4em)
 #show figure.caption: caption => block(width: 94%, sticky: true, text(9.3pt, align(left, caption)))
 
-#let tabular(data) = {
-  let columns = data.header.len()
-  set text(size: if columns > 6 { 8.4pt } else { 9.3pt }, hyphenate: false)
-  set par(justify: false)
-  show figure: set block(breakable: data.rows.len() > 15)
-  set figure.caption(position: top)
-  let groups = data.rows.map(row => plain(row.first()))
-  let grouped = groups.dedup().len() < groups.len()
-  let cell(index, parts) = if index < data.labels { inline(parts) } else { box(inline(parts)) }
+#let text-width = 16cm
+#let cell-inset = 5pt
+
+// The widths of a table's columns, and the scale of its type. A number or a name is never
+// squeezed: headings and long text wrap first, and then the type shrinks. Needs a context.
+#let fitted(header, rows, labels) = {
+  let widest(cells) = calc.max(0pt, ..cells.map(cell => measure(cell).width)) + 0.5pt
+  let (least, most) = array.zip(..header.enumerate().map(((x, parts)) => {
+    let heading = widest((strong(inline(parts)),))
+    let word = widest(tied(plain(parts)).split(" ").map(strong))
+    let body = widest(rows.map(row => inline(row.at(x))))
+    let kept = if x < labels { calc.min(body, 15em.to-absolute()) } else { body }
+    (
+      calc.max(kept, word),
+      calc.max(body, word, calc.min(heading, 11em.to-absolute())),
+    )
+  }))
+  let room = text-width - 2 * cell-inset * header.len()
+  let scale = calc.min(1, room / least.sum())
+  let share = calc.clamp((room - least.sum()) / (most.sum() - least.sum() + 0.01pt), 0, 1)
+  (least.zip(most).map(((a, b)) => scale * (a + share * (b - a)) + 2 * cell-inset), scale)
+}
+
+// The first `contexts` columns are set once, above each group of rows.
+#let set-table(data, contexts) = {
+  let header = data.header.slice(contexts)
+  let rows = data.rows.map(row => row.slice(contexts))
+  let labels = data.labels - contexts
+  let groups = data.rows.map(row => row.slice(0, calc.max(1, contexts)).map(plain))
+  let grouped = contexts > 0 or groups.dedup().len() < groups.len()
+  let opening(y) = if grouped and (y == 0 or groups.at(y) != groups.at(y - 1)) {
+    if y > 0 { (table.hline(stroke: 0.3pt + luma(170)),) }
+    if contexts > 0 {
+      let names = data.header.zip(groups.at(y)).map(((name, level)) => plain(name) + ": " + level)
+      (table.header(level: 2, table.cell(colspan: header.len(), emph(breakable(names.join("; "))))),)
+    }
+  }
+  let long = rows.len() > 15 or rows.map(row => row.map(plain).join(default: "").len()).sum(default: 0) > 900
+  let (columns, scale) = fitted(header, rows, labels)
+  show table: set text(size: scale * 9.3pt)
+  show figure: set block(breakable: long)
   figure(
     caption: inline(data.caption),
     table(
       columns: columns,
-      align: (x, y) => (if x < data.labels { left } else { right }) + (if y == 0 { bottom } else { top }),
+      align: (x, y) => (if x < labels { left } else { right }) + (if y == 0 { bottom } else { top }),
       stroke: none,
-      inset: (x: 5.5pt, y: 3.4pt),
+      inset: (x: cell-inset, y: 3.2pt),
       table.hline(stroke: 0.8pt),
-      table.header(..data.header.map(parts => strong(inline(parts))), table.hline(stroke: 0.4pt)),
-      ..data.rows.enumerate().map(((y, row)) => (
-        if grouped and y > 0 and groups.at(y) != groups.at(y - 1) { table.hline(stroke: 0.3pt + luma(170)) } else { () },
-        row.enumerate().map(pair => cell(..pair)),
-      )).flatten(),
+      table.header(..header.map(parts => strong(inline(parts))), table.hline(stroke: 0.4pt)),
+      ..for (y, row) in rows.enumerate() { opening(y) + row.map(inline) },
       table.hline(stroke: 0.8pt),
     ),
   )
+}
+
+// A row names its whole condition where there is room, so that it can be read and audited alone.
+#let tabular(data) = {
+  set text(size: 9.3pt, hyphenate: false)
+  set par(justify: false)
+  set figure.caption(position: top)
+  context {
+    let (_, scale) = fitted(data.header, data.rows, data.labels)
+    set-table(data, if scale < 0.95 { data.at("contexts", default: 0) } else { 0 })
+  }
 }
 
 #align(center, {
@@ -97,7 +139,13 @@
   } else if item.type == "Tabular" {
     tabular(item)
   } else if item.type == "Figure" {
-    figure(image(bytes(paper.figures.at(item.name)), format: "svg"), caption: inline(item.caption))
+    let drawing = image(bytes(paper.figures.at(item.name)), format: "svg")
+    // A tall figure floats, so that it leaves no gap on the page before it.
+    context figure(
+      drawing,
+      caption: inline(item.caption),
+      placement: if measure(drawing).height > 12cm { top },
+    )
   } else if item.type == "Bibliography" {
     set text(9.3pt)
     set par(justify: false)

@@ -26,8 +26,18 @@ _LABEL_CHARACTERS = 40
 _DRAWING = threading.Lock()
 
 
-def _wrapped(text: str, width: int, lines: int = 2) -> list[str]:
-    return textwrap.wrap(text, width, max_lines=lines, placeholder="…") or [""]
+def _wrapped(text: str, width: int, lines: int = 3) -> list[str]:
+    """A name that is longer than a line breaks after an underscore."""
+    words = [word.replace("_", "_\t") if len(word) > width else word for word in text.split()]
+    wrapper = textwrap.TextWrapper(
+        width, max_lines=lines, placeholder="…", expand_tabs=False, replace_whitespace=False
+    )
+    return [part.replace("\t", "") for part in wrapper.wrap(" ".join(words))] or [""]
+
+
+def _heading(text: str, width: float) -> list[str]:
+    """A title or an axis's name over `width` inches. It may be bold, and so wider."""
+    return _wrapped(text, int(width / (1.08 * _CHARACTER)), 5)
 
 
 def _draw(axes: Axes, panel: Panel, width: float, *, labelled: bool) -> None:
@@ -47,9 +57,8 @@ def _draw(axes: Axes, panel: Panel, width: float, *, labelled: bool) -> None:
     axes.grid(axis="y", color="0.92", linewidth=0.6)
     axes.set_axisbelow(True)
     axes.spines[["top", "right", "left"]].set_visible(False)
-    characters = int(width / _CHARACTER)
-    axes.set_title(_wrapped(panel.title, characters, 1)[0], fontsize=8.5, fontweight="bold", y=1)
-    axes.set_xlabel("\n".join(_wrapped(panel.axis, characters)))
+    axes.set_title("\n".join(_heading(panel.title, width)), fontsize=8.5, fontweight="bold", y=1)
+    axes.set_xlabel("\n".join(_heading(panel.axis, width)))
 
 
 def _columns(panels: int) -> int:
@@ -65,9 +74,11 @@ def _lay_out(panels: tuple[Panel, ...]) -> matplotlib.figure.Figure:
     side_by_side = all(each == labels[0] for each in labels)
     contexts = len({panel.title for panel in panels})
     columns = _columns(contexts if contexts > 1 else len(panels)) if side_by_side else 1
-    gap, below = 0.25, 0.55
-    above = 0.25 if any(panel.title for panel in panels) else 0.05
+    gap = 0.2
     width = min(3.6, (WIDTH - left) / columns - gap)
+    titles = [len(_heading(panel.title, width)) for panel in panels if panel.title]
+    above = 0.1 + 1.15 * _TEXT_LINE * max(titles, default=0)
+    below = 0.32 + _TEXT_LINE * max(len(_heading(panel.axis, width)) for panel in panels)
     heights = [pitch * (len(each) + 0.2) for each in labels[::columns]]
     total = left + columns * (width + gap), math.fsum(heights) + len(heights) * (above + below)
     figure = matplotlib.figure.Figure(figsize=total)
@@ -105,9 +116,9 @@ def _charted(charts: tuple[Chart, ...]) -> matplotlib.figure.Figure:
             )
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(color="0.92", linewidth=0.6)
-        characters = int(0.8 * width / columns / _CHARACTER)
-        axes.set_title(_wrapped(chart.title, characters, 1)[0], fontsize=8.5, fontweight="bold")
-        axes.set_xlabel("\n".join(_wrapped(chart.x_axis, characters)))
+        room = 0.8 * width / columns
+        axes.set_title("\n".join(_heading(chart.title, room)), fontsize=8.5, fontweight="bold")
+        axes.set_xlabel("\n".join(_heading(chart.x_axis, room)))
         axes.set_ylabel("" if index % columns else "\n".join(_wrapped(chart.y_axis, 30)))
     if any(names):
         handles = [lines[place] for place in range(len(labels))]

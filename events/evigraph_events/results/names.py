@@ -10,6 +10,9 @@ _ACRONYMS = {
     for word in "ARI AUC AULC AUROC BLEU ECE F1 MAE MAPE MSE NLL NMI PR R2 RMSE ROC sMAPE".split()  # noqa: SIM905
 }
 _TIME_UNITS = {"seconds": "seconds", "secs": "seconds", "sec": "seconds", "ms": "milliseconds"}
+_SENTENCE = re.compile(r"[.!?;:](\s|$)|\n")
+# A dotted path, a call, or one identifier: where a level comes from, and not what it is called.
+_CODE = re.compile(r"[a-z_]\w*(\.\w+){2}|[\w.]+\(|[\w./]*[a-z][_./][a-z][\w./]*$")
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -74,6 +77,8 @@ def level_name(factor: str, level: Level, design: Design) -> str:
     if not isinstance(level, str):
         return f"{factor_name(factor)} = {level}"
     description = design.descriptions.get(level, "").strip()
-    short = 0 < len(description) <= 48 and not re.search(r"[.!?;:](\s|$)|\n", description)
+    short = 0 < len(description) <= 48 and not (
+        _SENTENCE.search(description) or _CODE.match(description)
+    )
     unique = short and list(design.descriptions.values()).count(design.descriptions[level]) == 1
     return description if unique else level

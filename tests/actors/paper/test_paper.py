@@ -155,7 +155,7 @@ def test_five_hundred_conditions_make_a_short_paper():
         cell, design={"factors": factors, "seeds": (0, 1)}, hypotheses=(Stated("H1", "So.", one),)
     )
     text = text_of(run)
-    assert "Shown are 24 of 500 conditions" in text
+    assert "Shown are 20 of 500 conditions: the groups that a prediction reads" in text
     assert "| 1 | a | m0 |" in text
     assert len(pages(paper_files(run.state, run.blobs)["paper.pdf"])) <= 4
 
@@ -266,3 +266,43 @@ def test_the_best_of_more_levels_than_could_be_typed_gets_a_paper():
         hypotheses=(Stated("H1", "So.", f"all({value('standard')} > {rest} for d in dataset)"),),
     )
     assert all(x in text_of(run) for x in ("H1 is supported", "350 methods other than standard"))
+
+
+@pytest.mark.parametrize(
+    ("description", "name"),
+    [
+        ("sklearn.datasets.load_wine", "wine"),
+        ("make_blobs(n_samples=200)", "wine"),
+        ("data/wine.csv", "wine"),
+        ("UCI Wine (v1.2)", "UCI Wine (v1.2)"),
+        ("Wine without petal.width", "Wine without petal.width"),
+    ],
+)
+def test_a_description_that_is_code_is_no_name(description, name):
+    heading = title(f"{STANDARD} > {RAW}", design={"descriptions": {"wine": description}})
+    assert heading.startswith(f"On {name}, ")
+
+
+def test_long_meanings_of_metrics_stand_in_a_table():
+    def paper(meaning):
+        metrics = {"accuracy": Metric("maximize", description=meaning)}
+        return text_of(finished(design={"metrics": metrics | {"log_loss": Metric("minimize")}}))
+
+    assert "We report accuracy (on held-out rows) and log loss." in paper("on held-out rows")
+    text = paper("the share of rows that are right, " * 8)
+    assert "We report accuracy and log loss." in text
+    assert "| `accuracy` | the share of rows" in text
+
+
+def test_a_table_too_wide_for_the_pdf_names_each_group_once_above_its_rows():
+    def groups(names):
+        run = finished(
+            lambda condition, seed: {name: 1e7 * (1 + noise(condition, seed)) for name in names},
+            design={"metrics": dict.fromkeys(names, Metric("maximize"))},
+            hypotheses=(Stated("H1", "So.", f"{STANDARD} > {RAW}"),),
+        )
+        text = "".join(pages(paper_files(run.state, run.blobs)["paper.pdf"]))
+        return [text.count(f"Dataset:{name}") for name in ("wine", "digits")]
+
+    assert groups(["accuracy"]) == [0, 0]
+    assert groups(["accuracy", "recall", "precision", "coverage", "purity"]) == [1, 1]
