@@ -48,6 +48,9 @@ _ESCAPES = str.maketrans(
 _LIGATURE = re.compile(r"([-<>,'])(?=\1)")
 _LINE_CHARACTERS = 96
 _CELL_CHARACTERS = 45
+_LINE_POINTS = 350
+"""Less than the page has, since the small sizes of TeX's fonts run wide."""
+_CHARACTER_EMS = 0.55
 _FLOAT_ROWS = 25
 """A longer table may break across pages."""
 
@@ -73,14 +76,23 @@ def _environment(name: str, body: str, arguments: str = "") -> str:
     return f"\\begin{{{name}}}{arguments}\n{body}\n\\end{{{name}}}"
 
 
-def _columns(table: Tabular) -> str:
-    """Natural widths, but for columns of long text, which share what is left of the page."""
-    columns = zip(table.header, *table.rows, strict=True)
-    lengths = [max(len(plain_text(cell)) for cell in column) + 3 for column in columns]
+def _columns(table: Tabular) -> tuple[str, float]:
+    """The columns, and their width in ems. Long text shares what the others leave of the page."""
+    texts = [list(map(plain_text, x)) for x in zip(table.header, *table.rows, strict=True)]
+    lengths = [max(map(len, column)) + 3 for column in texts]
     long = [length for length in lengths[: table.labels] if length > _CELL_CHARACTERS]
     room = max(0.4, 1 - (sum(lengths) - sum(long)) / _LINE_CHARACTERS)
-    labels = (f"L{{{room / len(long):.2f}}}" if n in long else "l" for n in lengths[: table.labels])
-    return "".join(labels) + "r" * (len(lengths) - table.labels)
+    columns, width = "", 0.0
+    for place, (heading, *cells) in enumerate(texts):
+        ems = _CHARACTER_EMS * max(map(len, [*heading.split(), *cells]), default=0)
+        if place >= table.labels:
+            columns += f"R{{{ems:.1f}em}}" if len(heading) * _CHARACTER_EMS > ems else "r"
+        elif lengths[place] in long:
+            columns, ems = columns + f"L{{{room / len(long):.2f}}}", 0
+        else:
+            columns += "l"
+        width += ems + 1
+    return f"{{{columns}}}", width
 
 
 def _tabular(table: Tabular) -> str:
@@ -88,13 +100,15 @@ def _tabular(table: Tabular) -> str:
         "{}" + " & ".join(_inline(cell) for cell in row) + r" \\"
         for row in (table.header, *table.rows)
     )
-    caption, columns = f"\\caption{{{_inline(table.caption)}}}", f"{{{_columns(table)}}}"
+    caption, (columns, ems) = f"\\caption{{{_inline(table.caption)}}}", _columns(table)
     head, body = [r"\toprule", header, r"\midrule"], [*rows, r"\bottomrule"]
     if len(rows) <= _FLOAT_ROWS:
         tabular = _environment("tabular", "\n".join(head + body), columns)
         return _environment("table", f"{caption}\n\\fitted{{{tabular}}}", "[!htbp]")
     lines = [caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead", *body]
-    return "{\\scriptsize\n" + _environment("longtable", "\n".join(lines), columns) + "}"
+    size = min(8, _LINE_POINTS / ems)
+    font = f"\\fontsize{{{size:.1f}}}{{{1.2 * size:.1f}}}\\selectfont"
+    return f"{{{font}\n" + _environment("longtable", "\n".join(lines), columns) + "}"
 
 
 def _block(block: Block) -> str:
