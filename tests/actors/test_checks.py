@@ -93,3 +93,42 @@ def test_students_t_agrees_with_scipy(freedom):
     for t in (0.0, 0.7, 2.1, 6.0):
         assert noise.two_sided_p(t, freedom) == pytest.approx(2 * stats.t.sf(t, freedom), abs=1e-9)
     assert noise.critical_t(freedom, 0.95) == pytest.approx(stats.t.isf(0.025, freedom))
+
+
+def schedules():
+    """Metrics whose names share words, and a unit that is the last word of one of them."""
+    epochs = Metric("minimize", unit="epochs")
+    metrics = {"fit_epochs": epochs, "fit_epochs_strict": epochs, "ece": Metric("minimize")}
+    metrics["ece_relative_reduction"] = Metric("maximize", unit="percent")
+    design = Design({"schedule": ("step", "cosine"), "dataset": ("wine", "iris")}, metrics, (0, 1))
+    rows = []
+    for place, condition in enumerate(design.conditions(), 1):
+        for seed in design.seeds:
+            values = (4.25 + place, 11.5 + place, 0.0123 * place * (1 + seed), 40.1 + place)
+            rows.append(condition | {"seed": seed} | dict(zip(metrics, values, strict=True)))
+    return Results.from_rows(design, rows), design
+
+
+@pytest.mark.parametrize(
+    ("sentence", "right", "wrong"),
+    [
+        ("On wine, mean fit_epochs_strict was {} epochs for cosine.", "14.5", "7.25"),
+        ("On wine, the mean relative ECE reduction was {} percent for cosine.", "43.1", "53.1"),
+        (
+            "On wine, the standard deviation of ECE was 0.0087 for step and {} for cosine.",
+            "0.0261",
+            "0.0461",
+        ),
+        (
+            "The ECE difference, cosine minus step, was 0.0369 (95% interval −0.1 to 0.2) on wine "
+            "and {} (95% interval −0.1 to 0.2) on iris.",
+            "0.0369",
+            "0.0569",
+        ),
+        ("On wine, cosine has {} times the ECE of step under five-fold validation.", "3.0", "5.0"),
+        ("In ECE, {} comes out on top on every data set.", "step", "cosine"),
+    ],
+)
+def test_a_models_way_of_reporting_is_refused_only_when_wrong(sentence, right, wrong):
+    assert check_markdown(sentence.format(right), *schedules()).findings == []
+    assert check_markdown(sentence.format(wrong), *schedules()).findings

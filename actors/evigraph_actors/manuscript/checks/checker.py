@@ -9,7 +9,7 @@ from evigraph_actors.manuscript.checks import naming
 from evigraph_actors.manuscript.checks.attribution import Attribution, Context
 from evigraph_actors.manuscript.checks.document import Document, Passage, Table
 from evigraph_actors.manuscript.checks.evidence import Evidence
-from evigraph_actors.manuscript.checks.inference import infer_names
+from evigraph_actors.manuscript.checks.inference import infer_factor_names, infer_names
 from evigraph_actors.manuscript.checks.lexicon import Lexicon
 from evigraph_actors.manuscript.checks.prose import Prose, Section
 from evigraph_actors.manuscript.checks.report import Audit
@@ -96,6 +96,7 @@ def _learn_names(
         learned += naming.learn_definitions(document, lexicon)
         naming.count_names(document, lexicon)
     lexicon.add_parts()
+    infer_factor_names(document, lexicon)
     audit.inferred += learned
     naming.apply_aliases(lexicon, aliases)
     naming.learn_directions(document, lexicon)

@@ -62,6 +62,18 @@ def infer_names(document: Document, lexicon: Lexicon) -> Iterator[Inferred]:
         yield Inferred(label, value, f"{', '.join(numbers[:3])} {verb} it and no other")
 
 
+def infer_factor_names(document: Document, lexicon: Lexicon) -> None:
+    """The heading over a factor's levels, such as "Cohort", is the paper's word for the factor."""
+    for table in (block for block in document.blocks if isinstance(block, Table) and block.rows):
+        for heading, *cells in zip(*table.rows, strict=False):
+            names = [lexicon.find(cell.plain) for cell in cells if cell.plain.strip()]
+            slots = {name.slot if name and name.key == "L" else None for name in names}
+            word = heading.plain.strip()
+            is_new = word.isalpha() and not lexicon.find(word)
+            if is_new and len(slots) == 1 and (slot := slots.pop()):
+                lexicon.teach(word, Name(slot, ()))
+
+
 def _doubted(label: Label, lexicon: Lexicon) -> Label:
     """A label that only contains a name may be of a level that the paper has not named yet."""
     if label.kinds == {"other"} and not label.slots and lexicon.unnamed(METRIC):

@@ -229,7 +229,7 @@ class Lexicon:
         self._add_derived(held)
         self._add_all(METRIC, [(metrics.without_cutoff(words), m) for m, words in bare.items()])
         last = {w[-1] for w in bare.values() if w and "per" not in w}
-        last = {word for word in last if len(word) > 3 or word == "gap"}
+        last = {word for word in last if len(word) > 3 or word in ("gap", "rho", "tau")}
         heads = [([word], m) for m, words in bare.items() for word in words if word in last]
         heads += [(w[:1], m) for m, w in bare.items() if w[1:2] == ["to"] and w[0].endswith("s")]
         kin = [([family], m) for m, family in self.families.items() if family]

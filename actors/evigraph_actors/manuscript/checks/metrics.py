@@ -38,7 +38,8 @@ KNOWN = (
         silhouette, silhouette score, silhouette coefficient; ari, adjusted rand index;
         ami, adjusted mutual information; v measure; purity;
         nmi, normalized mutual information; c index;
-        spearman correlation; pearson correlation; sharpe ratio; log likelihood""",
+        spearman correlation, spearman rho, spearman, rank correlation;
+        pearson correlation, pearson r, pearson; sharpe ratio; log likelihood""",
     ),
     *_known(
         1,
