@@ -1,28 +1,20 @@
 """Triggers and boundaries as conditions that code checks, and the decision that follows."""
 
 import ast
-import operator
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import msgspec
 
 from evigraph_events.adaptation import Check
 from evigraph_events.records import Record
+from evigraph_events.results.tree import TESTS
 from evigraph_events.values import Condition
 
 SPREAD = 10
 """By default a record reaches this factor above and below each number that was observed."""
 
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-_TESTS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 _WORDS = {"true": True, "false": False}
 
 
@@ -66,7 +58,7 @@ def holds(check: Check, observations: Condition) -> bool | None:
     seen = observations.get(check.observation)
     if seen is None or isinstance(seen, str) != isinstance(check.value, str) or check.value is None:
         return None
-    return _TESTS[check.operator](seen, check.value)
+    return TESTS[check.operator](seen, check.value)
 
 
 def tested_boundary(observations: Condition, trigger: Sequence[Check]) -> Iterator[Check]:
