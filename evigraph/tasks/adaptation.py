@@ -1,5 +1,7 @@
 """The keys of `evigraph adapt`: the paper, the user's rounds, and what is known of the target."""
 
+import logging
+import posixpath
 from pathlib import Path
 
 from evigraph.tasks.document import Document
@@ -8,7 +10,7 @@ from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.patches import read_edits
 from evigraph.tasks.reading import MEGABYTE, read_text
 from evigraph_actors.adapting.applicability import holds, parse_checks
-from evigraph_actors.adapting.edits import files_of
+from evigraph_actors.adapting.edits import files_of, matches
 from evigraph_events.adaptation import Adaptation, Attempt, Edit
 from evigraph_events.errors import InputError
 from evigraph_events.study import Code, Command, Source
@@ -60,8 +62,18 @@ def stated_adaptation(
                 raise InputError(f"{path} does not apply to {onto}: {error}") from None
     with document.at("paper"):
         paper = _paper(located(document.folder, keys.paper), packer) if keys.paper else None
-    protect = tuple(pattern.strip("/") for pattern in keys.protect)
+    protect = tuple(_protected(p, keys.repository or "", source.files) for p in keys.protect)
     return Adaptation(paper, tuple(attempts), keys.observations, keys.probe, protect)
+
+
+def _protected(written: str, repository: str, files: dict[str, Blob]) -> str:
+    """A pattern may start from the repository or, as other paths do, from the task file."""
+    pattern = posixpath.normpath(written).strip("/")
+    for reading in (pattern, pattern.removeprefix(f"{posixpath.normpath(repository)}/")):
+        if any(matches(name, reading) for name in files):
+            return reading
+    logging.getLogger("evigraph").warning('`protect`: "%s" matches no file so far.', written)
+    return pattern
 
 
 def _attempt(given: RoundKeys, edits: tuple[Edit, ...], keys: TaskKeys) -> Attempt:

@@ -112,8 +112,9 @@ def test_a_gain_without_a_trigger_is_withheld_and_the_budget_caps_the_rounds(tmp
     assert not evigraph.records.list()
 
 
-def test_a_round_that_changes_a_protected_file_supports_nothing(tmp_path):
-    run = adapt(tmp_path, rounds=[MEDIAN], protect=["train.*"])
+@pytest.mark.parametrize("pattern", ["train.*", "./repo/train.py"])
+def test_a_round_that_changes_a_protected_file_supports_nothing(tmp_path, pattern):
+    run = adapt(tmp_path, rounds=[MEDIAN], protect=[pattern], seeds=2)
     assert (run.status, kinds(run)) == ("incomplete", {"median": "withheld"})
     assert "which the task protects" in run.reason
 

@@ -4,6 +4,7 @@ import difflib
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from evigraph_events.adaptation import Attempt, Edit
@@ -13,6 +14,11 @@ from evigraph_events.study import Variant
 from evigraph_events.values import Blob
 
 Files = dict[str, Blob]
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Whether a pattern names this file, or a folder above it."""
+    return fnmatchcase(name, pattern) or name.startswith(f"{pattern}/")
 
 
 def lineage(attempts: Sequence[Attempt], number: int) -> list[Attempt]:

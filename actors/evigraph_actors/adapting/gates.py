@@ -1,12 +1,11 @@
 """Execute a round, and hold it to the four gates: fidelity, execution, evaluation, mechanism."""
 
 import re
-from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from evigraph_actors.adapting import setting
-from evigraph_actors.adapting.edits import Files, lineage, variant
+from evigraph_actors.adapting.edits import Files, lineage, matches, variant
 from evigraph_actors.asking import Reply, ask, render
 from evigraph_actors.making.trials import run_trial
 from evigraph_actors.turn import BlockedError, Turn
@@ -78,7 +77,7 @@ def static_faults(turn: Turn, attempt: Attempt, before: Files, after: Files) -> 
     if not changed:
         return {"fidelity": "it changes no file"}
     for name in changed:
-        if any(fnmatchcase(name, p) or name.startswith(f"{p}/") for p in task.adaptation.protect):
+        if any(matches(name, pattern) for pattern in task.adaptation.protect):
             return {"evaluation": f"it changes {name}, which the task protects"}
 
     def leaks(files: Files) -> list[str]:
