@@ -100,7 +100,9 @@ def read_batches(path: Path, position: Position) -> Iterator[list[Event]]:
                     _check_format(path, line)
                 event = _decode(line)
             except msgspec.MsgspecError as error:
-                raise DamageError(f"{path}: event {seq} is damaged: {error}") from None
+                raise DamageError(
+                    f"{path}: event {seq} is damaged, or a newer EviGraph wrote it: {error}"
+                ) from None
             if event.seq != seq:
                 raise DamageError(f"{path}: event {seq} is damaged: it is numbered {event.seq}")
             size += len(line)

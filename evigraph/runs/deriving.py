@@ -28,7 +28,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def result_columns(state: State, blobs: Blobs) -> Columns:
     """The full-scale cells. Where the claims rest on several executions, a column says which."""
-    executions = state.research.evidence
+    research = state.research
+    if not (executions := research.evidence):
+        design = (research.analysis or research.task).design
+        return {name: [] for name in (*design.factors, "seed", *design.metrics)}
     return _joined(executions, [results.columns() for results in _decoded(executions, blobs)])
 
 
@@ -99,7 +102,7 @@ def derived_files(state: State, blobs: Blobs) -> dict[str, bytes]:
 def derive(journal: Journal) -> None:
     """Record the derived files if the log lacks them, and write out those that the folder lacks."""
     state, blobs = journal.state, journal.blobs
-    if state.files is None and state.research.executions:
+    if state.files is None and (state.research.executions or state.status == "incomplete"):
         files = derived_files(state, blobs)
         journal.append(FilesDerived({name: blobs.put(data) for name, data in files.items()}))
         write_out(journal.folder, state.files or {}, blobs)

@@ -5,11 +5,12 @@ import re
 import time
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from evigraph.runs.reading import Folder, events_of
 from evigraph_actors.effects.home import home
 from evigraph_events.blobs import sync_folder
-from evigraph_events.errors import InputError
+from evigraph_events.errors import InputError, full_disk
 from evigraph_events.log import LOG
 from evigraph_events.state import State
 
@@ -49,16 +50,27 @@ def _marker(folder: Folder) -> Path:
     return home() / "started" / next(events_of(folder)).hash
 
 
+def make_home() -> None:
+    try:
+        (home() / "started").mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=home() / "started").close()
+    except OSError as error:
+        if full_disk(error):
+            raise
+        raise InputError(
+            f"cannot keep the cell cache and the library in {home()}: {error.strerror}; "
+            "set EVIGRAPH_HOME to a folder that you can write to"
+        ) from None
+
+
 def remember(folder: Path) -> None:
-    marker = _marker(folder)
-    marker.parent.mkdir(parents=True, exist_ok=True)
-    marker.write_bytes(bytes(Path.cwd()) + b"\0" + bytes(folder))
+    _marker(folder).write_bytes(bytes(Path.cwd()) + b"\0" + bytes(folder))
 
 
 def latest() -> Path:
     """The run last written among those under ./runs and those started from this folder."""
-    started = (marker.read_bytes().split(b"\0") for marker in home().glob("started/*"))
-    here = [Path(os.fsdecode(folder)) for cwd, folder in started if cwd == bytes(Path.cwd())]
+    started = (marker.read_bytes().partition(b"\0") for marker in home().glob("started/*"))
+    here = [Path(os.fsdecode(folder)) for cwd, _, folder in started if cwd == bytes(Path.cwd())]
     logs = [folder / LOG for folder in [*RUNS.glob("*"), *here] if (folder / LOG).is_file()]
     if not logs:
         raise InputError("no run was found here; name its folder, or start one with `evigraph run`")

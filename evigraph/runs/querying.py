@@ -102,7 +102,7 @@ def _load(database: duckdb.DuckDBPyConnection, name: str, runs: list[Run], is_ma
     selects = []
     for number, run in enumerate(runs):
         if name == "results":
-            columns = result_columns(run.state, run.blobs) or {"seed": []}
+            columns = result_columns(run.state, run.blobs)
             table, listed = pyarrow.table({k: _one_type(v) for k, v in columns.items()}), "*"
         else:
             declared, rows = TABLES[name]

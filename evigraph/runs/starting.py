@@ -84,6 +84,7 @@ def prepare(task: str | Path, options: Options, *, adapting: bool) -> Prepared:
 def _start(prepared: Prepared, options: Options) -> Run:
     loaded, settings = prepared.loaded, prepared.settings
     folder = Path(options.get("out") or folders.default_folder(loaded.task.goal))
+    folders.make_home()
     folders.create(folder)
     blobs = Blobs(folder / "blobs")
     while prepared.inputs.held:

@@ -114,3 +114,19 @@ def test_an_offline_run_on_ray_tries_no_address_but_loopback(tmp_path):
     addresses = {(four or six).removeprefix("::ffff:") for four, six in found}
     assert "127.0.0.1" in addresses
     assert addresses <= {"127.0.0.1", "::1"}
+
+
+def test_a_home_that_cannot_be_written_is_named_before_anything_is_made(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVIGRAPH_HOME", str(task := write_task(tmp_path)))
+    with pytest.raises(evigraph.InputError, match="set EVIGRAPH_HOME"):
+        evigraph.run(task, out=tmp_path / "run", ray="off")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_run_that_stops_before_full_scale_has_a_table_with_no_rows(tmp_path):
+    run = evigraph.run(write_task(tmp_path), out=tmp_path / "run", ray="off", budget={"cells": 1})
+    assert (run.folder / "results.csv").read_text() == "method,seed,score\n"
+    assert evigraph.sql(run, "SELECT method, avg(score) FROM results GROUP BY ALL") == []
+    assert evigraph.verify(run).ok and evigraph.replay(run).faithful
+    evigraph.resume(run, budget={"cells": None})
+    assert len((run.folder / "results.csv").read_text().splitlines()) == 7
