@@ -49,15 +49,17 @@ def audit_run(
     text, traces = to_markdown(released)
     original = read_markdown(text, quotations=document.has_quotations)
     ours, theirs = list(_units(original)), list(_units(document))
-    blocks = SequenceMatcher(None, [u.words for u in ours], [u.words for u in theirs], False)
+    written = [unit.words for unit in theirs]
+    blocks = SequenceMatcher(None, [unit.words for unit in ours], written, False)
     if blocks.ratio() < _ALIKE / 2:
         return check_document(document, evidence, keys, aliases)
     # Another version of EviGraph may have worded the paper otherwise when it released it.
     recorded = run.blobs.text((run.state.files or {})["paper.md"])
-    reworded = set[tuple[str, ...]]()
+    reworded = set[int]()
     if recorded != text:
         as_released = read_markdown(recorded, quotations=document.has_quotations)
-        reworded = {unit.words for unit in _units(as_released)} - {unit.words for unit in ours}
+        kept = SequenceMatcher(None, [u.words for u in _units(as_released)], written, False)
+        reworded = {at + n for _, at, size in kept.get_matching_blocks() for n in range(size)}
     cited = {reference.key for reference in released.references}
     read = check_document(document, evidence, cited if keys is None else keys, aliases)
     report, settled = Audit(inferred=read.inferred, notes=read.notes), set[tuple[str, int, str]]()
@@ -68,7 +70,7 @@ def audit_run(
             if change == "equal":
                 _record(place, ours[first + offset], traces)
                 settled.add((place.file, place.line, place.quote))
-            elif unit.words in reworded:
+            elif start + offset in reworded:
                 settled.add((place.file, place.line, place.quote))
             elif (source := _source(unit, near)) and not _is_rewording(unit, source, place, read):
                 if document.has_quotations and _is_rebroken(unit, source):

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from evigraph_actors.manuscript.binding import BindingError, fill, locate
 from evigraph_actors.manuscript.checks import check_markdown
+from evigraph_actors.manuscript.checks.metrics import telling_stems
+from evigraph_actors.manuscript.checks.words import split_name, stem
 from evigraph_actors.manuscript.document import Citation, Span, plain_text
 from evigraph_actors.manuscript.draft import Draft, Name, Number, Passage
 from evigraph_actors.manuscript.duels import duels
@@ -126,7 +128,13 @@ class _Reader:
         """A right number beside the wrong name."""
         bound = [e for p in sentence.parts if isinstance(p, Number) for e in self._read(p, passage)]
         if named := self.vocabulary.metrics.found(sentence.words):
+            said = set(map(stem, split_name(sentence.words)))
             for metric in {m: None for e in bound for m in e.metrics if m not in named}:
+                # "Training wall-clock time" holds all of train_wall_clock_sec.
+                own = telling_stems(metric)
+                is_part = any(own <= telling_stems(other) for other in named)
+                if len(own) > 2 and own <= said and not is_part:
+                    continue
                 yield f"a value here is of {metric_name(metric)}, which the sentence does not name"
         for factor, names in self.vocabulary.levels.items():
             if len(self.sources.main.levels[factor]) < 2:
