@@ -40,11 +40,16 @@ def audit(
     keys = {*references, *(document.bibliography or ())} if files else document.bibliography
     if (results / "events.jsonl").is_file():
         from evigraph.auditing.recorded import evidence_of, facts_of
-        from evigraph.auditing.released import audit_run
+        from evigraph.auditing.released import audit_run, is_typeset_release
         from evigraph.runs.reading import Run
+        from evigraph_actors.manuscript.checks.markdown import read_markdown
 
         run = Run(results)
         evidence, facts = evidence_of(run), facts_of(run)
+        if run.paper and is_typeset_release(paper, run):
+            document = read_markdown(run.blobs.text((run.state.files or {})["paper.md"]))
+            document.files, keys = [(0, str(run.paper))], None
+            document.notes.append(f"{paper} is the run's own, so its text was read from paper.md")
         report = audit_run(document, run, evidence, keys, aliases)
     else:
         evidence, facts = _read_results(results), iter(())

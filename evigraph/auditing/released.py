@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from pathlib import Path
 
 from evigraph.runs.reading import Run
 from evigraph_actors.manuscript.checks.checker import check_document
@@ -19,6 +20,7 @@ from evigraph_actors.manuscript.checks.report import Audit, Place
 from evigraph_actors.manuscript.document import Trace
 from evigraph_actors.manuscript.markdown import to_markdown
 from evigraph_actors.manuscript.paper import released_document
+from evigraph_events.values import Blob
 
 _WORD = re.compile(r"-?\d+(?:[.,]\d+)*|[^\W\d_]+|[<>≤≥%]")
 _ALIKE = 0.5
@@ -34,6 +36,17 @@ class _Unit:
     words: tuple[str, ...]
     start: int
     end: int
+
+
+def is_typeset_release(paper: Path, run: Run) -> bool:
+    """Whether this is, byte for byte, the run's PDF or LaTeX: the same document as its Markdown."""
+    if run.paper is None or not run.state.files:
+        return False
+    if paper.suffix.lower() == ".tex":
+        from evigraph.exports.latex import latex_files
+
+        return paper.read_bytes() in latex_files(run.state, run.blobs).values()
+    return Blob.of(paper.read_bytes()) == run.state.files.get("paper.pdf")
 
 
 def audit_run(

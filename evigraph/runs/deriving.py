@@ -88,7 +88,7 @@ def derived_files(state: State, blobs: Blobs) -> dict[str, bytes]:
     if curved := [x for x in state.research.evidence if x.study.design.curves]:
         tables = list(map(_curve_columns, curved, _decoded(curved, blobs)))
         files[CURVES] = _csv(_joined(curved, tables)).encode()
-    if state.research.best_round:
+    if state.status == "ready" and state.research.best_round:
         from evigraph_actors.manuscript.rounds import best_patch
 
         files["best.patch"] = best_patch(state.research, blobs, with_data=True)

@@ -88,6 +88,8 @@ def with_remedies(error: str, denied: Sequence[tuple[str, str]], grants: Grants)
         r"cudaGetDeviceCount|No CUDA GPUs|CUDA_ERROR_NO_DEVICE", error
     ):
         remedies.append("the GPU was denied: `resources: {gpus: 1}` in the task grants one")
+    if "ModuleNotFoundError" in error:
+        remedies.append("`requirements` in the task installs a package; `python` names your own")
     if "environ" in error or "<frozen os>" in error:
         for name in re.findall(r"KeyError: '(\w+)'", error):
             remedies.append(f"{name} is not set in a cell: `env: [{name}]` in the task grants it")

@@ -7,4 +7,6 @@ import platformdirs
 
 
 def home() -> Path:
-    return Path(os.environ.get("EVIGRAPH_HOME") or platformdirs.user_data_dir("evigraph")).absolute()
+    return Path(
+        os.environ.get("EVIGRAPH_HOME") or platformdirs.user_data_dir("evigraph")
+    ).absolute()
