@@ -113,7 +113,6 @@ def test_ctrl_c_names_the_resume_command_which_needs_no_argument(slow_task, tmp_
         stdout=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_for(out, CellFinished)
     assert "another process" in cli("resume", out, code=2).stderr or driver.poll() == 0
