@@ -165,6 +165,8 @@ def _brief(error: BaseException) -> str:
 
 
 def main(address: str, descriptor: str) -> None:
+    # Ray cancels a task by an interrupt, which the workers of a background job would ignore.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.set_inheritable(int(descriptor), False)
     connection = Connection(int(descriptor))
     bridge = Bridge(address, connection)
