@@ -91,11 +91,11 @@ def test_an_actors_exception_reaches_the_caller_as_it_is(host, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     with pytest.raises(DamageError):
         host.play(dataclasses.replace(turn, blobs=Blobs(Path("blobs"))))
-    turn.blobs.folder = Path("blobs")
+    turn.blobs.folder = Path("run/blobs")
     with pytest.raises(OSError) as raised:
         host.play(turn)
     assert raised.value.errno == errno.ENOENT
-    Path("blobs").mkdir()
+    Path("run").mkdir()
     assert host.play(turn) == cast.play(turn)
 
 
