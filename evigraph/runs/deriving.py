@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,8 +66,10 @@ def _joined(executions: Sequence[Execution], tables: list[Columns]) -> Columns:
     return columns
 
 
-def _as_text(values: Iterable[Level]) -> list[Level]:
+def _as_text(values: Collection[Level]) -> Iterable[Level]:
     """A spreadsheet must not take a level for a formula."""
+    if str not in set(map(type, values)):
+        return values
     return [f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else v for v in values]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from evigraph.runs.deriving import derive, write_report
+from evigraph.runs.deriving import REPORT, derive, write_report
 from evigraph.runs.experience import contribute
 from evigraph.runs.reading import Run
 from evigraph_actors.effects.executor import Executor
@@ -28,6 +28,7 @@ class Interrupted(KeyboardInterrupt):
 
 def go_on(journal: Journal, listener: Listener | None) -> Run:
     """Takes over `journal`, and closes it."""
+    is_settled = journal.state.status != "running" and journal.state.files is not None
     with closing(journal):
         try:
             try:
@@ -39,7 +40,8 @@ def go_on(journal: Journal, listener: Listener | None) -> Run:
                 contribute(journal.state, journal.blobs)
             derive(journal)
             journal.close()
-            return write_report(Run(journal.folder))
+            if not is_settled or not (journal.folder / REPORT).exists():
+                return write_report(Run(journal.folder))
         except KeyboardInterrupt:
             _pause(journal, RunPaused("interrupted", "stopped by Ctrl-C or a signal"))
             raise Interrupted(journal.folder) from None

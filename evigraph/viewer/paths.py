@@ -31,7 +31,8 @@ class Folders:
         if isinstance(value, dict):
             return {self.hidden(key): self.hidden(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [item if isinstance(item, int | float) else self.hidden(item) for item in value]
+            is_numbers = set(map(type, value)) <= {int, float, bool, type(None)}
+            return list(value if is_numbers else map(self.hidden, value))
         return value
 
     def _label(self, found: re.Match[str]) -> str:

@@ -40,6 +40,8 @@ class Sample:
 
     def by_replicate(self) -> dict[object, float]:
         """Each replicate's mean over the pooled conditions."""
+        if len(self.cells) == 1:
+            return next(iter(self.cells.values()))
         pooled: dict[object, list[float]] = defaultdict(list)
         for cell in self.cells.values():
             for replicate, value in cell.items():

@@ -43,8 +43,7 @@ def critical_t(freedom: int, level: float) -> float:
 
 
 def deviation(values: list[float]) -> float:
-    mean = fmean(values)
-    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
+    return math.dist(values, [fmean(values)] * len(values)) / math.sqrt(len(values) - 1)
 
 
 def half_widths(values: list[float], level: float = 0.95) -> list[float]:
@@ -60,7 +59,7 @@ def spreads(sample: Sample) -> dict[str, list[float]]:
     kinds: dict[str, list[float]] = {kind: [] for kind in SPREADS}
     for values in (sample.values, sample.cell_means, list(sample.by_replicate().values())):
         if (n := len(values)) > 1:
-            both = [deviation(values), deviation(values) * math.sqrt((n - 1) / n)]
+            both = [spread := deviation(values), spread * math.sqrt((n - 1) / n)]
             kinds["standard deviation"] += both
             kinds["standard error"] += [each / math.sqrt(n) for each in both]
             kinds["95% interval"] += half_widths(values)
