@@ -9,6 +9,7 @@ from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.suggestions import did_you_mean, listed
 from evigraph_events.results.declarations import declaration_faults
 from evigraph_events.results.expression import parse_prediction
+from evigraph_events.results.levels import as_number
 from evigraph_events.study import DEFAULT_SEEDS, Curve, Design, Metric, Summary
 from evigraph_events.task import Stated
 from evigraph_events.values import Condition, Level
@@ -85,14 +86,7 @@ def _check_names(keys: TaskKeys, document: Document) -> None:
 
 def _repeated(values: Iterable[Level]) -> list[Level]:
     """Levels match as numbers where they are numbers, so 1, 1.0 and "1" are one level."""
-
-    def identity(value: Level) -> Level:
-        try:
-            return float(value) if isinstance(value, str) else value
-        except ValueError:
-            return value
-
-    return [value for value, count in Counter(map(identity, values)).items() if count > 1]
+    return [value for value, count in Counter(map(as_number, values)).items() if count > 1]
 
 
 def _check_grid(design: Design, document: Document) -> None:

@@ -11,15 +11,15 @@ class Levels:
     def __init__(self, levels: Sequence[Level]) -> None:
         self.levels = levels
         self._exact = {level: index for index, level in enumerate(levels)}
-        self._numeric = {_as_number(level): index for index, level in enumerate(levels)}
+        self._numeric = {as_number(level): index for index, level in enumerate(levels)}
 
     def index(self, value: Level) -> int | None:
         if value in self._exact:
             return self._exact[value]
-        return self._numeric.get(_as_number(value))
+        return self._numeric.get(as_number(value))
 
 
-def _as_number(level: Level) -> Level:
+def as_number(level: Level) -> Level:
     try:
         return float(level) if isinstance(level, str) else level
     except ValueError:
