@@ -128,9 +128,3 @@ def to_markdown(document: Document) -> tuple[str, list[Trace]]:
     for block in document.blocks:
         page.block(block, document)
     return "".join(page.pieces).removesuffix("\n"), page.traces
-
-
-def line_markdown(text: Line) -> str:
-    page = _Page()
-    page.write("", text, "")
-    return "".join(page.pieces)
