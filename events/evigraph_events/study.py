@@ -56,6 +56,15 @@ def described_as(factor: str, level: Level) -> str:
     return level if isinstance(level, str) else f"{factor}={level}"
 
 
+class Resplit(Value, frozen=True):
+    """At these levels the seeds re-split one data set, so that replicates share rows."""
+
+    levels: Condition
+    test_fraction: float
+    observed: bool = False
+    """The cells were seen to do so, and the task did not say."""
+
+
 class Design(Value, frozen=True):
     """What is varied, measured and replicated. A task may leave parts empty for the analyzer."""
 
@@ -69,7 +78,7 @@ class Design(Value, frozen=True):
     unit: str = "seed"
     paired: bool = True
     test_fraction: float | None = None
-    """Given when seeds re-split one data set, so that replicates share rows."""
+    """Given when seeds re-split one data set in every condition."""
     ties_expected: bool = False
     on_failure: Literal["block", "exclude"] | dict[str, float] = "block"
     summaries: dict[str, Summary] = {}
@@ -78,6 +87,14 @@ class Design(Value, frozen=True):
     curves: dict[str, Curve] = {}
     spellings: dict[str, dict[str, str]] = {}
     """For a factor or setting, numbers that the user wrote another way, as in {"3.1": "3.10"}."""
+    resplits: tuple[Resplit, ...] = ()
+
+    def test_fraction_at(self, condition: Condition) -> float:
+        """Zero where the seeds do not re-split one data set."""
+        fractions = (
+            x.test_fraction for x in self.resplits if x.levels.items() <= condition.items()
+        )
+        return max(fractions, default=self.test_fraction or 0.0)
 
     @property
     def returned(self) -> tuple[str, ...]:
