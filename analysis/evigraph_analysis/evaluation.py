@@ -12,8 +12,11 @@ from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.expression import Expression, ExpressionError
 from evigraph_analysis.expressions.pooling import Pool, unlike_rows
 from evigraph_analysis.expressions.tree import Quantity, Statistic, Truth
-from evigraph_analysis.results import Floats, Results
+from evigraph_analysis.pairing import matched
+from evigraph_analysis.regression import fitted
+from evigraph_analysis.results import Floats, Results, Sample
 from evigraph_analysis.scaling import at_scale
+from evigraph_analysis.tuning import numbered
 from evigraph_events.messages import listing
 
 T = TypeVar("T")
@@ -50,7 +53,7 @@ def evaluate(expression: Expression, results: Results) -> float | bool:
     """Raises `UndefinedError` for a division by zero, no rows, or sides that pool unlike."""
     estimates = Estimates(results)
     estimates.check_pools(expression.term)
-    term = expression.term
+    term = matched(expression.term, results, expression.design)
     return estimates.holds(term) if isinstance(term, Truth) else estimates.value(term)
 
 
@@ -61,12 +64,13 @@ class Estimates:
         """`given` are values to take for some statistics, such as those that a paper prints."""
         self.results = results
         self._given = given or {}
-        self.sample = cache(results.sample)
+        self.sample = cache(self._sample)
+        self.ranks = cache(self._ranks)
         self.value = cache(self._value)
         self.magnitude = cache(self._magnitude)
 
     def check_pools(self, term: tree.Term) -> None:
-        factors = self.results.factors
+        factors = {name: self.results.factors[name] for name in self.results.untuned}
         if problem := unlike_rows(term, factors, cache(self._pool)):
             raise UndefinedError(problem)
 
@@ -108,6 +112,28 @@ class Estimates:
             return items
         return tuple(x for x, guard in zip(items, guards, strict=True) if self.holds(guard))
 
+    def _sample(self, statistic: Statistic) -> Sample:
+        return self.results.sample(statistic)
+
+    def _ranks(self, statistic: Statistic) -> tuple[Floats, int]:
+        """The level's rank at each setting of the pooled factors, and how many levels there are."""
+        among = statistic.among
+        assert among
+        sample, results = self.sample(statistic), self.results
+        others = [results.codes[x][sample.rows] for x in results.untuned if x != among.factor]
+        settings, levels = numbered(others, len(sample.rows)), results.factors[among.factor]
+        places = settings * len(levels) + results.codes[among.factor][sample.rows]
+        counts = np.bincount(places, minlength=(settings.max() + 1) * len(levels))
+        if not counts.all():
+            raise UndefinedError(
+                f"{tree.source(statistic)} needs results for every {among.factor} at each setting"
+            )
+        means = np.bincount(places, sample.values / counts[places]).reshape(-1, len(levels))
+        own = means[:, [levels.index(among.level)]]
+        tied = np.isclose(means, own, rtol=ROUNDING, atol=0)
+        ahead = (means > own if among.highest_first else means < own) & ~tied
+        return ahead.sum(axis=1) + (tied.sum(axis=1) + 1) / 2, len(levels)
+
     def _value(self, quantity: Quantity) -> float:
         try:
             with np.errstate(over="ignore", invalid="ignore"):
@@ -134,6 +160,8 @@ class Estimates:
                 return _OPERATIONS[symbol](x, y)
             case tree.Absolute(operand):
                 return abs(self.value(operand))
+            case tree.Logarithm(operand):
+                return math.log(self.value(operand))
             case tree.Count(cases):
                 return float(sum(map(self.holds, cases)))
             case tree.Reduction(function, items, guards):
@@ -145,9 +173,22 @@ class Estimates:
         assert_never(quantity)
 
     def _aggregate(self, statistic: Statistic) -> float:
-        values = self.sample(statistic).values
+        _, values, _, _, against = self.sample(statistic)
         if not len(values):
+            if statistic.without:
+                raise UndefinedError(
+                    f"{tree.source(statistic)} has no replicate that the other side has too"
+                )
             raise UndefinedError(f"there are no results for {tree.source(statistic)}")
+        if not all(np.isfinite(x).all() for x in (values, against) if x is not None):
+            raise UndefinedError(f"{tree.source(statistic)} takes the log of a value of 0 or less")
+        if statistic.among:
+            return float(self.ranks(statistic)[0].mean())
+        if against is not None:
+            value = fitted(statistic.aggregator, against, values, np.zeros(len(values), int))[0]
+            if math.isnan(value):
+                raise UndefinedError(f"{tree.source(statistic)} needs values that vary")
+            return float(value)
         if statistic.aggregator in ("std", "sem") and len(values) == 1:
             raise UndefinedError(f"{tree.source(statistic)} needs two values, and there is one")
         if statistic.q is not None:
@@ -169,6 +210,8 @@ class Estimates:
                 return spread / abs(self.value(right))
             case tree.Absolute(operand):
                 return self.magnitude(operand)
+            case tree.Logarithm(operand):
+                return abs(self.value(quantity)) + self.magnitude(operand) / self.value(operand)
             case tree.Reduction(function, items, guards):
                 passing = self.passing(items, guards)
                 if function != "mean":

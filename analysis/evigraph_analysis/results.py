@@ -4,18 +4,19 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from evigraph_analysis.expressions.tree import FAILURE_RATE, Statistic, describe, literal
-from evigraph_analysis.levels import Levels
+from evigraph_analysis.levels import Levels, as_number
 from evigraph_analysis.scaling import scale_of
+from evigraph_analysis.tuning import is_chosen, numbered
 from evigraph_events.errors import InputError
 from evigraph_events.messages import listing
-from evigraph_events.study import Design
+from evigraph_events.study import Design, Tuning
 from evigraph_events.values import Condition, Level, Value
 
 Floats = NDArray[np.float64]
@@ -24,8 +25,7 @@ Integers = NDArray[np.int64]
 FAILED = "failed"
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     """The values that one statistic is taken over, sorted by condition."""
 
     rows: Integers
@@ -33,6 +33,8 @@ class Sample:
     conditions: Integers
     replicates: Integers
     """For each value, the number of its seed or unit."""
+    against: Floats | None = None
+    """For a slope or a correlation, the other value of each row."""
 
 
 class _Stored(Value, frozen=True, omit_defaults=True):
@@ -42,6 +44,7 @@ class _Stored(Value, frozen=True, omit_defaults=True):
     failed: bytes
     texts: dict[str, list[str | None]] = {}
     curves: dict[str, list[bytes]] = {}
+    tuning: Tuning | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,7 @@ class Results:
     """Each of the design's labels, row by row."""
     curves: dict[str, list[Floats]] = field(default_factory=dict)
     """Row by row. A failed cell's is empty."""
+    tuning: Tuning | None = None
 
     @classmethod
     def from_rows(cls, design: Design, rows: Iterable[Mapping[str, Any]]) -> Self:
@@ -93,7 +97,9 @@ class Results:
             name: [np.array(columns[name][row] or (), dtype="<f8") for row in order]
             for name in design.curves
         }
-        results = cls(dict(design.factors), labels, codes, metrics, failed, texts, curves)
+        results = cls(
+            dict(design.factors), labels, codes, metrics, failed, texts, curves, design.tuning
+        )
         if len(repeats := np.flatnonzero(~results._starts(keys))):
             named = dict.fromkeys(describe(results.key(row, keys)) for row in repeats[:5])
             raise InputError(f"more than one row for {'; '.join(named)}; keep one for each")
@@ -104,7 +110,9 @@ class Results:
         metrics = tuple((k, v.astype("<f8").tobytes()) for k, v in self.metrics.items())
         failed = np.packbits(self.failed).tobytes()
         curves = {name: [row.tobytes() for row in rows] for name, rows in self.curves.items()}
-        stored = _Stored(tuple(self.factors), keys, metrics, failed, self.texts, curves)
+        stored = _Stored(
+            tuple(self.factors), keys, metrics, failed, self.texts, curves, self.tuning
+        )
         return msgspec.json.encode(stored)
 
     @classmethod
@@ -116,7 +124,16 @@ class Results:
         failed = np.unpackbits(np.frombuffer(stored.failed, np.uint8), count=len(codes["seed"]))
         factors = {name: labels[name] for name in stored.factors}
         curves = {k: [np.frombuffer(raw, "<f8") for raw in v] for k, v in stored.curves.items()}
-        return cls(factors, labels, codes, metrics, failed.astype(bool), stored.texts, curves)
+        return cls(
+            factors,
+            labels,
+            codes,
+            metrics,
+            failed.astype(bool),
+            stored.texts,
+            curves,
+            stored.tuning,
+        )
 
     def __len__(self) -> int:
         return len(self.failed)
@@ -155,6 +172,8 @@ class Results:
         """A label's values are numbers that stand for its texts."""
         if metric in self.texts:
             return self._text_codes[metric]
+        if metric in self.factors:
+            return np.array(list(map(as_number, self.labels[metric])), float)[self.codes[metric]]
         return self._failure_rate if self.counts_cells(metric) else self.metrics[metric]
 
     def rows(self, filters: Sequence[tuple[str, Level]]) -> Integers:
@@ -177,16 +196,49 @@ class Results:
         offsets: Integers = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
         return offsets + np.arange(len(offsets))
 
+    def chosen_rows(self, filters: Sequence[tuple[str, Level]], swept: str = "") -> Integers:
+        """The rows at these levels, with each tuned factor that they leave open at its best."""
+        rows, held = self.rows(filters), {swept, *dict(filters)}
+        if not self.tuning or held.issuperset(self.tuning.over):
+            return rows
+        apart = [x for x in (*self.factors, "seed") if x in held or x not in self.tuning.over]
+        contests = numbered([self.codes[name][rows] for name in apart], len(rows))
+        cells = numbered([self.condition_numbers[rows], self.codes["seed"][rows]], len(rows))
+        sign = -1 if self.tuning.direction == "minimize" else 1
+        chosen = is_chosen(contests, cells, sign * self.metrics[self.tuning.by][rows])
+        rows = rows[chosen]
+        return rows[np.argsort(contests[chosen], kind="stable")]
+
     def sample(self, statistic: Statistic) -> Sample:
+        x, counts_cells = statistic.x, self.counts_cells(statistic.metric)
+        swept = x.name if x else ""
+        rows = (
+            self.rows(statistic.filters)
+            if counts_cells
+            else self.chosen_rows(statistic.filters, swept)
+        )
+        for name in statistic.names:
+            rows = rows[~np.isnan(self.column(name)[rows])]
+        if statistic.without:
+            rows = rows[~np.isin(rows, np.frombuffer(statistic.without, np.int64))]
+        is_tuned = self.tuning and not counts_cells and swept not in self.tuning.over
+        return Sample(
+            rows,
+            _logged(self.column(statistic.metric)[rows], statistic.log),
+            (self.untuned_numbers if is_tuned else self.condition_numbers)[rows],
+            self.codes["seed" if counts_cells else self.unit][rows],
+            _logged(self.column(x.name)[rows], x.log) if x else None,
+        )
+
+    def seeds_tried(self, statistic: Statistic) -> int:
+        """By the condition that has the fewest, failed cells included."""
         rows = self.rows(statistic.filters)
-        column = self.column(statistic.metric)
-        rows = rows[~np.isnan(column[rows])]
-        replicates = self.codes["seed" if self.counts_cells(statistic.metric) else self.unit]
-        return Sample(rows, column[rows], self.condition_numbers[rows], replicates[rows])
+        cells = self.condition_numbers[rows[self.cell_starts[rows]]]
+        return int(np.unique_counts(cells).counts.min()) if len(cells) else 0
 
     def mean_curve(self, name: str, condition: Condition) -> Floats:
         """It ends with the shortest: a mean of only those that went on would be of other seeds."""
-        rows = self.rows(tuple(condition.items()))
+        rows = self.chosen_rows(tuple(condition.items()))
         curves = [self.curves[name][row] for row in rows[~self.failed[rows]]]
         length = min(map(len, curves), default=0)
         if not length:
@@ -197,6 +249,25 @@ class Results:
     @cached_property
     def condition_numbers(self) -> Integers:
         return np.cumsum(self._starts(self.factors), dtype=np.int64) - 1
+
+    @property
+    def untuned(self) -> list[str]:
+        return [x for x in self.factors if not self.tuning or x not in self.tuning.over]
+
+    @cached_property
+    def untuned_numbers(self) -> Integers:
+        """Like `condition_numbers`, and the same for all the settings that tuning chooses among."""
+        if not self.tuning:
+            return self.condition_numbers
+        return numbered([self.codes[name] for name in self.untuned], len(self))
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether every condition that has a row has every value of every replicate."""
+        replicates = math.prod(len(self.labels[name]) for name in {"seed", self.unit})
+        return len(self) == len(self._conditions[0]) * replicates and not any(
+            np.isnan(values).any() for values in self.metrics.values()
+        )
 
     @cached_property
     def cell_starts(self) -> NDArray[np.bool_]:
@@ -241,6 +312,11 @@ class Results:
         for name in names:
             starts[1:] |= self.codes[name][1:] != self.codes[name][:-1]
         return starts
+
+
+def _logged(values: Floats, log: bool) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.log(values) if log else values
 
 
 def _coded(

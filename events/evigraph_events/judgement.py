@@ -13,6 +13,15 @@ class Ratio(Value, frozen=True):
     high: float | None
 
 
+class Wins(Value, frozen=True):
+    """In how many paired replicates the first of two means is the higher, and the lower."""
+
+    higher: int
+    lower: int
+    of: int
+    unit: str
+
+
 class Comparison(Value, frozen=True):
     """One comparison in a prediction, with its generators' variables filled in."""
 
@@ -36,6 +45,7 @@ class Comparison(Value, frozen=True):
     """Where it reads just two statistics: their values, in the order in which they are written."""
     ratio: Ratio | None = None
     """For `a >= 2 * b` and the like: `a / b`, with its bounds at the same `alpha`."""
+    wins: Wins | None = None
 
 
 class Tally(Value, frozen=True):
@@ -55,7 +65,13 @@ class Judgement(Value, frozen=True):
     strength: float
     """How well the results bear the prediction out, for ranking pilots. Higher is better."""
     scope: str
-    """What the verdict covers, as a phrase: "across 5 seeds on this fixed data"."""
+    """What the verdict covers, as a phrase: "across 5 seeds"."""
     note: str = ""
     """Why the verdict is `not_assessable`, when it is."""
     tally: Tally | None = None
+    needs: int | None = None
+    """About how many replicates in all would settle a `mixed` verdict, if any number would."""
+    outlook: str = ""
+    """For a `mixed` verdict, a clause that says so, or why none would."""
+    exact: bool = False
+    """The task says that its values have no noise."""

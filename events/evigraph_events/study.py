@@ -22,6 +22,8 @@ class Metric(Value, frozen=True):
     timing: bool = False
     description: str = ""
     unit: str = ""
+    deterministic: bool = False
+    """It has no noise, as a count of parameters has none."""
 
 
 class Summary(Value, frozen=True):
@@ -65,6 +67,22 @@ class Resplit(Value, frozen=True):
     """The cells were seen to do so, and the task did not say."""
 
 
+class Grid(Value, frozen=True):
+    """What is searched at these levels. A tuned factor that it lacks stays at its first level."""
+
+    levels: Condition
+    searched: dict[str, tuple[Level, ...]]
+
+
+class Tuning(Value, frozen=True):
+    """Factors whose level is chosen by a metric, for each seed and each level of the others."""
+
+    over: tuple[str, ...]
+    by: str
+    direction: Goodness
+    grids: tuple[Grid, ...] = ()
+
+
 class Design(Value, frozen=True):
     """What is varied, measured and replicated. A task may leave parts empty for the analyzer."""
 
@@ -88,6 +106,26 @@ class Design(Value, frozen=True):
     spellings: dict[str, dict[str, str]] = {}
     """For a factor or setting, numbers that the user wrote another way, as in {"3.1": "3.10"}."""
     resplits: tuple[Resplit, ...] = ()
+    deterministic: bool = False
+    looks: tuple[int, ...] = ()
+    """After so many of the seeds, verdicts are judged, and only the open ones get more."""
+    further_looks: tuple[int, ...] = ()
+    """Those that the user asked for once the planned ones were over."""
+    tuning: Tuning | None = None
+
+    @property
+    def untuned(self) -> dict[str, tuple[Level, ...]]:
+        over = self.tuning.over if self.tuning else ()
+        return {factor: levels for factor, levels in self.factors.items() if factor not in over}
+
+    @property
+    def first_seeds(self) -> tuple[int, ...]:
+        """Those that every condition runs."""
+        return self.seeds[: self.looks[0]] if self.looks else self.seeds
+
+    @property
+    def has_resplits(self) -> bool:
+        return bool(self.test_fraction or self.resplits)
 
     def test_fraction_at(self, condition: Condition) -> float:
         """Zero where the seeds do not re-split one data set."""
@@ -115,12 +153,30 @@ class Design(Value, frozen=True):
 
     @property
     def size(self) -> int:
-        """How many cells the whole grid has."""
+        """How many cells the whole grid has, at most."""
+        if self.tuning and self.tuning.grids:
+            return len(self.conditions()) * len(self.seeds)
         return math.prod(map(len, self.factors.values())) * len(self.seeds)
 
     def conditions(self) -> tuple[Condition, ...]:
         grid = itertools.product(*self.factors.values())
-        return tuple(dict(zip(self.factors, levels, strict=True)) for levels in grid)
+        return tuple(filter(self.runs, (dict(zip(self.factors, x, strict=True)) for x in grid)))
+
+    def runs(self, condition: Condition) -> bool:
+        """A level with a grid of its own runs only on that."""
+        return not self.tuning or all(
+            condition[factor] in grid.searched.get(factor, self.factors[factor][:1])
+            for grid in self.tuning.grids
+            if grid.levels.items() <= condition.items()
+            for factor in self.tuning.over
+        )
+
+
+def planned_looks(fewest: int, most: int) -> tuple[int, ...]:
+    """Each look has about half as many seeds again as the last."""
+    steps = math.ceil(math.log(most / fewest, 1.5))
+    looks = {round(fewest * (most / fewest) ** (step / steps)) for step in range(steps)}
+    return tuple(sorted(looks | {most})) if steps else ()
 
 
 class Variant(Value, frozen=True):

@@ -29,7 +29,7 @@ class Expression:
     @property
     def metrics(self) -> tuple[str, ...]:
         """The design's metrics that it reads, in the design's order."""
-        read = {statistic.metric for statistic in self.statistics}
+        read = {name for statistic in self.statistics for name in statistic.names}
         return tuple(metric for metric in self.design.metrics if metric in read)
 
     @cached_property
@@ -41,10 +41,11 @@ class Expression:
         for filters in map(dict, {statistic.filters for statistic in self.statistics}):
             axes = ([at[filters[f]]] if f in filters else at.values() for f, at in places.items())
             read.update(itertools.product(*axes))
-        return tuple(
+        conditions = (
             {name: factors[name][i] for name, i in zip(factors, place, strict=True)}
             for place in sorted(read)
         )
+        return tuple(filter(self.design.runs, conditions))
 
 
 def parse(text: str, design: Design) -> Expression:
@@ -62,7 +63,7 @@ def parse_recorded(text: str, design: Design) -> Expression:
     syntax = Syntax(text, design)
     term = Unroller(syntax, design).term(syntax.root, {})
     check_depth(term, tree.children)  # Rebinding a variable deepens a term, not its text.
-    if problem := unlike_filters(term, design.factors):
+    if problem := unlike_filters(term, design.untuned):
         raise syntax.error(syntax.root, problem)
     return Expression(text, term, design)
 
@@ -74,6 +75,14 @@ def parse_prediction(text: str, design: Design) -> Expression:
         problem = "a prediction is true or false, and this is a number; compare it, as in ... > 0"
     elif not expression.statistics:
         problem = "no result could change this prediction; make it read a metric"
+    elif (tuning := design.tuning) and any(
+        tuning.by in x.names and not dict(x.filters).keys() >= set(tuning.over)
+        for x in expression.statistics
+    ):
+        problem = (
+            f"{tuning.by} chooses the setting, so its best value is flattered by the choice; "
+            "compare on a metric of other data"
+        )
     else:
         return expression
     syntax = Syntax(text, design)

@@ -14,7 +14,7 @@ Pool = frozenset[tuple[Level, ...]]
 
 def unlike_filters(term: Term, factors: Factors) -> str | None:
     """Why a comparison is refused on its face: one side pools a factor that the other fixes."""
-    for left, right in _sides(term):
+    for left, right in itertools.chain(*map(sides, _comparisons(term))):
         for factor, levels in factors.items():
             chosen = [[dict(s.filters) for s in side] for side in (left, right)]
             pools = [any(factor not in filters for filters in side) for side in chosen]
@@ -57,20 +57,15 @@ def unlike_rows(
 
 def _comparisons(term: Term) -> Iterator[tree.Compare]:
     """The comparisons of results with results. One that counts others has no pool of its own."""
-    for part in tree.walk(term):
-        if isinstance(part, tree.Compare):
-            below = itertools.islice(tree.walk(part), 1, None)
-            if not any(isinstance(inner, tree.Compare) for inner in below):
-                yield part
+    return (x for x in tree.walk(term) if isinstance(x, tree.Compare) and not tree.has_cases(x))
 
 
-def _sides(term: Term) -> Iterator[tuple[tuple[Statistic, ...], tuple[Statistic, ...]]]:
+def sides(term: Term) -> Iterator[tuple[tuple[Statistic, ...], tuple[Statistic, ...]]]:
     """What is set against what. In `a - b > 0` and `a / b > 1` the sides are `a` and `b`."""
-    for comparison in _comparisons(term):
-        for part in tree.walk(comparison):
-            if isinstance(part, tree.Compare) or (
-                isinstance(part, tree.Arithmetic) and part.operator in ("-", "/")
-            ):
-                left, right = tree.statistics(part.left), tree.statistics(part.right)
-                if left and right:
-                    yield left, right
+    for part in tree.walk(term):
+        if isinstance(part, tree.Compare) or (
+            isinstance(part, tree.Arithmetic) and part.operator in ("-", "/")
+        ):
+            left, right = tree.statistics(part.left), tree.statistics(part.right)
+            if left and right:
+                yield left, right

@@ -5,7 +5,7 @@ import keyword
 import operator
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal, assert_never
+from typing import Any, Literal, assert_never, cast
 
 import msgspec
 
@@ -15,7 +15,20 @@ FAILURE_RATE = "failure_rate"
 """A metric that every study has: 1 for a cell that failed, 0 for one that did not."""
 
 Aggregator = Literal[
-    "mean", "median", "std", "min", "max", "agreement", "quantile", "pstd", "sem", "total", "size"
+    "mean",
+    "median",
+    "std",
+    "min",
+    "max",
+    "agreement",
+    "quantile",
+    "pstd",
+    "sem",
+    "total",
+    "size",
+    "slope",
+    "corr",
+    "rank",
 ]
 Operator = Literal["+", "-", "*", "/", "**"]
 Relation = Literal["<", "<=", ">", ">=", "==", "!="]
@@ -38,6 +51,21 @@ class Number(Node, frozen=True):
     value: float
 
 
+class Variable(Node, frozen=True):
+    """A metric or a numeric factor, or its logarithm, row by row."""
+
+    name: str
+    log: bool = False
+
+
+class Among(Node, frozen=True):
+    """One level, to be ranked among all of its factor's."""
+
+    factor: str
+    level: Level
+    highest_first: bool
+
+
 class Statistic(Node, frozen=True):
     aggregator: Aggregator
     metric: str
@@ -45,6 +73,17 @@ class Statistic(Node, frozen=True):
     """In the order of the design's factors. The factors left out are pooled."""
     q: float | None = None
     """Which quantile."""
+    log: bool = False
+    """It is taken over the logarithms of the metric."""
+    x: Variable | None = None
+    """What a slope or a correlation is against."""
+    among: Among | None = None
+    without: bytes = b""
+    """Rows that the other side of its comparison has no match for, as 64-bit integers."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.metric, self.x.name) if self.x else (self.metric,)
 
 
 class Arithmetic(Node, frozen=True):
@@ -54,6 +93,10 @@ class Arithmetic(Node, frozen=True):
 
 
 class Absolute(Node, frozen=True):
+    operand: "Quantity"
+
+
+class Logarithm(Node, frozen=True):
     operand: "Quantity"
 
 
@@ -84,7 +127,7 @@ class Logic(Node, frozen=True):
     guards: tuple["Truth", ...] = ()
 
 
-Quantity = Number | Statistic | Arithmetic | Absolute | Reduction | Count
+Quantity = Number | Statistic | Arithmetic | Absolute | Logarithm | Reduction | Count
 Truth = Compare | Not | Logic
 Term = Quantity | Truth
 
@@ -103,7 +146,7 @@ def children(term: Term) -> tuple[Term, ...]:
             return ()
         case Arithmetic() | Compare():
             return term.left, term.right
-        case Absolute() | Not():
+        case Absolute() | Logarithm() | Not():
             return (term.operand,)
         case Reduction() | Logic():
             return term.guards + term.items
@@ -124,13 +167,30 @@ def statistics(term: Term) -> tuple[Statistic, ...]:
     return tuple(dict.fromkeys(part for part in walk(term) if isinstance(part, Statistic)))
 
 
-def narrowed(part: Any, level: tuple[str, Level]) -> Any:
+def has_cases(term: Term) -> bool:
+    """Whether there is a comparison somewhere below it."""
+    return any(isinstance(part, Compare) for child in children(term) for part in walk(child))
+
+
+def mapped(part: Any, change: Callable[[Term], Term | None]) -> Any:
+    """The term with the outermost parts that `change` has something for replaced."""
+    if isinstance(part, Term):
+        if (changed := change(part)) is not None:
+            return changed
+        if children(part):
+            return type(part)(*mapped(msgspec.structs.astuple(part), change))
+    return tuple(mapped(item, change) for item in part) if isinstance(part, tuple) else part
+
+
+def narrowed(term: Term, level: tuple[str, Level]) -> Any:
     """The same term with one more filter on each statistic."""
-    if isinstance(part, Statistic):
-        return msgspec.structs.replace(part, filters=(*part.filters, level))
-    if isinstance(part, Node):
-        return type(part)(*narrowed(msgspec.structs.astuple(part), level))
-    return tuple(narrowed(item, level) for item in part) if isinstance(part, tuple) else part
+
+    def narrow(part: Term) -> Term | None:
+        if isinstance(part, Statistic):
+            return msgspec.structs.replace(part, filters=(*part.filters, level))
+        return None
+
+    return mapped(term, narrow)
 
 
 def is_plain(name: str) -> bool:
@@ -148,16 +208,21 @@ def describe(condition: Mapping[str, Level]) -> str:
     return ", ".join(f"{factor}={literal(level)}" for factor, level in condition.items())
 
 
-def statistic_text(
-    aggregator: str, metric: str, filters: Mapping[str, Level], q: float | None = None
-) -> str:
+def statistic_text(aggregator: str, metric: str, filters: Mapping[str, Level]) -> str:
     """The expression for one statistic, whatever characters its names hold."""
-    arguments = [metric if is_plain(metric) else literal(metric)]
-    arguments += [] if q is None else [repr(q)]
-    for factor, level in filters.items():
+    return source(Statistic(cast(Aggregator, aggregator), metric, tuple(filters.items())))
+
+
+def _arguments(statistic: Statistic) -> Iterator[str]:
+    for variable in filter(None, (Variable(statistic.metric, statistic.log), statistic.x)):
+        name = variable.name if is_plain(variable.name) else literal(variable.name)
+        yield f"log({name})" if variable.log else name
+    if statistic.q is not None:
+        yield repr(statistic.q)
+    ranked = [(among.factor, among.level)] if (among := statistic.among) else []
+    for factor, level in (*ranked, *statistic.filters):
         name, value = literal(factor), literal(level)
-        arguments.append(f"{factor}={value}" if is_plain(factor) else f"**{{{name}: {value}}}")
-    return f"{aggregator}({', '.join(arguments)})"
+        yield f"{factor}={value}" if is_plain(factor) else f"**{{{name}: {value}}}"
 
 
 def source(term: Term) -> str:
@@ -166,13 +231,15 @@ def source(term: Term) -> str:
         case Number(value):
             return repr(value).removesuffix(".0")
         case Statistic():
-            return statistic_text(term.aggregator, term.metric, dict(term.filters), term.q)
+            return f"{term.aggregator}({', '.join(_arguments(term))})"
         case Arithmetic(symbol, left, right):
             binding = _BINDING[symbol]
             first = _operand(left, binding + (symbol == "**"))
             return f"{first} {symbol} {_operand(right, binding + 1)}"
         case Absolute(operand):
             return f"abs({source(operand)})"
+        case Logarithm(operand):
+            return f"log({source(operand)})"
         case Compare(relation, left, right):
             return f"{source(left)} {relation} {source(right)}"
         case Not(operand):

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, get_args
 
+from msgspec.structs import replace
+
 from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.syntax import ExpressionError, Syntax
 from evigraph_analysis.expressions.tree import FAILURE_RATE, FALSE, TRUE, Quantity, Term, Truth
@@ -35,7 +37,7 @@ _RELATIONS: dict[type[ast.cmpop], tree.Relation] = {
     ast.NotEq: "!=",
 }
 _AGGREGATORS: dict[str, tree.Aggregator] = {name: name for name in get_args(tree.Aggregator)}
-_FUNCTIONS = (*_AGGREGATORS, "abs", "any", "all", "count", FAILURE_RATE)
+_FUNCTIONS = (*_AGGREGATORS, "abs", "log", "any", "all", "count", FAILURE_RATE)
 _SEQUENCES = (ast.GeneratorExp, ast.ListComp, ast.List, ast.Tuple)
 _YAML_WORDS: dict[str, Level] = {"true": True, "false": False, "null": None}
 _INSTEAD = {"sum": "count", "len": "count", "avg": "mean", "average": "mean", "sd": "std"}
@@ -216,34 +218,58 @@ class Unroller:
         if function == FAILURE_RATE and not node.args:
             return tree.Statistic("mean", FAILURE_RATE, self.filters(node, scope))
         listed = any(isinstance(x, _SEQUENCES) for x in node.args)
-        several = listed or len(node.args) > 1 + (function == "quantile")
+        arity = 2 if function in ("quantile", "slope", "corr") else 1
+        several = listed or len(node.args) > arity
         if function in _AGGREGATORS and node.args and not several:
-            name = self.syntax.spelling(node.args[0])
-            if isinstance(node.args[0], ast.Name) and isinstance(bound := scope.get(name), Label):
-                name = str(bound.value)
-            metric = self.names.metric(node.args[0], name)
-            if metric in self.design.summaries:
-                return self.summary(node, function, metric, scope)
-            if metric in self.design.labels and function != "agreement":
-                problem = f"{metric} is a label, which has no {function}; use agreement"
-                raise self.syntax.error(node, problem)
-            q = self.probability(node, scope) if function == "quantile" else None
-            return tree.Statistic(_AGGREGATORS[function], metric, self.filters(node, scope), q)
+            return self.statistic(node, _AGGREGATORS[function], scope)
         if not node.keywords:
             match function:
                 case "abs" if len(node.args) == 1:
                     return tree.Absolute(self.quantity(node.args[0], scope))
+                case "log" if len(node.args) == 1:
+                    return tree.Logarithm(self.quantity(node.args[0], scope))
                 case "any" | "all" | "count" if several:
                     return self.logic(node, function, scope)
                 case "min" | "max" | "mean" if several:
                     return self.reduction(node, function, scope)
         usage = {
             "abs": "one number",
+            "log": "one number",
             FAILURE_RATE: "only filters, as in failure_rate(FACTOR=LEVEL)",
         }.get(function, f"a generator, as in {function}(... for x in FACTOR)")
         if function in _AGGREGATORS:
             usage = f"one metric and its filters, as in {function}(METRIC, FACTOR=LEVEL)"
         raise self.syntax.error(node, f"{function} takes {usage}")
+
+    def statistic(self, node: ast.Call, function: tree.Aggregator, scope: Scope) -> Quantity:
+        y = self.row_variable(node.args[0], scope)
+        metric = self.names.metric(node.args[0], y.name)
+        if metric in self.design.summaries:
+            return self.summary(node, "log" if y.log else function, metric, scope)
+        if metric in self.design.labels and (function != "agreement" or y.log):
+            problem = f"{metric} is a label, which has no {function}; use agreement"
+            raise self.syntax.error(node, problem)
+        statistic = tree.Statistic(function, metric, self.filters(node, scope), log=y.log)
+        match function:
+            case "quantile":
+                return replace(statistic, q=self.probability(node, scope))
+            case "slope" | "corr" if len(node.args) == 2:
+                x = self.row_variable(node.args[1], scope)
+                return replace(statistic, x=self.names.against(node.args[1], x, statistic))
+            case "slope" | "corr":
+                example = f"{function}(METRIC, log(FACTOR), ...)"
+                raise self.syntax.error(node, f"{function} takes two names, as in {example}")
+            case "rank":
+                return self.names.ranked(node, statistic, list(self.named_levels(node, scope)))
+        return statistic
+
+    def row_variable(self, node: ast.expr, scope: Scope) -> tree.Variable:
+        match node:
+            case ast.Call(ast.Name("log"), [ast.Name() | ast.Constant() as inner], []):
+                return replace(self.row_variable(inner, scope), log=True)
+        name = self.syntax.spelling(node)
+        bound = scope.get(name) if isinstance(node, ast.Name) else None
+        return tree.Variable(str(bound.value) if isinstance(bound, Label) else name)
 
     def probability(self, node: ast.Call, scope: Scope) -> float:
         match [self.quantity(argument, scope) for argument in node.args[1:]]:
@@ -258,12 +284,11 @@ class Unroller:
         if function != "mean":
             problem = f"{name} has one value for each condition; read it as mean({name}, ...)"
             raise self.syntax.error(node, problem)
-        axes = [[fixed[f]] if f in fixed else levels for f, levels in self.design.factors.items()]
+        factors = [f for f in self.design.factors if f in fixed or f in self.design.untuned]
+        axes = [[fixed[f]] if f in fixed else self.design.factors[f] for f in factors]
         self.spend(node, math.prod(map(len, axes)))
         items = tuple(
-            tree.Statistic(
-                summary.statistic, summary.of, tuple(zip(self.design.factors, levels, strict=True))
-            )
+            tree.Statistic(summary.statistic, summary.of, tuple(zip(factors, levels, strict=True)))
             for levels in itertools.product(*axes)
         )
         return items[0] if len(items) == 1 else tree.Reduction("mean", items)
@@ -358,6 +383,11 @@ class Unroller:
         raise self.syntax.error(value, "this does not fit the generator's variables")
 
     def filters(self, node: ast.Call, scope: Scope) -> tuple[tuple[str, Level], ...]:
+        chosen = self.named_levels(node, scope)
+        return tuple((name, chosen[name]) for name in self.design.factors if name in chosen)
+
+    def named_levels(self, node: ast.Call, scope: Scope) -> dict[str, Level]:
+        """In the order in which they are written."""
         chosen: dict[str, Level] = {}
         for keyword in node.keywords:
             if keyword.arg is not None:
@@ -371,7 +401,7 @@ class Unroller:
                 if self.names.factor(keyword, name) in chosen:
                     raise self.syntax.error(keyword, f"{name} is given twice; keep one")
                 chosen[name] = self.level(name, value, scope)
-        return tuple((name, chosen[name]) for name in self.design.factors if name in chosen)
+        return chosen
 
     def level(self, factor: str, node: ast.expr, scope: Scope) -> Level:
         if isinstance(node, _SEQUENCES):

@@ -33,10 +33,12 @@ def weighted_sum(parts: Iterable[tuple[Mapping[T, float], float]]) -> dict[T, fl
 
 
 def is_smooth(quantity: Quantity) -> bool:
-    """Whether it is made of means by arithmetic alone."""
+    """Whether it is made of means and slopes by arithmetic alone."""
     match quantity:
-        case tree.Number() | Statistic("mean"):
+        case tree.Number() | Statistic("mean" | "slope"):
             return True
+        case tree.Logarithm(operand):
+            return is_smooth(operand)
         case tree.Arithmetic(_, left, right):
             return is_smooth(left) and is_smooth(right)
         case tree.Reduction("mean", items, ()):
@@ -92,6 +94,8 @@ class Algebra:
                 return {quantity: 1.0}
             case tree.Absolute(operand):
                 return self.slopes({operand: math.copysign(1, value(operand))})
+            case tree.Logarithm(operand):
+                return self.slopes({operand: 1 / value(operand)})
             case tree.Reduction(function, items, guards):
                 items = self.estimates.passing(items, guards)
                 if function == "mean":

@@ -4,13 +4,13 @@ The bounds on differences are melded intervals (Fay, Proschan and Brittain 2015;
 2021), which exclude zero just when Fisher's or McNemar's exact test does.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from evigraph_analysis.results import Floats
+from evigraph_analysis.statistics.bounds import root
 
 # Integration over a probability, in steps that are even on the normal scale to resolve the tails.
 _STEPS = np.linspace(-6, 6, 97)
@@ -32,7 +32,7 @@ def paired_gap_at_least(wins: int, losses: int, n: int, alpha: float) -> float:
     ahead = special.betainc(wins, losses + 1, 0.5) < alpha
     shares = _low_shares(disagree, n) if ahead else 1 - _low_shares(n - disagree, n)
     shares = np.maximum(shares, 1e-300)
-    return _quantile(lambda gap: _below(wins, disagree, (gap / shares + 1) / 2), alpha)
+    return root(lambda gap: _below(wins, disagree, (gap / shares + 1) / 2), alpha, 1.0)
 
 
 @lru_cache(maxsize=4096)
@@ -44,7 +44,7 @@ def unpaired_gap_at_least(ones: int, n: int, other_ones: int, other_n: int, alph
     if n > other_n:  # Integrate over the better known share, where the integrand is smoother.
         return unpaired_gap_at_least(other_n - other_ones, other_n, n - ones, n, alpha)
     others = 1 - _low_shares(other_n - other_ones, other_n)
-    return _quantile(lambda gap: _below(ones, n, gap + others), alpha)
+    return root(lambda gap: _below(ones, n, gap + others), alpha, 1.0)
 
 
 def _low_shares(ones: int, n: int) -> Floats:
@@ -53,12 +53,3 @@ def _low_shares(ones: int, n: int) -> Floats:
 
 def _below(ones: int, n: int, shares: Floats) -> float:
     return float(_WEIGHTS @ special.betainc(ones, n - ones + 1, np.clip(shares, 0, 1)))
-
-
-def _quantile(distribution: Callable[[float], float], alpha: float) -> float:
-    # Bisection by hand, because scipy.optimize takes longer to import than a run takes to judge.
-    low, high = -1.0, 1.0
-    for _ in range(30):
-        middle = (low + high) / 2
-        low, high = (middle, high) if distribution(middle) < alpha else (low, middle)
-    return low

@@ -1,7 +1,7 @@
 """Confidence bounds, and arithmetic on them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -15,23 +15,27 @@ class Bounds:
     methods: frozenset[str] = frozenset()
     lack: str = ""
     """Why an end is infinite."""
+    fixed: float = 0.0
+    """The share of its squared width that no number of seeds would take away."""
 
     @classmethod
-    def by(cls, method: str, low: float, high: float) -> Self:
+    def by(cls, method: str, low: float, high: float, fixed: float = 0.0) -> Self:
         if not math.isfinite(high - low):
             return cls.lacking("its values are too large to compute a bound with")
-        return cls(float(low), float(high), frozenset([method]))
+        return cls(float(low), float(high), frozenset([method]), fixed=fixed)
 
     @classmethod
-    def lacking(cls, reason: str) -> Self:
-        return cls(-math.inf, math.inf, lack=reason)
+    def lacking(cls, reason: str, *, for_now: bool = False) -> Self:
+        """`for_now` where more seeds may give one."""
+        return cls(-math.inf, math.inf, lack=reason, fixed=float(not for_now))
 
     @classmethod
     def drawn_from(cls, parts: Iterable["Bounds"], low: float, high: float) -> Self:
         parts = list(parts)
         methods = frozenset[str]().union(*(part.methods for part in parts))
         lack = next((part.lack for part in parts if part.lack), "")
-        return cls(low, high, methods, "" if math.isfinite(high - low) else lack)
+        fixed = max((part.fixed for part in parts), default=0.0)
+        return cls(low, high, methods, "" if math.isfinite(high - low) else lack, fixed)
 
     @property
     def sign(self) -> int:
@@ -55,16 +59,26 @@ def hull(parts: list[Bounds]) -> Bounds:
 
 
 def product(a: Bounds, b: Bounds) -> Bounds:
-    if lack := a.lack or b.lack:
-        return Bounds.lacking(lack)
+    if a.lack or b.lack:
+        return Bounds.drawn_from([a, b], -math.inf, math.inf)
     corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
     return Bounds.drawn_from([a, b], min(corners), max(corners))
 
 
-UNSURE_DIVISOR = Bounds.lacking("it divides by a value that cannot be told from zero")
+UNSURE_DIVISOR = Bounds.lacking("it divides by a value that cannot be told from zero", for_now=True)
 
 
 def reciprocal(a: Bounds) -> Bounds:
     if a.lack:
-        return Bounds.lacking(a.lack)
+        return Bounds.drawn_from([a], -math.inf, math.inf)
     return replace(a, low=1 / a.high, high=1 / a.low) if a.sign else UNSURE_DIVISOR
+
+
+def root(rising: Callable[[float], float], target: float, reach: float) -> float:
+    """Where a rising function meets the target, within `reach` of zero."""
+    # Bisection by hand, because scipy.optimize takes longer to import than a run takes to judge.
+    low, high = -reach, reach
+    for _ in range(30):
+        middle = (low + high) / 2
+        low, high = (middle, high) if rising(middle) < target else (low, middle)
+    return low

@@ -3,19 +3,30 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import assert_never
 
-from evigraph_analysis.evaluation import Estimates, UndefinedError
+import numpy as np
+
+from evigraph_analysis.evaluation import ROUNDING, Estimates, UndefinedError
 from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.contrasts import contrast
 from evigraph_analysis.expressions.tree import FALSE, TRUE, Compare, Truth
 from evigraph_analysis.statistics.algebra import Algebra
+from evigraph_analysis.statistics.bounds import Bounds
+from evigraph_analysis.statistics.forecast import replicates_needed
 from evigraph_analysis.statistics.intervals import Intervals
+from evigraph_analysis.statistics.looks import nominal
 from evigraph_analysis.statistics.replicates import Replicates
-from evigraph_events.judgement import Comparison, Ratio, Tally, Verdict
+from evigraph_analysis.statistics.skew import Despiked
+from evigraph_events.judgement import Comparison, Ratio, Tally, Verdict, Wins
 from evigraph_events.study import Design
 
 STRONGEST = 1e9
+ONE_REPLICATE = (
+    "every seed gave the same values, so the seed may be ignored and they are one replicate; "
+    "use the seed, or set `deterministic: true` if there is no noise"
+)
 
 _OPPOSITE: dict[Verdict, Verdict] = {"supported": "unsupported", "unsupported": "supported"}
 
@@ -38,6 +49,8 @@ class Decision:
     strength: float
     note: str = ""
     tally: Tally | None = None
+    needs: float = math.inf
+    """About how many replicates would settle it on the side of `holds`. Zero once it is settled."""
 
     def __invert__(self) -> "Decision":
         verdict = _OPPOSITE.get(self.verdict, self.verdict)
@@ -59,12 +72,59 @@ class Inference:
         self.estimates = estimates
         self.algebra = Algebra(estimates)
         self.replicates = Replicates(estimates, design)
-        self.intervals = Intervals(
-            self.algebra,
-            self.replicates,
-            lambda x, alpha: self.decide(x, Risks(alpha, alpha)).verdict,
-        )
+        self.design = design
+        self.timings = {name for name, metric in design.metrics.items() if metric.timing}
+        self.intervals = self._intervals(self.algebra, self.replicates)
         self.comparisons: dict[Compare, Comparison] = {}
+        self.needs: dict[Compare, float] = {}
+
+    def _intervals(self, algebra: Algebra, replicates: Replicates) -> Intervals:
+        return Intervals(algebra, replicates, lambda x, a: self.decide(x, Risks(a, a)).verdict)
+
+    @cached_property
+    def _despiked(self) -> Intervals:
+        estimates = Despiked(self.estimates.results, self.timings)
+        return self._intervals(Algebra(estimates), Replicates(estimates, self.design))
+
+    def bounds(self, quantity: tree.Quantity, alpha: float) -> Bounds:
+        """At the level that this look may use. They always hold the estimate."""
+        read, value = tree.statistics(quantity), self.estimates.value(quantity)
+        if read and not tree.has_cases(quantity):
+            if all(map(self.replicates.is_exact, read)):
+                return Bounds.by("no noise", value, value)
+            if self._is_one_replicate(read):
+                return Bounds.lacking(ONE_REPLICATE)
+            alpha = self._nominal(alpha, read)
+        bounds = self.intervals.bounds(quantity, alpha)
+        if self._has_spikes(read):
+            bounds = self._despiked.bounds(quantity, alpha)
+            bounds = replace(
+                bounds, methods=frozenset(f"{x}, spikes capped" for x in bounds.methods)
+            )
+        return replace(bounds, low=min(bounds.low, value), high=max(bounds.high, value))
+
+    def _nominal(self, alpha: float, read: Sequence[tree.Statistic]) -> float:
+        seeds = min(map(self.estimates.results.seeds_tried, read)) if self.design.looks else 0
+        return nominal(alpha, seeds, self.design)
+
+    def _is_one_replicate(self, read: Sequence[tree.Statistic]) -> bool:
+        """Seeds that all agree may have been ignored, unless they are known to change something."""
+        replicates = self.replicates
+        if any(x.among or replicates.fewest(x) < 2 or not replicates.is_steady(x) for x in read):
+            return False
+        if any(resplit.observed for resplit in self.design.resplits):
+            return False
+        # Among few outcomes, such as failed or not, agreeing is common, and their bounds are exact.
+        has_few = all(replicates.is_share(x) or x.aggregator == "agreement" for x in read)
+        untimed = self.design.metrics.keys() - self.timings
+        return not (has_few and any(map(replicates.usual_deviation, untimed)))
+
+    def _has_spikes(self, read: Sequence[tree.Statistic]) -> bool:
+        """Only between timings do the machine's spikes fall on both sides alike."""
+        if len(read) < 2 or self.design.unit != "seed" or {x.metric for x in read} - self.timings:
+            return False
+        calm = self._despiked.algebra.estimates
+        return any(calm.value(x) != self.estimates.value(x) for x in read)
 
     def decide(self, truth: Truth, risks: Risks) -> Decision:
         match truth:
@@ -112,7 +172,10 @@ class Inference:
             verdict = "unsupported"
         tally = _tally(self.estimates.passing(tuple(decisions), guards))
         notes = (x.note for x in decisions if x.note and verdict == "not_assessable")
-        return Decision(verdict, held >= wanted, ranked[wanted], next(notes, ""), tally)
+        holds = held >= wanted
+        needs = [0.0, *sorted(x.needs for x in decisions if x.holds == holds)]
+        enough = max(wanted if holds else len(cases) - wanted + 1, 0)
+        return Decision(verdict, holds, ranked[wanted], next(notes, ""), tally, needs[enough])
 
     def _counted(self, comparison: Compare, risks: Risks) -> Decision | None:
         """A count against a constant, as a statement that so many cases are true."""
@@ -146,7 +209,7 @@ class Inference:
         equality = relation in ("==", "!=")
         if equality and effect:
             alpha /= 2
-        bounds = self.intervals.bounds(difference, alpha)
+        bounds = self.bounds(difference, alpha)
         low = min(estimates.settle(comparison, bounds.low), effect)
         high = max(estimates.settle(comparison, bounds.high), effect)
         if equality:
@@ -158,7 +221,13 @@ class Inference:
         )
         if sure:
             verdict = "supported" if holds else "unsupported"
+        needs = 0.0
         if read := tree.statistics(comparison):
+            if not sure:
+                level, count = self._nominal(alpha, read), min(map(self.replicates.growing, read))
+                reach = effect - low if effect > 0 else high - effect
+                needs = replicates_needed(abs(effect), reach, bounds.fixed, count, level, alpha)
+            self.needs.setdefault(comparison, needs)
             record = Comparison(
                 left=tree.source(comparison.left),
                 operator=relation,
@@ -175,13 +244,25 @@ class Inference:
                 verdict=verdict,
                 observed=tuple(map(estimates.value, read)) if len(read) == 2 else (),
                 ratio=self._ratio(comparison, alpha),
+                wins=self._wins(read),
             )
             self.comparisons.setdefault(comparison, record)
         strength = min(abs(effect) / self._noise(difference), STRONGEST) if effect else 0.0
         if read and not self.algebra.linear(difference).terms:
             strength = STRONGEST
         note = bounds.lack if verdict == "not_assessable" else ""
-        return Decision(verdict, holds, strength if holds else -strength, note)
+        return Decision(verdict, holds, strength if holds else -strength, note, needs=needs)
+
+    def _wins(self, read: Sequence[tree.Statistic]) -> Wins | None:
+        kinds = {(x.aggregator, x.metric, x.log) for x in read}
+        if len(read) != 2 or len(kinds) > 1 or read[0].aggregator not in ("mean", "median"):
+            return None
+        (ids, a), (others, b) = map(self.replicates.by_replicate, read)
+        if len(ids) < 2 or not np.array_equal(ids, others) or self.replicates.is_exact(read[0]):
+            return None
+        apart = ~np.isclose(a, b, rtol=ROUNDING, atol=0)
+        higher, lower = (int((side & apart).sum()) for side in (a > b, a < b))
+        return Wins(higher, lower, len(ids), self.replicates.unit(read[0]))
 
     def _ratio(self, comparison: Compare, alpha: float) -> Ratio | None:
         found = contrast(comparison)
@@ -192,7 +273,7 @@ class Inference:
             value = self.estimates.value(ratio)
         except UndefinedError:
             return None
-        bounds = self.intervals.bounds(ratio, alpha)
+        bounds = self.bounds(ratio, alpha)
         positive = self.estimates.value(found.b) > 0
         return Ratio(value, _finite(bounds.low), _finite(bounds.high)) if positive else None
 
@@ -205,5 +286,10 @@ class Inference:
         for statistic, slope in self.algebra.slopes({difference: 1.0}).items():
             group = self.replicates.grouped(statistic)
             usual = self.replicates.usual_deviation(statistic.metric)
+            if statistic.x or statistic.among or statistic.log:
+                # The metric's usual deviation is not in the unit of these.
+                width = self.intervals.bounds(statistic, 0.16)
+                errors.append(slope * min((width.high - width.low) / 2, STRONGEST))
+                continue
             errors.append(slope * max(usual, group.deviation) / math.sqrt(len(group.values)))
         return max(self.estimates.magnitude(difference) * 1e-6, math.hypot(*errors))

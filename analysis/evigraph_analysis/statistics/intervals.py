@@ -1,7 +1,9 @@
 """Bounds on any quantity, with the error rate shared out wherever it chooses among several."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Literal
 
@@ -9,9 +11,11 @@ from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.tree import Quantity, Truth
 from evigraph_analysis.statistics.algebra import Algebra, Terms, is_smooth
 from evigraph_analysis.statistics.bounds import Bounds, hull, product, reciprocal, total
+from evigraph_analysis.statistics.distribution import shape_bounds, std_ratio_bounds
 from evigraph_analysis.statistics.means import AtLevel, mean_bounds
-from evigraph_analysis.statistics.median_std_agreement import shape_bounds, std_ratio_bounds
+from evigraph_analysis.statistics.ranks import rank_bounds
 from evigraph_analysis.statistics.replicates import Replicates
+from evigraph_analysis.statistics.skew import geometric_bound
 from evigraph_events.judgement import Verdict
 
 MAX_BRANCHES = 2_500
@@ -46,9 +50,44 @@ class Intervals:
         if any(isinstance(term, tree.Count) for term in rough):
             alpha /= len(form.terms)
         if smooth := tuple(item for item in form.terms.items() if item[0] not in rough):
-            parts.append(self.smooth(smooth)(alpha))
-        parts += [self._rough(term, alpha).scaled(weight) for term, weight in rough.items()]
+            joint = self.smooth(smooth)(alpha)
+            if apart := self._apart(dict(smooth), alpha):
+                joint = _sharpened(joint, apart)
+            parts.append(joint)
+        tables: defaultdict[object, dict[tree.Statistic, float]] = defaultdict(dict)
+        for term, weight in rough.items():
+            if isinstance(term, tree.Statistic) and term.among:
+                tables[term.metric, term.filters, term.log, term.among.factor][term] = weight
+            else:
+                parts.append(self._rough(term, alpha).scaled(weight))
+        parts += [rank_bounds(x, self.algebra.estimates, alpha) for x in tables.values()]
         return total(parts)
+
+    def _apart(self, terms: Terms, alpha: float) -> Bounds | None:
+        """Where a mean has a long tail: from each mean's own bounds, at half the error rate.
+
+        One huge value widens a t bound on both sides, though it cannot speak for a smaller mean.
+        """
+        read = {x for term in terms for x in tree.statistics(term)}
+        ends = {x: geometric_bound(x, self.replicates, alpha / 2) for x in read}
+        if not any(ends.values()):
+            return None
+
+        def own(quantity: Quantity) -> Bounds:
+            form = self.algebra.linear(quantity)
+            parts = [single(term).scaled(weight) for term, weight in form.terms.items()]
+            return total([Bounds(form.constant, form.constant), *parts])
+
+        def single(term: Quantity) -> Bounds:
+            if isinstance(term, tree.Arithmetic) and term.operator == "/":
+                return product(own(term.left), reciprocal(own(term.right)))
+            bounds = self.smooth(((term, 1.0),))(alpha / 2)
+            if not isinstance(term, tree.Statistic) or not (end := ends[term]):
+                return bounds
+            bounds = replace(bounds, methods=bounds.methods | {"geometric mean"})
+            return bounds.within(*((end, math.inf) if end > 0 else (-math.inf, end)))
+
+        return total([single(term).scaled(weight) for term, weight in terms.items()])
 
     def _smooth(self, terms: tuple[tuple[Quantity, float], ...]) -> AtLevel:
         return mean_bounds(dict(terms), self.algebra, self.replicates)
@@ -84,7 +123,7 @@ class Intervals:
         """The quantity with one `min`, `max` or `abs` moved to the outside, if one can be."""
         match quantity:
             case tree.Absolute(operand):
-                return 1, [operand, tree.negative(operand)]
+                return 1, [operand, tree.negative(operand), tree.Number(0.0)]
             case tree.Reduction("min" | "max" as function, items, ()):
                 return (1 if function == "max" else -1), list(items)
             case tree.Reduction("mean", items, ()):
@@ -119,6 +158,11 @@ class Intervals:
         match quantity:
             case tree.Statistic():
                 return shape_bounds(quantity, self.replicates, alpha)
+            case tree.Logarithm(operand):
+                inner = self.bounds(operand, alpha)
+                if inner.low <= 0:
+                    return Bounds.lacking("it takes the log of what may be zero", for_now=True)
+                return replace(inner, low=math.log(inner.low), high=math.log(inner.high))
             case tree.Arithmetic("*", left, right):
                 return product(self.bounds(left, alpha), self.bounds(right, alpha))
             case tree.Arithmetic("/", tree.Statistic("std") as a, tree.Statistic("std") as b) if (
@@ -142,6 +186,12 @@ class Intervals:
         if choice := self._choice(quantity, alpha):
             return self._extreme(choice, alpha)
         return Bounds.lacking("a power has a valid bound only where it is a power of means")
+
+
+def _sharpened(one: Bounds, other: Bounds) -> Bounds:
+    if other.low <= one.low and other.high >= one.high:
+        return one
+    return Bounds.drawn_from([one, other], max(one.low, other.low), min(one.high, other.high))
 
 
 def _turned(choice: Choice, slope: int, around: Callable[[Quantity], Quantity]) -> Choice | None:

@@ -1,7 +1,7 @@
-"""Bounds on a smooth function of means."""
+"""Bounds on a smooth function of means and slopes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,8 @@ from evigraph_analysis.scaling import scale_of
 from evigraph_analysis.statistics import binomial
 from evigraph_analysis.statistics.algebra import Algebra, Slopes, Terms, divisors, weighted_sum
 from evigraph_analysis.statistics.bounds import UNSURE_DIVISOR, Bounds, hull
-from evigraph_analysis.statistics.replicates import Replicates
+from evigraph_analysis.statistics.replicates import Influence, Replicates
+from evigraph_analysis.statistics.skew import missed_tail
 
 AtLevel = Callable[[float], Bounds]
 """Bounds as a function of their one-sided error rate."""
@@ -36,13 +37,13 @@ def mean_bounds(terms: Terms, algebra: Algebra, replicates: Replicates) -> AtLev
     weighings = [False, True] if _weighted_unlike(read, replicates) else [False]
     each = [_student(centre, slopes, divisor_slopes, read, replicates, x) for x in weighings]
     least, most = -math.inf, math.inf
-    if linear and all(replicates.is_binary(statistic.metric) for statistic in slopes):
+    if linear and all(map(replicates.is_share, slopes)):
         least, most = (sum(pick(slope, 0) for slope in slopes.values()) for pick in (min, max))
     return lambda alpha: hull([bounds(alpha) for bounds in each]).within(least, most)
 
 
 def one_replicate(unit: str) -> Bounds:
-    return Bounds.lacking(f"a condition has only one {unit}, which shows no noise")
+    return Bounds.lacking(f"a condition has only one {unit}, which shows no noise", for_now=True)
 
 
 def _weighted_unlike(read: list[Statistic], replicates: Replicates) -> bool:
@@ -71,45 +72,83 @@ def _student(
     if balanced:
         value = replicates.estimates.value
         centre += sum(slope * (influences[x].mean - value(x)) for x, slope in slopes.items())
-    ids, places = _union([influence.ids for influence in influences.values()])
-    errors = np.zeros((2, len(ids)))
-    for (statistic, influence), place in zip(influences.items(), places, strict=True):
-        errors[0, place] += slopes.get(statistic, 0.0) * influence.errors
-        if statistic in divisor_slopes:
-            errors[1, place] += divisor_slopes[statistic] * influence.errors
+    ids, errors = _errors(influences, slopes, divisor_slopes)
+    if np.isnan(errors).any():
+        return lambda _: Bounds.lacking("its slope rests on a single replicate", for_now=True)
     counts = np.concatenate([replicates.grouped(x).counts for x in read])
     # The bounds are worked out in this unit, in which no square overflows or vanishes.
     unit = scale_of(errors[0])
-    errors[0] /= unit
-    (own, shared), (_, divisor) = (errors @ errors.T * replicates.overlap(counts.max())).tolist()
+
+    def covariance(errors: Floats) -> Floats:
+        scaled = errors / np.array([[unit], [1.0]])
+        return scaled @ scaled.T
+
+    plain = covariance(errors)
+    widened = covariance(_errors(influences, *_widened(replicates, slopes, divisor_slopes))[1])
     # The fewest replicates give degrees of freedom that are safe whatever the variances are.
     freedom = float(counts.min() - 1)
     if not design.paired and counts.min() == counts.max():
-        freedom *= _welch(ids // replicates.stride, errors[0])
-    steady = math.sqrt(own) * unit <= 1e-13 * _size(slopes, replicates)
-    step = _step(slopes, replicates, steady)
+        freedom *= _welch(ids // replicates.stride, errors[0] / unit)
+    seeded = {x: found for x in read if (found := replicates.seed_influences(x, balanced))}
+    by_seed, by_row = (
+        covariance(_errors({x: y[part] for x, y in seeded.items()}, slopes, divisor_slopes)[1])
+        for part in (0, 1)
+    )
+    seeds = min(map(replicates.seeds, seeded), default=2)
+    error = math.sqrt(plain[0, 0]) * unit
+    size = 1e-13 * _size(slopes, replicates)
+    step = _step(slopes, replicates, steady=error <= size, tied=abs(centre) <= size)
+    tail = missed_tail(slopes, replicates, error)
+    whole, lessened = widened + by_seed - by_row, by_seed if seeded else plain
+    fixed = float(np.clip(1 - lessened[0, 0] / whole[0, 0], 0, 1)) if whole[0, 0] > 0 else 0.0
     method = "t" if len(counts) == 1 else "paired t" if design.paired else "unpaired t"
-    method += ", Fieller" * bool(divisor_slopes) + ", Nadeau–Bengio" * bool(design.test_fraction)
-    method += ", widened for 0/1 steps" * bool(step)
+    remarks = {
+        "jackknife": any(x.x for x in read),
+        "over units and seeds": seeded,
+        "Fieller": divisor_slopes,
+        "Nadeau–Bengio": any(map(replicates.test_fraction, read)),
+        "widened for outcomes not yet seen": step,
+        "widened for skew": tail,
+    }
+    method = ", ".join([method, *(remark for remark, applies in remarks.items() if applies)])
 
     def bounds(alpha: float) -> Bounds:
-        t2 = float(special.stdtrit(freedom, alpha)) ** 2
+        t2, seed_t2 = (float(special.stdtrit(x, alpha)) ** 2 for x in (freedom, seeds - 1))
+        beyond_rows = seed_t2 * by_seed - t2 * by_row
+        (own, shared), (_, divisor) = (
+            t2 * widened + beyond_rows * (beyond_rows[0, 0] > 0)
+        ).tolist()
         unseen = step * float(special.ndtri(alpha)) ** 2
-        if (room := 1 - t2 * divisor) <= 0:
+        if (room := 1 - max(divisor, 0)) <= 0:
             positive = (
                 len(divisor_slopes) == 1 and not step and _positive(divisor_slopes, replicates)
             )
-            return (
-                _one_end(method, t2 * own, t2 * shared, room).scaled(unit, centre)
-                if positive
-                else UNSURE_DIVISOR
-            )
-        lean = t2 * shared / room * unit
-        half = math.hypot(lean, math.sqrt(t2 * own / room) * unit, unseen / math.sqrt(room)) + step
-        middle = centre - lean
-        return Bounds.by(method, middle - half, middle + half)
+            found = _one_end(method, own, shared, room).scaled(unit) if positive else UNSURE_DIVISOR
+        else:
+            lean = shared / room * unit
+            half = math.hypot(lean, math.sqrt(own / room) * unit, unseen / math.sqrt(room)) + step
+            found = Bounds.by(method, -lean - half, -lean + half, fixed)
+        return hull([found, found.scaled(1, t2 * tail)]).scaled(1, centre)
 
     return bounds
+
+
+def _errors(
+    influences: Mapping[Statistic, Influence], slopes: Slopes, divisor_slopes: Slopes
+) -> tuple[Integers, Floats]:
+    """What each replicate adds to the error of the whole, and to its divisor's relative one."""
+    ids, places = _union([influence.ids for influence in influences.values()])
+    errors = np.zeros((2, len(ids)))
+    for (statistic, influence), place in zip(influences.items(), places, strict=True):
+        for row, own in enumerate((slopes, divisor_slopes)):
+            if statistic in own:
+                errors[row, place] += own[statistic] * influence.errors
+    return ids, errors
+
+
+def _widened(replicates: Replicates, *slopes: Slopes) -> list[Slopes]:
+    """With the errors of re-splits scaled up, as they are no independent samples."""
+    return [{x: v * math.sqrt(replicates.overlap(x)) for x, v in own.items()} for own in slopes]
 
 
 def _positive(slopes: Slopes, replicates: Replicates) -> bool:
@@ -130,7 +169,7 @@ def _one_end(method: str, own: float, shared: float, room: float) -> Bounds:
 
 def _union(ids: list[Integers]) -> tuple[Integers, list[Integers | slice]]:
     if all(np.array_equal(ids[0], other) for other in ids[1:]):
-        return ids[0], [slice(None)] * len(ids)
+        return ids[0] if ids else np.empty(0, np.int64), [slice(None)] * len(ids)
     union = np.unique(np.concatenate(ids))
     return union, [np.searchsorted(union, own) for own in ids]
 
@@ -145,30 +184,35 @@ def _size(slopes: Slopes, replicates: Replicates) -> float:
     return sum(abs(slope) * replicates.estimates.magnitude(x) for x, slope in slopes.items())
 
 
-def _step(slopes: Slopes, replicates: Replicates, steady: bool) -> float:
+def _step(slopes: Slopes, replicates: Replicates, *, steady: bool, tied: bool) -> float:
     """How far one more replicate could move the estimate, where the sample may not show it.
 
-    That is so for a rare 0 or 1, and for units that all happen to agree.
+    That is so for a rare 0 or 1, for units that all happen to agree, and for an exact tie.
     """
     moves = []
     for statistic, slope in slopes.items():
-        column = replicates.results.column(statistic.metric)
-        if replicates.is_binary(statistic.metric):
-            moves.append(slope / replicates.fewest(statistic))
-        elif steady and replicates.unit(statistic) != "seed":
-            width = float(np.nanmax(column) - np.nanmin(column))
-            moves.append(slope * width / replicates.fewest(statistic))
+        if replicates.is_share(statistic):
+            width = 1.0
+        elif steady and (tied or replicates.unit(statistic) != "seed") and not statistic.x:
+            everywhere = Statistic("mean", statistic.metric, (), log=statistic.log)
+            own = float(np.ptp(replicates.estimates.sample(statistic).values)) if tied else 0.0
+            width = own or float(np.ptp(replicates.estimates.sample(everywhere).values))
+            width = width or float(tied)
+        else:
+            continue
+        moves.append(slope * width / replicates.fewest(statistic))
     return max(sum(x for x in moves if x > 0), -sum(x for x in moves if x < 0))
 
 
 def _exact(slopes: Slopes, replicates: Replicates) -> AtLevel | None:
     """For one share, or the gap between two, where each replicate is one independent 0 or 1."""
-    if len(slopes) > 2 or replicates.design.test_fraction:
+    if len(slopes) > 2 or any(map(replicates.test_fraction, slopes)):
         return None
     groups = [replicates.grouped(statistic) for statistic in slopes]
     for statistic, group in zip(slopes, groups, strict=True):
         independent = len(np.unique(group.ids)) == group.sizes.sum()
-        if not (replicates.is_binary(statistic.metric) and independent):
+        by_seed = replicates.seed_influences(statistic, False)
+        if by_seed or not (replicates.is_share(statistic) and independent):
             return None
     scale, *other = slopes.values()
     a, b = groups[0].values, groups[-1].values

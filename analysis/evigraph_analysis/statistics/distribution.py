@@ -22,13 +22,15 @@ def shape_bounds(statistic: Statistic, replicates: Replicates, alpha: float) -> 
         return one_replicate(unit)
     if name in ("min", "max"):
         return Bounds.lacking(f"the most extreme of several {plural(unit)} has no valid bound")
-    if name not in ("median", "std", "agreement"):
+    if name == "corr":
+        return _correlation(statistic, replicates, alpha)
+    if name not in ("median", "quantile", "std", "agreement"):
         return Bounds.lacking(f"{name} only describes the results, and has no bound")
     if group.sizes.max() > 1:
         return Bounds.lacking(f"{name} has no valid bound where a {unit} has several rows")
-    if name == "median":
-        # The median of a mixture lies between the least and the greatest of its parts' medians.
-        return hull([_median(values, replicates, unit, alpha) for values in group.by_condition()])
+    if name in ("median", "quantile"):
+        # A quantile of a mixture lies between the least and the greatest of its parts'.
+        return hull([_quantile(x, statistic, replicates, alpha) for x in group.by_condition()])
     if len(group.counts) > 1:
         return Bounds.lacking(f"{name} has no valid bound when it pools several conditions")
     if name == "agreement":
@@ -38,16 +40,39 @@ def shape_bounds(statistic: Statistic, replicates: Replicates, alpha: float) -> 
     return Bounds.by("no variance", 0, 0) if group.steady else _std(group.values, unit, alpha)
 
 
-def _median(values: Floats, replicates: Replicates, unit: str, alpha: float) -> Bounds:
-    """The order statistics that the sign test allows."""
-    ordered, n = np.sort(values), len(values)
-    rank = int(np.searchsorted(special.bdtr(np.arange(n // 2), n, 0.5), alpha, side="right"))
-    if not rank:
-        needed = math.ceil(-math.log2(alpha))
-        return Bounds.lacking(f"a bound on this median needs at least {needed} {plural(unit)}")
-    middle, widening = float(np.median(ordered)), math.sqrt(replicates.overlap(n))
-    bounds = Bounds.by("order statistics", ordered[rank - 1] - middle, ordered[-rank] - middle)
-    return bounds.scaled(widening, middle)
+def _quantile(values: Floats, statistic: Statistic, replicates: Replicates, alpha: float) -> Bounds:
+    """The order statistics that the sign test allows. Too few values leave an end open."""
+    ordered, n, q = np.sort(values), len(values), 0.5 if statistic.q is None else statistic.q
+    below, above = (
+        int(np.searchsorted(special.bdtr(np.arange(n), n, share), alpha, side="right"))
+        for share in (q, 1 - q)
+    )
+    low, high = ordered[below - 1] if below else -math.inf, ordered[-above] if above else math.inf
+    middle, overlap, lack = float(np.quantile(ordered, q)), replicates.overlap(statistic), ""
+    if not (below and above):
+        units = plural(replicates.unit(statistic))
+        lack = f"the most extreme of several {units} has no valid bound"
+        if 0 < q < 1:
+            needed = math.ceil(math.log(alpha, max(q, 1 - q)))
+            lack = f"a bound on this {statistic.aggregator} needs at least {needed} {units}"
+    methods, fixed = frozenset(["order statistics"] * bool(below or above)), 1 - 1 / overlap
+    bounds = Bounds(float(low - middle), float(high - middle), methods, lack, fixed)
+    return bounds.scaled(math.sqrt(overlap), middle)
+
+
+def _correlation(statistic: Statistic, replicates: Replicates, alpha: float) -> Bounds:
+    """The jackknife on Fisher's scale, which assumes neither normal values nor independent rows."""
+    crossed = ["seed"] * (replicates.unit(statistic) != "seed" and replicates.seeds(statistic) > 1)
+    parts = [replicates.jackknife(statistic, x) for x in (replicates.results.unit, *crossed)]
+    if len(replicates.estimates.sample(statistic).rows) < 5 or np.isnan(parts[0].errors).any():
+        return Bounds.lacking("a bound on a correlation needs at least 5 pairs", for_now=True)
+    overlap = replicates.overlap(statistic)
+    reach = math.sqrt(
+        overlap
+        * sum(special.stdtrit(len(x.ids) - 1, alpha) ** 2 * x.errors @ x.errors for x in parts)
+    )
+    low, high = (math.tanh(parts[0].mean + side * reach) for side in (-1, 1))
+    return Bounds.by("jackknife of Fisher's z", low, high, 1 - 1 / overlap)
 
 
 def _std(values: Floats, unit: str, alpha: float) -> Bounds:
@@ -57,7 +82,7 @@ def _std(values: Floats, unit: str, alpha: float) -> Bounds:
     assumes a tail at least as long as an exponential's, and corrects for the bias of the log.
     """
     if (n := len(values)) < 5:
-        return Bounds.lacking(f"a bound on std needs at least 5 {plural(unit)}")
+        return Bounds.lacking(f"a bound on std needs at least 5 {plural(unit)}", for_now=True)
     deviation = at_scale(lambda scaled: np.std(scaled, ddof=1), values)
     t = -float(special.stdtrit(n - 1, alpha))
     below, above = (_log_noise(n, max(_kurtosis(values), least)) for least in (4.5, 9))

@@ -1,0 +1,90 @@
+"""What a t bound gets wrong about a metric that keeps one sign and has a long tail."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from evigraph_analysis.evaluation import Estimates
+from evigraph_analysis.expressions.tree import Statistic
+from evigraph_analysis.results import Floats, Results, Sample
+from evigraph_analysis.scaling import scale_of
+from evigraph_analysis.statistics.algebra import Slopes
+from evigraph_analysis.statistics.replicates import Replicates
+
+SYMMETRIC_BELOW = 0.1
+"""Under this coefficient of variation, a lognormal's skew no longer matters to a t bound."""
+LONG_TAILED_FROM = 0.5
+SPIKE = 2.0
+"""A timing is a spike from this many times the median, if that is far outside the others too."""
+
+
+def variation(statistic: Statistic, replicates: Replicates) -> float:
+    """The coefficient of variation of a mean's replicates, if they keep one sign. Else zero."""
+    if statistic.aggregator != "mean" or statistic.log or replicates.is_share(statistic):
+        return 0.0
+    values = replicates.grouped(statistic).values
+    if values.min() < 0 < values.max() or not values.any():
+        return 0.0
+    influence = replicates.influence(statistic, False)
+    return math.sqrt(
+        replicates.fewest(statistic) * np.square(influence.errors / influence.mean).sum()
+    )
+
+
+def missed_tail(slopes: Slopes, replicates: Replicates, error: float) -> float:
+    """Times t squared, how far to move one bound for a tail that the sample may have missed.
+
+    A sample that missed the tail understates mean, spread and skew together. So the skew in the
+    Cornish-Fisher term is taken from the coefficient of variation, by a factor that holds a
+    lognormal with a sigma of 1 to its error rate. Like tails on two sides cancel, and so does the
+    noise that pairing has taken out of the standard `error`.
+    """
+    reach, errors = 0.0, []
+    for statistic, slope in slopes.items():
+        own = replicates.influence(statistic, False)
+        errors.append(slope * math.hypot(*own.errors.tolist()))
+        if (spread := variation(statistic, replicates)) > SYMMETRIC_BELOW:
+            skew = spread * min(1 + 4 * spread, 4)
+            reach += slope * own.mean * spread * skew / replicates.fewest(statistic)
+    return reach and reach * min(error / math.hypot(*errors), 1)
+
+
+def geometric_bound(statistic: Statistic, replicates: Replicates, alpha: float) -> float | None:
+    """A bound on the side of zero, which no high value can loosen: no geometric mean is greater."""
+    group = replicates.grouped(statistic)
+    if variation(statistic, replicates) < LONG_TAILED_FROM or not group.values.all():
+        return None
+    if replicates.seed_influences(statistic, False):
+        return None
+    bound, widening = 0.0, replicates.overlap(statistic)
+    shares = np.bincount(group.conditions, group.sizes) / group.sizes.sum()
+    for share, values in zip(shares, group.by_condition(), strict=True):
+        logs, n = np.log(np.abs(values)), len(values)
+        t = float(special.stdtrit(n - 1, alpha))
+        bound += share * math.exp(logs.mean() + t * logs.std(ddof=1) * math.sqrt(widening / n))
+    return math.copysign(bound, group.values[0])
+
+
+class Despiked(Estimates):
+    """Estimates in which a timing's spikes, which are the machine's, are capped."""
+
+    def __init__(self, results: Results, timings: set[str]) -> None:
+        super().__init__(results)
+        self._timings = timings
+
+    def _sample(self, statistic: Statistic) -> Sample:
+        sample = super()._sample(statistic)
+        is_plain = statistic.aggregator == "mean" and not statistic.log
+        if statistic.metric in self._timings and is_plain and sample.values.min(initial=1) > 0:
+            parts = np.split(sample.values, np.flatnonzero(np.diff(sample.conditions)) + 1)
+            return sample._replace(values=np.concatenate(list(map(_capped, parts))))
+        return sample
+
+
+def _capped(times: Floats) -> Floats:
+    if len(times) < 3:
+        return times
+    logs = np.log(times / scale_of(times))
+    spread = float(np.median(np.abs(logs - np.median(logs))))
+    return np.minimum(times, np.median(times) * max(SPIKE, math.exp(min(10 * spread, 100))))
