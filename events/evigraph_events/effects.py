@@ -98,6 +98,20 @@ class Environment(Value, frozen=True):
     isolation: str
 
 
+class Split(Value, frozen=True):
+    """How a cell was seen to split one data set. Splits of its training rows are left out."""
+
+    data: str
+    """A fingerprint of the rows, in whatever order."""
+    drawn: str
+    """A fingerprint of the rows that each fold held out."""
+    held_out: float
+    """The share of the rows that one fold held out."""
+    folds: int
+    is_partition: bool
+    """The folds take turns, as in k-fold cross-validation, and are not drawn independently."""
+
+
 class CellFinished(Tagged, frozen=True, omit_defaults=True):
     effect: str
     index: int
@@ -111,6 +125,7 @@ class CellFinished(Tagged, frozen=True, omit_defaults=True):
     """Files and addresses that the cell tried to read and could not, even if it carried on."""
     usd: float = 0.0
     node: str = ""
+    splits: tuple[Split, ...] = ()
 
     @property
     def timed_out(self) -> bool:

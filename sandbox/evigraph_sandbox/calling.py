@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-RESULT, ERROR = "result", "error"
+RESULT, ERROR, FOLDS = "result", "error", "folds"
 
 _loaded: list[str] = []
 

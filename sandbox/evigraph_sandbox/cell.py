@@ -82,6 +82,16 @@ class Sought(NamedTuple):
     name: str
 
 
+class Split(NamedTuple):
+    """How a cell split one data set, as in the event of that name."""
+
+    data: str
+    drawn: str
+    held_out: float
+    folds: int
+    is_partition: bool
+
+
 class Setup(msgspec.Struct, frozen=True):
     """What the cells of one worker have in common."""
 
@@ -111,6 +121,7 @@ class Record(msgspec.Struct, frozen=True):
 
     It is 0 if the result must not be used again.
     """
+    splits: tuple[Split, ...] = ()
 
 
 class SandboxError(Exception):

@@ -1,19 +1,23 @@
 """Reads what a cell left. None of it is trusted: it is parsed as plain JSON and nothing more."""
 
 import contextlib
+import hashlib
 import json
 import math
 import sys
 from pathlib import Path
 from typing import Any
 
-from evigraph_sandbox.cell import Reading
+import msgspec
+
+from evigraph_sandbox.cell import Reading, Split
 from evigraph_sandbox.output import LARGEST_RESULT
 from evigraph_sandbox.redaction import Redaction
 
 Rows = tuple[dict[str, Reading], ...]
 
 LONGEST_LIST = 10_000
+_MOST_SPLITS = 20
 
 
 class UnreadableError(Exception):
@@ -73,3 +77,29 @@ def denials(notes: bytes) -> list[tuple[str, str]]:
             if not kind.endswith("missing") or not Path(name).exists():
                 found.add((kind, name))
     return sorted(found)
+
+
+def splits(notes: bytes) -> tuple[Split, ...]:
+    """One for each data set and kind of splitter. A fold that was drawn twice counts once."""
+    found: dict[tuple[int, bool], dict[int, float]] = {}
+    for line in notes.splitlines()[:5000]:
+        with contextlib.suppress(msgspec.DecodeError):
+            data, fold, share, is_partition = msgspec.json.decode(
+                line, type=tuple[int, int, float, bool]
+            )
+            if 0 < share < 1:
+                found.setdefault((data, is_partition), {})[fold] = share
+    return tuple(
+        Split(
+            _digest(data),
+            _digest(sorted(folds)),
+            round(sum(folds.values()) / len(folds), 6),
+            len(folds),
+            is_partition,
+        )
+        for (data, is_partition), folds in list(found.items())[:_MOST_SPLITS]
+    )
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]

@@ -26,6 +26,7 @@ import msgspec
 from evigraph_sandbox import calling
 from evigraph_sandbox.cell import Setup
 from evigraph_sandbox.exiting import exit_as_python, exit_at_once
+from evigraph_sandbox.startup.evigraph_splitters import watch_splitters
 from evigraph_sandbox.startup.sitecustomize import watch
 from evigraph_sandbox.warming import warm_up
 
@@ -77,6 +78,7 @@ def _run(launch: Launch) -> None:
     sys.path[:0] = launch.variables["PYTHONPATH"].split(os.pathsep)[1:] if launch.call else []
     watch()
     if call := launch.call:
+        watch_splitters(str(Path(launch.report, calling.FOLDS)))
         calling.report(launch.report, lambda: calling.call_each(*json.loads(call)))
     else:
         calling.report(launch.report, lambda: _fit(launch.questions))

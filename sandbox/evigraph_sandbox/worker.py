@@ -165,6 +165,7 @@ class Worker:
             tuple(name for _, name in denied),
             tuple(sought),
             unchanged_since,
+            cell_result.splits(self._reported(calling.FOLDS) or b""),
         )
 
     def _launch(self, program: Call | Execute | Fit, out: Path, bounds: Bounds) -> Launch:
@@ -174,6 +175,7 @@ class Worker:
             "own": [str(out), str(scratch.rehearsal), str(scratch.home / ".cache")],
             "code": [str(scratch.root), setup.tree, *setup.grants.shared.values()],
             "report": str(scratch.report / _NOTES),
+            "folds": str(scratch.report / calling.FOLDS),
             "isolated": bool(setup.landlock),
             "offline": bool(setup.landlock) and not setup.grants.network,
         }

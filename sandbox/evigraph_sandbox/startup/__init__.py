@@ -1,1 +1,1 @@
-"""On the path of every Python that a cell starts, so it holds nothing but `sitecustomize`."""
+"""On the path of every Python that a cell starts, so it holds only the watches on a cell."""

@@ -133,3 +133,4 @@ def watch() -> None:
 
 if __name__ == "sitecustomize" and VARIABLE in os.environ:
     watch()
+    __import__("evigraph_splitters").watch_splitters(json.loads(os.environ[VARIABLE])["folds"])

@@ -13,7 +13,7 @@ from evigraph_actors.effects.cells.kept_files import KeptFiles
 from evigraph_actors.effects.home import home
 from evigraph_events.effects import Failed, Measured
 from evigraph_sandbox.access import PACKAGE
-from evigraph_sandbox.cell import Sought
+from evigraph_sandbox.cell import Sought, Split
 
 LARGEST = 256 * 2**20
 """Bytes."""
@@ -31,6 +31,7 @@ class Result(msgspec.Struct, frozen=True):
     sought: tuple[Sought, ...] = ()
     unchanged_since: int = 0
     files: KeptFiles | None = None
+    splits: tuple[Split, ...] = ()
 
 
 @functools.cache

@@ -21,7 +21,14 @@ from evigraph_actors.effects.cells.ordering import LongestFirst, Shuffled
 from evigraph_actors.effects.cells.sites import THIS_MACHINE, Node, Site, check_site, fitting
 from evigraph_actors.effects.cells.surroundings import Surroundings
 from evigraph_events.blobs import Blobs
-from evigraph_events.effects import CellFinished, CellsRequested, Environment, Failed, Measured
+from evigraph_events.effects import (
+    CellFinished,
+    CellsRequested,
+    Environment,
+    Failed,
+    Measured,
+    Split,
+)
 from evigraph_events.errors import UnavailableError
 from evigraph_events.study import Design, Runtime
 from evigraph_events.task import Settings
@@ -276,6 +283,7 @@ class _Execution:
             record.denied,
             record.sought,
             record.unchanged_since,
+            splits=record.splits,
         )
 
     def _whole(self, result: Result) -> bool:
@@ -304,4 +312,5 @@ class _Execution:
             denied=result.denied,
             usd=usd,
             node=node,
+            splits=tuple(Split(*split) for split in result.splits),
         )
