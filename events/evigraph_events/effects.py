@@ -126,6 +126,8 @@ class CellFinished(Tagged, frozen=True, omit_defaults=True):
     usd: float = 0.0
     node: str = ""
     splits: tuple[Split, ...] = ()
+    missing_data: tuple[str, ...] = ()
+    """Data files that it asked for in vain and never made, if it read no other data."""
 
     @property
     def timed_out(self) -> bool:

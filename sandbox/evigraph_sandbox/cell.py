@@ -122,6 +122,7 @@ class Record(msgspec.Struct, frozen=True):
     It is 0 if the result must not be used again.
     """
     splits: tuple[Split, ...] = ()
+    missing_data: tuple[str, ...] = ()
 
 
 class SandboxError(Exception):

@@ -5,6 +5,7 @@ import hashlib
 import json
 import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,14 @@ import msgspec
 from evigraph_sandbox.cell import Reading, Split
 from evigraph_sandbox.output import LARGEST_RESULT
 from evigraph_sandbox.redaction import Redaction
+from evigraph_sandbox.startup.sitecustomize import DATA, MADE, READ
 
 Rows = tuple[dict[str, Reading], ...]
 
 LONGEST_LIST = 10_000
 _MOST_SPLITS = 20
+_OWN = ("~", "..", "{out}")
+_SETTINGS = ("", ".cfg", ".env", ".gin", ".ini", ".json", ".toml", ".yaml", ".yml")
 
 
 class UnreadableError(Exception):
@@ -69,14 +73,30 @@ def with_cost_of(warm_up: Rows, kept: Rows) -> Rows:
 
 
 def denials(notes: bytes) -> list[tuple[str, str]]:
-    """A file that was missing and is there now was the cell's own to make."""
+    """A file that was missing, and was written or is there now, was the cell's own to make."""
     found = set()
     for line in notes.splitlines()[:1000]:
         with contextlib.suppress(ValueError, TypeError, OSError, RecursionError):
             kind, name = map(str, json.loads(line))
             if not kind.endswith("missing") or not Path(name).exists():
                 found.add((kind, name))
-    return sorted(found)
+    made = {name for kind, name in found if kind == MADE}
+    return sorted((kind, name) for kind, name in found if name not in made)
+
+
+def missing_data(notes: Sequence[tuple[str, str]]) -> tuple[str, ...]:
+    """The data files that a cell asked for in vain. With other data to read, it needed none."""
+    read = (name for kind, name in notes if kind == READ and not name.startswith(_OWN))
+    if any(_is_data(name) or Path(name).suffix not in _SETTINGS for name in read):
+        return ()
+    in_vain = {name for kind, name in notes if kind.endswith(("missing", "file"))}
+    return tuple(sorted(filter(_is_data, in_vain)))
+
+
+def _is_data(name: str) -> bool:
+    """By its format, or by its folder among the cell's files."""
+    folders = () if Path(name).is_absolute() else Path(name).parents
+    return any(DATA.search(str(path)) for path in (name, *folders))
 
 
 def splits(notes: bytes) -> tuple[Split, ...]:

@@ -128,7 +128,7 @@ class Worker:
             (kind, self._portable(name, out))
             for kind, name in cell_result.denials(self._reported(_NOTES) or b"")
         ]
-        denied = [(kind, name) for kind, name in notes if not kind.startswith("sought")]
+        denied = [(kind, name) for kind, name in notes if kind in ("file", "missing", "address")]
         sought = [Sought(k.removeprefix("sought "), n) for k, n in notes if k.startswith("sought")]
         if running.broker and running.broker.programs:
             granted = (*self._warm.readable, *programs, str(scratch.root), str(out))
@@ -166,6 +166,7 @@ class Worker:
             tuple(sought),
             unchanged_since,
             cell_result.splits(self._reported(calling.FOLDS) or b""),
+            cell_result.missing_data(notes),
         )
 
     def _launch(self, program: Call | Execute | Fit, out: Path, bounds: Bounds) -> Launch:

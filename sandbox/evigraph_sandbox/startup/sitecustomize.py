@@ -18,9 +18,9 @@ from types import FrameType, SimpleNamespace
 from typing import Any
 
 VARIABLE = "EVIGRAPH_WATCH"
-NO_ROOM = "no room"
+NO_ROOM, MADE, READ = "no room", "made", "read"
 
-_DATA = re.compile(
+DATA = re.compile(
     r"(\.(csv|tsv|parquet|feather|arrow|npy|npz|jsonl|xlsx?|h5|hdf5|arff|data|mat|sqlite|nc)"
     r"(\.(gz|bz2|xz|zip|zst))?|(^|/)data(sets?)?/?)$",
     re.IGNORECASE,
@@ -71,13 +71,28 @@ def watch() -> None:
             if in_vain and by_code:
                 note(f"sought {kind}", os.path.abspath(path))
 
+    def used(kind: str, path: Any) -> None:
+        with contextlib.suppress(OSError, TypeError, ValueError):
+            name = os.path.abspath(os.fsdecode(path))
+            if kind == MADE:
+                is_news = any(name in noted.get(x, ()) for x in ("missing", "sought missing"))
+            else:
+                is_source = name.endswith((".py", ".pyc")) or "/site-packages/" in name
+                is_news = name.startswith(code) and not is_source and access(name, os.R_OK)
+            if is_news:
+                note(kind, name)
+
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _READS and isinstance(arguments[0], (str, bytes, os.PathLike)):
-            if event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT):
-                return
+        if event in ("os.mkdir", "os.rename"):
+            used(MADE, arguments[event == "os.rename"])
+        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT):
+            used(MADE, arguments[0])
+        elif event in _READS and isinstance(arguments[0], (str, bytes, os.PathLike)):
             path = os.fsdecode(arguments[0])
+            if event == "open":
+                used(READ, path)
             by_code = _is_called_from(code, sys._getframe().f_back)
-            if by_code or _DATA.search(path):
+            if by_code or DATA.search(path):
                 check(path, True, by_code)
         elif event == "socket.getaddrinfo" and terms["offline"] and all(arguments[:2]):
             note("address", f"{os.fsdecode(arguments[0])}:{arguments[1]}")
@@ -88,7 +103,7 @@ def watch() -> None:
             return stat(path, *args, **options)
         except FileNotFoundError:
             if options.get("dir_fd") is None:
-                is_data = bool(_DATA.search(name := os.fsdecode(path)))
+                is_data = bool(DATA.search(name := os.fsdecode(path)))
                 if (by_code := _is_called_from(code, sys._getframe().f_back)) or is_data:
                     check(name, is_data, by_code)
             raise

@@ -32,6 +32,7 @@ class Result(msgspec.Struct, frozen=True):
     unchanged_since: int = 0
     files: KeptFiles | None = None
     splits: tuple[Split, ...] = ()
+    missing_data: tuple[str, ...] = ()
 
 
 @functools.cache

@@ -284,6 +284,7 @@ class _Execution:
             record.sought,
             record.unchanged_since,
             splits=record.splits,
+            missing_data=record.missing_data,
         )
 
     def _whole(self, result: Result) -> bool:
@@ -313,4 +314,5 @@ class _Execution:
             usd=usd,
             node=node,
             splits=tuple(Split(*split) for split in result.splits),
+            missing_data=result.missing_data,
         )
