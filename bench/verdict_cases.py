@@ -121,7 +121,7 @@ def collapses(rng, shape):
 
 
 def graded(gap: float, seed_sd: float, seeds: int = 3) -> Draw:
-    """Right or wrong on questions of unequal difficulty, by models that differ from seed to seed."""
+    """Right or wrong on questions of unequal difficulty, by models that vary with the seed."""
 
     def draw(rng, shape):
         chances = rng.uniform(0.3, 0.8, (shape[2], 1)) + np.reshape([gap, 0], (2, 1, 1, 1))

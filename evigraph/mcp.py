@@ -80,6 +80,7 @@ def run(
 def resume(
     run: Folder,
     feedback: Annotated[str | None, Field(description="Reopens a finished run.")] = None,
+    seeds: Annotated[int | None, Field(description="Seeds in all for the open verdicts.")] = None,
     model: str | None = None,
     budget: Budget = None,
     wait_seconds: Wait = _WAIT,
@@ -89,6 +90,7 @@ def resume(
         evigraph.resume,
         run,
         feedback=feedback,
+        seeds=seeds,
         model=model,
         budget=budget,
         unsandboxed=_unsandboxed or None,

@@ -32,6 +32,8 @@ def decide(state: State) -> Step:
         return c.TriageRequested(unread[0])
     if research.graph is None:
         return _initialise(state)
+    if research.seeds_wanted:
+        return c.LookRequested(research.seeds_wanted)
     if research.inspection is None:
         return c.InspectionRequested()
     match research.inspection.status:

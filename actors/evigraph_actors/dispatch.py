@@ -15,6 +15,7 @@ HANDLERS: dict[type[c.Request], tuple[str, str]] = {
     c.PilotsRequested: ("experimenter", "roles.experimenter:pilot"),
     c.SelectionRequested: ("filter", "roles.filter:select"),
     c.EvaluationRequested: ("experimenter", "roles.experimenter:evaluate"),
+    c.LookRequested: ("experimenter", "roles.experimenter:look_again"),
     c.GraphRequested: ("builder", "roles.builder:build"),
     c.InspectionRequested: ("inspector", "roles.inspector:inspect"),
     c.PlanRequested: ("planner", "roles.planner:plan"),

@@ -147,6 +147,9 @@ class Results:
         for name, values in self.metrics.items():
             columns[name] = np.ma.masked_invalid(values).tolist()
         columns |= {name: list(texts) for name, texts in self.texts.items()}
+        if self.tuning:
+            is_best = np.isin(np.arange(len(self)), self.chosen_rows(()))
+            columns.setdefault("chosen", is_best.tolist())
         if self.failed.any():
             columns.setdefault(FAILED, self.failed.tolist())
         return columns

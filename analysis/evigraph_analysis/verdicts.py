@@ -20,7 +20,7 @@ from evigraph_events.values import Condition
 
 ALPHA = 0.05
 """The most that the chance of a false `supported` may be, and that of a false `unsupported`."""
-HOPELESS = 12
+HOPELESS = 10
 """Past half of the seeds, a verdict that would need this many times all of them gets no more."""
 
 

@@ -10,7 +10,14 @@ from evigraph_events.effects import Effect, Outcome
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Inspection, Issue, RepairGroup
 from evigraph_events.graph.nodes import Gap, Hypothesis, Node, Problem
-from evigraph_events.research import Direction, Execution, Literature, PilotResult, ReviewIssue
+from evigraph_events.research import (
+    Direction,
+    Execution,
+    Literature,
+    Look,
+    PilotResult,
+    ReviewIssue,
+)
 from evigraph_events.study import Design, Source, Study
 from evigraph_events.task import Settings, Task
 from evigraph_events.values import Blob, Tagged, Value
@@ -47,6 +54,12 @@ class FeedbackGiven(Tagged, frozen=True):
     text: str
 
 
+class SeedsRaised(Tagged, frozen=True):
+    """The open verdicts are to have this many seeds in all."""
+
+    seeds: int
+
+
 class RunPaused(Tagged, frozen=True):
     """The run stopped for a cause outside the research, and `resume` takes it up there."""
 
@@ -60,7 +73,7 @@ class FilesDerived(Tagged, frozen=True):
     files: dict[Annotated[str, msgspec.Meta(pattern=r"^(\w[\w-]*/)?\w[\w.-]*$")], Blob]
 
 
-Input = RunStarted | RunResumed | FeedbackGiven | RunPaused | FilesDerived
+Input = RunStarted | RunResumed | FeedbackGiven | SeedsRaised | RunPaused | FilesDerived
 
 
 # What `decide` asks of the roles. A request's inputs are the research as the log has it there.
@@ -88,6 +101,10 @@ class SelectionRequested(Tagged, frozen=True):
 
 class EvaluationRequested(Tagged, frozen=True):
     pass
+
+
+class LookRequested(Tagged, frozen=True):
+    seeds: int
 
 
 class GraphRequested(Tagged, frozen=True):
@@ -158,6 +175,7 @@ Request = (
     | PilotsRequested
     | SelectionRequested
     | EvaluationRequested
+    | LookRequested
     | GraphRequested
     | InspectionRequested
     | PlanRequested
@@ -218,6 +236,11 @@ class StudyExecuted(Tagged, frozen=True):
 
 
 class GraphBuilt(Tagged, frozen=True):
+    graph: Graph
+
+
+class LookTaken(Tagged, frozen=True):
+    look: Look
     graph: Graph
 
 
@@ -301,6 +324,7 @@ Answer = (
     | EvidenceFoundInsufficient
     | StudyExecuted
     | GraphBuilt
+    | LookTaken
     | GraphInspected
     | RepairPlanned
     | NodeRepaired

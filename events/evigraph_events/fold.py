@@ -67,6 +67,9 @@ def _file_input(state: State, event: Event) -> None:
         case c.FeedbackGiven(text):
             state.research.feedback.append(text)
             _reopen(state)
+        case c.SeedsRaised(seeds):
+            state.research.seeds_wanted = seeds
+            _reopen(state)
         case c.RunPaused(status, reason):
             state.status, state.reason = status, reason
         case c.FilesDerived(files):
@@ -170,6 +173,12 @@ def _file_answer(state: State, event: Event) -> None:
             research.executions[execution.id] = execution
         case c.GraphBuilt(graph):
             research.graph = graph
+        case c.LookTaken(look, graph):
+            research.looks.append(look)
+            research.graph, research.inspection, research.seeds_wanted = graph, None, None
+            research.manuscript = Manuscript(wording=research.manuscript.wording)
+            if research.trajectory:
+                research.trajectory.claims = None
         case c.GraphInspected(inspection, opinions):
             research.opinions.update(opinions)
             if repair := research.repair:

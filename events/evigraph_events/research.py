@@ -1,8 +1,9 @@
 """What the roles hand to each other on the way to the graph and the paper."""
 
+from collections.abc import Iterator
 from typing import Literal
 
-from evigraph_events.judgement import Judgement
+from evigraph_events.judgement import Judgement, Verdict
 from evigraph_events.study import Study
 from evigraph_events.task import Reference
 from evigraph_events.values import Blob, Condition, Value
@@ -48,6 +49,28 @@ class Execution(Value, frozen=True):
     violations: tuple[str, ...] = ()
     """Why its results are not evidence. Empty for a valid execution."""
     environments: tuple[Blob, ...] = ()
+    counts: tuple[int, ...] = ()
+    """How many of the seeds each condition ran, where not all ran them all."""
+    extends: str = ""
+    """The execution whose cells it holds too."""
+
+    @property
+    def seed_counts(self) -> tuple[int, ...]:
+        return self.counts or (len(self.seeds),) * len(self.conditions)
+
+    def grids(self) -> Iterator[tuple[tuple[Condition, ...], tuple[int, ...]]]:
+        """Its cells, as conditions that each ran all of some seeds."""
+        counted = list(zip(self.conditions, self.seed_counts, strict=True))
+        for count in sorted(set(self.seed_counts)):
+            yield tuple(condition for condition, own in counted if own == count), self.seeds[:count]
+
+
+class Look(Value, frozen=True):
+    """A look at the open verdicts that the user asked for after seeing them."""
+
+    seeds: int
+    before: dict[str, Verdict]
+    """By hypothesis."""
 
 
 Criterion = Literal[

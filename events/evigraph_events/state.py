@@ -18,7 +18,7 @@ from evigraph_events.effects import CellFinished, CellsRequested, Effect, Outcom
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Checkpoint, Inspection, Issue, RepairGroup
 from evigraph_events.graph.nodes import Experiment, Finding, Hypothesis, Node
-from evigraph_events.research import Direction, Execution, ReviewIssue
+from evigraph_events.research import Direction, Execution, Look, ReviewIssue
 from evigraph_events.study import SharedInput
 from evigraph_events.task import Settings, Task
 from evigraph_events.values import Blob, Value, content_hash
@@ -103,6 +103,9 @@ class Research(msgspec.Struct):
     papers: list[Blob] = []
     """The draft of each released paper, the current one last."""
     blocked: str | None = None
+    seeds_wanted: int | None = None
+    """The user has asked for a further look, which has yet to be taken."""
+    looks: list[Look] = []
 
     @property
     def screening(self) -> Screening:

@@ -71,9 +71,7 @@ def print_summary(summary: "Summary") -> None:
     for h in summary.hypotheses:
         mark = " (exploratory)" if h.exploratory else ""
         typer.echo(f"{plain(h.id)}  {_word(h.verdict or 'no verdict')}{mark}")
-        typer.echo(paragraph(h.statement, "    "))
-        if h.claim:
-            typer.echo(typer.style(paragraph(h.claim, "    "), dim=True))
+        typer.echo(paragraph(h.claim or h.statement, "    "))
     if summary.hypotheses:
         typer.echo()
     typer.echo(f"{_word(summary.status)}{': ' if summary.reason else ''}{plain(summary.reason)}")

@@ -88,6 +88,10 @@ def resume(
     feedback: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Reopen a finished run with this.")
     ] = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=2, help="Bring the open verdicts up to N seeds in all."),
+    ] = None,
     model: options.Model = None,
     budget: options.Budget = None,
     ray: Annotated[
@@ -104,12 +108,14 @@ def resume(
     \b
     evigraph resume
     evigraph resume runs/mine --budget usd=10
+    evigraph resume runs/mine --seeds 40
     evigraph resume runs/mine --feedback "Lead with the negative result."
     """
     drive_to_end = partial(
         evigraph.resume,
         options.folder_of(run),
         feedback=feedback,
+        seeds=seeds,
         model=model,
         budget=options.limits_of(budget),
         ray=ray,

@@ -98,10 +98,11 @@ def _cells(execution: Execution, rows: list[Row], blobs: Blobs) -> Iterator[Cell
     for row in rows if execution.failures else ():
         if row["failed"]:
             failed[*(row[factor] for factor in study.design.factors), row["seed"]].append(row)
-    request = CellsRequested("", "full", study, execution.conditions, execution.seeds)
-    for index, program in enumerate(_programs(request, blobs)):
-        condition, seed = request.cell(index)
-        yield Cell(condition, seed, program, failed.get((*condition.values(), seed), []))
+    for grid in execution.grids():
+        request = CellsRequested("", "full", study, *grid)
+        for index, program in enumerate(_programs(request, blobs)):
+            condition, seed = request.cell(index)
+            yield Cell(condition, seed, program, failed.get((*condition.values(), seed), []))
 
 
 def _programs(request: CellsRequested, blobs: Blobs) -> Iterator[dict[str, object]]:

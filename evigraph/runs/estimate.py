@@ -76,7 +76,7 @@ def _cells(task: Task, settings: Settings) -> tuple[int | None, int | None]:
     if isinstance(task.source, Supplied):
         return 0, 0
     if task.adaptation:
-        return (1 + _rounds(task, settings)) * seeds, 2 * seeds
+        return (1 + _rounds(task, settings)) * len(design.first_seeds), 2 * seeds
     if task.source is None or not design.factors:
         return None, None
     full = len(design.conditions()) * seeds

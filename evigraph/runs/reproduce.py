@@ -18,7 +18,7 @@ from evigraph_analysis.verdicts import judge
 from evigraph_events.effects import CellFinished, CellsRequested, Environment
 from evigraph_events.errors import InputError
 from evigraph_events.graph.nodes import Finding
-from evigraph_events.research import Execution
+from evigraph_events.research import Execution, FailedCell
 from evigraph_events.study import Design, Supplied
 from evigraph_events.values import Blob, Level
 
@@ -57,15 +57,20 @@ def reproduce(folder: Folder, *, ray: str = "local", trust: bool = False) -> Rep
     values, verdicts, environment = list[Change](), list[Change](), list[Change]()
     with open_host(ray) as host:
         for execution in executions:
-            request = CellsRequested(
-                "reproduce", "full", execution.study, execution.conditions, execution.seeds
-            )
-            finished = _execute(host, run, request)
-            results, failures = collect(request, finished)
-            cells += len(finished)
-            values += _values(Results.decode(run.blobs.get(execution.results)), results, execution)
-            verdicts += _verdicts(run, execution, results)
-            environment += _environment(run, execution, {cell.environment for cell in finished})
+            rows, used, failures = [], set[Blob](), list[FailedCell]()
+            for grid in execution.grids():
+                request = CellsRequested("reproduce", "full", execution.study, *grid)
+                finished = _execute(host, run, request)
+                part, failed = collect(request, finished)
+                cells += len(finished)
+                rows += part.as_rows()
+                failures += failed
+                used |= {cell.environment for cell in finished}
+            recorded = Results.decode(run.blobs.get(execution.results))
+            results = Results.from_rows(execution.study.design, rows)
+            values += _values(recorded, results, execution)
+            verdicts += _verdicts(run, execution, recorded, results)
+            environment += _environment(run, execution, used)
             errors += [f.error for f in failures if f not in execution.failures]
     errors = list(dict.fromkeys(errors))
     return Reproduction(not values and not verdicts, cells, values, verdicts, environment, errors)
@@ -118,13 +123,15 @@ def _values(recorded: Results, reproduced: Results, execution: Execution) -> Ite
             yield Change(what, a, b)
 
 
-def _verdicts(run: Run, execution: Execution, results: Results) -> Iterator[Change]:
+def _verdicts(run: Run, execution: Execution, *both: Results) -> Iterator[Change]:
+    """Both are judged now, so that another release's statistics are not taken for a change."""
     design = execution.study.design
     for finding in run.state.research.staged(0).of(Finding):
         if finding.execution == execution.id:
-            verdict = judge(parse_prediction(finding.prediction, design), results, design).verdict
-            if verdict != finding.judgement.verdict:
-                yield Change(finding.hypothesis, finding.judgement.verdict, verdict)
+            prediction = parse_prediction(finding.prediction, design)
+            old, new = (judge(prediction, results, design).verdict for results in both)
+            if old != new:
+                yield Change(finding.hypothesis, old, new)
 
 
 def _environment(run: Run, execution: Execution, now: set[Blob]) -> Iterator[Change]:

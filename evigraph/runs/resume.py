@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,10 +17,12 @@ from evigraph.runs.settings import Limits, changed, check_settings, resumption
 from evigraph.runs.trust import check_trusted, inherited, remember_settings
 from evigraph.snapshots.snapshot import Folder, events_of
 from evigraph_actors.effects.secrets import check_no_secret
-from evigraph_events.catalogue import Body, FeedbackGiven, RunStarted
+from evigraph_events.blobs import Blobs
+from evigraph_events.catalogue import Body, FeedbackGiven, RunResumed, RunStarted, SeedsRaised
 from evigraph_events.errors import InputError
 from evigraph_events.journal import Journal
 from evigraph_events.state import State
+from evigraph_events.study import Supplied, Table
 from evigraph_events.task import Settings
 
 _logger = logging.getLogger("evigraph")
@@ -29,6 +32,7 @@ def resume(
     folder: Folder,
     *,
     feedback: str | None = None,
+    seeds: int | None = None,
     model: str | None = None,
     budget: Limits | None = None,
     ray: str | None = None,
@@ -40,7 +44,8 @@ def resume(
 ) -> Run:
     """Go on with the run's recorded inputs and settings. Nothing recorded is paid for again.
 
-    `feedback` reopens a finished run, and redoes only what it touches.
+    `feedback` reopens a finished run, and redoes only what it touches. `seeds` brings its open
+    verdicts up to that many, as a further look that the paper discloses.
     """
     journal = Journal(Path(folder))
     try:
@@ -54,7 +59,11 @@ def resume(
             unsandboxed=unsandboxed,
             cache=cache,
         )
-        if batch := _reopening(state, settings, feedback):
+        batch = _reopening(state, settings, feedback)
+        if seeds is not None:
+            _check_further_look(state, seeds, journal.blobs)
+            batch = [*(batch or [_resumed(state, settings)]), SeedsRaised(seeds)]
+        if batch:
             if not trust:
                 check_trusted(folder, inherited(state.settings, model, ray, unsandboxed))
             check_settings(state.research.task, settings)
@@ -73,9 +82,34 @@ def resume(
     return drive_to_end(journal, listener)
 
 
+def _resumed(state: State, settings: Settings) -> RunResumed:
+    return replace(resumption(state, settings), version=__version__)
+
+
+def _check_further_look(state: State, seeds: int, blobs: Blobs) -> None:
+    from evigraph.tasks.design import MOST_CELLS
+    from evigraph_actors.steps.further_look import further_cells
+
+    research, source = state.research, state.research.task.source
+    if state.status != "ready":
+        raise InputError("more seeds are for a run that is ready; resume this one first")
+    if isinstance(source, Supplied):
+        raise InputError("these results were supplied, so add the rows and start a new run")
+    if isinstance(source, Table) and source.time:
+        raise InputError("with `time`, the seeds set the splits; start a new run with more of them")
+    wanted = [each for _, cells in further_cells(research, blobs, seeds) for each in cells]
+    if (most := max((len(conditions) * seeds for conditions, _ in wanted), default=0)) > MOST_CELLS:
+        raise InputError(f"{seeds:,} seeds make {most:,} cells; the limit is {MOST_CELLS:,}")
+    if wanted:
+        return
+    if any(further_cells(research, blobs, sys.maxsize)):
+        raise InputError(f"the open verdicts have {seeds:,} seeds already; give the new total")
+    raise InputError("no verdict is open, so more seeds have nothing to settle")
+
+
 def _reopening(state: State, settings: Settings, feedback: str | None) -> list[Body]:
     """Nothing, for a run that has ended and has nothing new to go on with."""
-    event = replace(resumption(state, settings), version=__version__)
+    event = _resumed(state, settings)
     if feedback is None:
         if state.status == "ready":
             return [event] if event.retry_timeouts else []

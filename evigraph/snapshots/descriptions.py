@@ -12,6 +12,7 @@ _PHASES: dict[type, str] = {
     c.PilotsRequested: "Running pilots",
     c.SelectionRequested: "Selecting",
     c.EvaluationRequested: "Running at full scale",
+    c.LookRequested: "Running more seeds",
     c.GraphRequested: "Building the graph",
     c.InspectionRequested: "Inspecting the graph",
     c.PlanRequested: "Planning a repair",
@@ -97,6 +98,8 @@ def describe(body: c.Body) -> str:
             return f"{status}: {_first_line(reason)}"
         case c.FeedbackGiven(text) | c.RoleBlocked(text):
             return _first_line(text)
+        case c.SeedsRaised(seeds):
+            return f"{seeds} seeds for the open verdicts"
         case c.NodeRepaired(node):
             return node.id
         case c.FilesDerived(files):

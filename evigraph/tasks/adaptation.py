@@ -17,7 +17,7 @@ from evigraph_events.study import Code, Command, Source
 from evigraph_events.values import Blob
 
 _OWN = ("paper", "rounds", "observations", "probe", "protect")
-_FOREIGN = ("factors", "conditions", "hypotheses", "candidates", "data", "results")
+_FOREIGN = ("factors", "conditions", "hypotheses", "candidates", "data", "results", "tune")
 _LARGEST = 20 * MEGABYTE
 
 

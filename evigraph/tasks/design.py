@@ -4,13 +4,27 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from evigraph.tasks.keys import TaskKeys
+from msgspec.structs import replace
+
+from evigraph.tasks.keys import SeedRangeKeys, TaskKeys
 from evigraph.tasks.spellings import keep_spellings
 from evigraph.tasks.yaml_document import YamlDocument
 from evigraph_analysis.expressions.expression import parse_prediction
+from evigraph_analysis.levels import Levels
 from evigraph_analysis.validity.declarations import declaration_faults
+from evigraph_analysis.validity.named_levels import level_faults
 from evigraph_events.messages import listing, suggestion
-from evigraph_events.study import DEFAULT_SEEDS, Curve, Design, Metric, Summary
+from evigraph_events.study import (
+    DEFAULT_SEEDS,
+    Curve,
+    Design,
+    Grid,
+    Metric,
+    Resplit,
+    Summary,
+    Tuning,
+    planned_looks,
+)
 from evigraph_events.task import Stated
 from evigraph_events.values import Condition, Level
 
@@ -24,10 +38,14 @@ def stated_design(keys: TaskKeys, document: YamlDocument) -> Design:
     factors = {name: tuple(levels) for name, levels in keys.factors.items()}
     if keys.conditions:
         factors = {"condition": tuple(keys.conditions)} | factors
-    seeds = tuple(keys.seeds or ())
+    looks: tuple[int, ...] = ()
+    if isinstance(keys.seeds, SeedRangeKeys):
+        seeds, looks = tuple(range(keys.seeds.max)), planned_looks(keys.seeds.min, keys.seeds.max)
+    else:
+        seeds = tuple(keys.seeds or ())
     if not seeds and (keys.code or keys.command):
         # Where something else is replicated, more seeds would only multiply the cost.
-        seeds = DEFAULT_SEEDS if keys.unit == "seed" else (0,)
+        seeds = DEFAULT_SEEDS if keys.unit == "seed" and not keys.deterministic else (0,)
     design = Design(
         factors=factors,
         metrics={name: Metric(**metric.model_dump()) for name, metric in keys.metrics.items()},
@@ -35,13 +53,15 @@ def stated_design(keys: TaskKeys, document: YamlDocument) -> Design:
         settings=_inherited(keys, document),
         unit=keys.unit,
         paired=keys.paired,
-        test_fraction=keys.test_fraction,
+        test_fraction=None if isinstance(keys.test_fraction, dict) else keys.test_fraction,
         ties_expected=keys.ties == "expected",
         on_failure=keys.on_failure,
         summaries={name: Summary(**x.model_dump()) for name, x in keys.summaries.items()},
         labels={name: description or "" for name, description in keys.labels.items()},
         curves={name: Curve(**curve.model_dump()) for name, curve in keys.curves.items()},
         spellings=spellings,
+        deterministic=keys.deterministic,
+        looks=looks,
     )
     _check_names(keys, document)
     for name, problem in declaration_faults(design):
@@ -104,6 +124,35 @@ def _check_grid(design: Design, document: YamlDocument) -> None:
         raise document.error(
             f"the grid has {cells:,} cells; the limit is {MOST_CELLS:,}", "factors"
         )
+
+
+def with_named_levels(design: Design, keys: TaskKeys, document: YamlDocument) -> Design:
+    """With `tune` and each level's `test_fraction`, once a file of results has given its levels."""
+
+    def level(factor: str, written: Level) -> Level:
+        levels = design.factors.get(factor, ())
+        return written if (at := Levels(levels).index(written)) is None else levels[at]
+
+    resplits, tuning = [], None
+    for factor, fractions in (
+        keys.test_fraction.items() if isinstance(keys.test_fraction, dict) else ()
+    ):
+        resplits += [Resplit({factor: level(factor, x)}, share) for x, share in fractions.items()]
+    if tune := keys.tune:
+        grids = (
+            Grid(
+                {factor: level(factor, own)},
+                {name: tuple(level(name, x) for x in levels) for name, levels in searched.items()},
+            )
+            for factor, each in tune.grids.items()
+            for own, searched in each.items()
+        )
+        metric = design.metrics.get(tune.by, Metric("report"))
+        tuning = Tuning(tuple(dict.fromkeys(tune.over)), tune.by, metric.direction, tuple(grids))
+    design = replace(design, resplits=tuple(resplits), tuning=tuning)
+    for key, problem in level_faults(design):
+        raise document.error(problem, key)
+    return design
 
 
 def check_scores(design: Design, document: YamlDocument) -> None:

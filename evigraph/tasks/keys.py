@@ -10,9 +10,11 @@ from pydantic import (
     BeforeValidator,
     ByteSize,
     ConfigDict,
+    Discriminator,
     Field,
     PlainValidator,
     StringConstraints,
+    Tag,
     model_validator,
 )
 
@@ -20,6 +22,8 @@ from evigraph_events.study import AcrossSeeds, Goodness
 from evigraph_events.values import Level
 
 MOST_SEEDS = 100_000
+SHAPES = ("[plain]", "[mapping]")
+"""The two ways to write some keys. pydantic puts these among the keys of an error."""
 
 
 def _level(value: object) -> Level:
@@ -58,7 +62,9 @@ def _seed_range(value: object) -> object:
     if isinstance(value, list):
         return value
     if isinstance(value, bool) or not re.fullmatch(r"\d{1,9}", str(value)):
-        raise ValueError("must be a count such as 5, or a list such as [0, 1, 2]")
+        raise ValueError(
+            "must be a count such as 5, a list such as [0, 1, 2], or {min: 5, max: 40}"
+        )
     if not 1 <= (count := int(str(value))) <= MOST_SEEDS:
         raise ValueError(f"a count must be from 1 to {MOST_SEEDS:,}; for one seed write [{count}]")
     return list(range(count))
@@ -150,6 +156,8 @@ class MetricKeys(Keys):
     description: str = ""
     unit: Unit = ""
     """Such as ms. It is shown in tables, axes and sentences."""
+    deterministic: bool = False
+    """It has no noise, as a count of parameters has none, so it is judged as it is."""
 
 
 class SummaryKeys(Keys):
@@ -182,6 +190,32 @@ class HypothesisKeys(Keys):
     statement: Text
     prediction: Text | None = None
     """An expression that is true if the statement is. Without it, a model writes one."""
+
+
+class SeedRangeKeys(Keys):
+    min: Annotated[Positive, Field(ge=2)]
+    """How many seeds every condition runs."""
+    max: Annotated[Positive, Field(le=MOST_SEEDS)]
+    """How many the conditions of an open verdict may reach."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min > self.max:
+            raise ValueError("`min` must not be above `max`")
+        return self
+
+
+class TuneKeys(Keys):
+    over: Annotated[
+        list[Text],
+        Field(min_length=1),
+        BeforeValidator(_as_list, json_schema_input_type=list[str] | str),
+    ]
+    """Factors whose level is chosen, for each seed and each level of the others."""
+    by: Text
+    """The metric that chooses, measured on validation data."""
+    grids: dict[str, dict[Scalar, dict[str, Levels]]] = {}
+    """What a level searches, if not all: {method: {knn: {k: [1, 5]}, tree: {depth: [2, 8]}}}."""
 
 
 class PilotKeys(Keys):
@@ -234,6 +268,20 @@ class RoundKeys(Keys):
     """The round that the patch applies to. 0 is the baseline."""
 
 
+def _is_mapping(value: object) -> str:
+    return SHAPES[isinstance(value, dict | BaseModel)]
+
+
+Fraction = Annotated[float, Field(gt=0, lt=1)]
+SeedsEntry = Annotated[
+    Annotated[Seeds, Tag(SHAPES[0])] | Annotated[SeedRangeKeys, Tag(SHAPES[1])],
+    Discriminator(_is_mapping),
+]
+FractionEntry = Annotated[
+    Annotated[Fraction, Tag(SHAPES[0])]
+    | Annotated[dict[str, dict[Scalar, Fraction]], Tag(SHAPES[1])],
+    Discriminator(_is_mapping),
+]
 MetricEntry = Annotated[MetricKeys, _short_for("direction", Direction, MetricKeys)]
 CurveEntry = Annotated[CurveKeys, _short_for("x", str, CurveKeys)]
 HypothesisEntry = Annotated[HypothesisKeys, _short_for("statement", str, HypothesisKeys)]
@@ -251,8 +299,12 @@ class TaskKeys(Keys):
     """What is varied. Every combination of levels runs."""
     conditions: dict[str, dict[str, Scalar] | None] = {}
     """Named settings, each inheriting from the first. Their factor is `condition`."""
-    seeds: Seeds | None = None
-    """A count (5 is 0 to 4) or a list."""
+    seeds: SeedsEntry | None = None
+    """A count (5 is 0 to 4), a list, or {min: 5, max: 40} to add more where a verdict is open."""
+    tune: TuneKeys | None = None
+    """Factors that are hyperparameters."""
+    deterministic: bool = False
+    """The cells have no noise, so their values are judged as they are."""
     metrics: dict[str, MetricEntry] = {}
     """What each cell measures."""
     summaries: dict[str, SummaryKeys] = {}
@@ -290,8 +342,8 @@ class TaskKeys(Keys):
     """What is replicated, when it is not the seed."""
     paired: bool = True
     """Whether replicates pair across conditions."""
-    test_fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
-    """The share of rows held out, when seeds re-split one data set."""
+    test_fraction: FractionEntry | None = None
+    """The share of rows held out, when seeds re-split one data set: {dataset: {iris: 0.25}}."""
     group: Text | None = None
     """A column of `data` whose groups stay on one side of a split."""
     time: Text | None = None

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from evigraph.tasks.adaptation import check_verb, stated_adaptation
 from evigraph.tasks.code import check_run, pack_code
 from evigraph.tasks.command import check_command, check_metrics_file, pack_command
-from evigraph.tasks.design import check_scores, stated_design, stated_hypotheses
+from evigraph.tasks.design import check_scores, stated_design, stated_hypotheses, with_named_levels
 from evigraph.tasks.files import MEGABYTE, read_text
 from evigraph.tasks.folders import repository_files
 from evigraph.tasks.keys import TaskKeys
@@ -71,6 +71,7 @@ def load_task(
     root = _working_folder(keys, document)
     design = replace(stated_design(keys, document), descriptions=descriptions)
     design, origin = _source(keys, design, document, root, packer)
+    design = with_named_levels(design, keys, document)
     check_scores(design, document)
     hypotheses, candidates = stated_hypotheses(keys, design, document)
     task = Task(

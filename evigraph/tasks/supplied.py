@@ -1,5 +1,6 @@
 """A task's `results`, as the source of a study."""
 
+import dataclasses
 import io
 import re
 import zipfile
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evigraph.tasks.design import with_named_levels
 from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.result_files import result_files
@@ -37,6 +39,7 @@ def load_supplied(
     predictions = [entry.prediction or "" for entry in keys.hypotheses]
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", " ".join(predictions))
     mentioned = dict.fromkeys(map("".join, _FACTOR.findall(unquoted)))
+    mentioned |= dict.fromkeys(keys.tune.over if keys.tune else ())
     with document.at("results"):
         path = located(document.folder, keys.results)
         design, results, left_out = read_results(
@@ -45,6 +48,8 @@ def load_supplied(
         if design.paired:
             _check_pairs(path, design, results)
         original = _archive(path, packer) if path.is_dir() else packer.file(path)
+    design = with_named_levels(design, keys, document)
+    results = dataclasses.replace(results, tuning=design.tuning)
     estimates = Estimates(results)
     for index, prediction in enumerate(predictions):
         with document.at("hypotheses", index, "prediction"):

@@ -5,7 +5,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from evigraph.tasks.keys import TaskKeys
+from evigraph.tasks.keys import SHAPES, SeedRangeKeys, TaskKeys
 from evigraph.tasks.yaml_document import YamlDocument
 from evigraph_events.errors import InputError
 from evigraph_events.messages import listing, suggestion
@@ -27,6 +27,7 @@ _APPLIES_TO = {
     "methods": ("results", "code", "command"),
     "metrics_file": ("command",),
     "repository": ("code", "command"),
+    **dict.fromkeys(("tune", "deterministic"), (*_PROGRAMS, "results")),
     "factors": (*_PROGRAMS, "results"),
     "unit": (*_PROGRAMS, "results"),
     "paired": (*_PROGRAMS, "results"),
@@ -58,7 +59,7 @@ def validated(model: type[M], document: YamlDocument) -> M:
 
 
 def _explained(fault: ErrorDetails, model: type[BaseModel], document: YamlDocument) -> InputError:
-    key = fault["loc"]
+    key = tuple(part for part in fault["loc"] if part not in SHAPES)
     names = [part for part in key if isinstance(part, str) and part != "[key]"]
     if fault["type"] == "extra_forbidden":
         known = _keys_under(model, names[0] if len(key) > 1 else None)
@@ -105,7 +106,18 @@ def check_together(keys: TaskKeys, document: YamlDocument) -> None:
 def _clashes(keys: TaskKeys) -> dict[str, str]:
     timings = [name for name, metric in keys.metrics.items() if metric.timing]
     piloted = "pilot" in keys.model_fields_set
+    grows = isinstance(keys.seeds, SeedRangeKeys)
     rules = [
+        (
+            grows and (keys.results or keys.time or keys.deterministic),
+            "seeds",
+            "no seeds can be added with `results`, `time` or `deterministic`; give a count",
+        ),
+        (
+            keys.data and isinstance(keys.test_fraction, dict),
+            "test_fraction",
+            "every condition splits the same table, so `test_fraction` is one number",
+        ),
         (
             keys.data and not keys.target,
             "data",

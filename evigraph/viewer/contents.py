@@ -84,7 +84,7 @@ def contents(run: Snapshot) -> object:
         list(_pilots(research)),
         _paper(run) if run.status == "ready" else None,
         history.timeline(),
-        list(grids(research, history.batches.values(), texts)),
+        list(grids(research, history, texts)),
         [_call(exchange, texts) for exchange in history.exchanges.values()],
         texts.held,
     )

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from evigraph.viewer.cell_code import Program, program_of
-from evigraph.viewer.history import Batch
+from evigraph.viewer.history import Batch, History
 from evigraph.viewer.texts import Texts
 from evigraph_analysis.results import Floats, Integers, Results
 from evigraph_analysis.validity.execution import collect
@@ -56,20 +56,19 @@ class Grid(msgspec.Struct, frozen=True):
     environments: list[Environment]
 
 
-def grids(research: Research, batches: Iterable[Batch], texts: Texts) -> Iterator[Grid]:
+def grids(research: Research, history: History, texts: Texts) -> Iterator[Grid]:
     """Executions first, those that the claims rest on before the others."""
-    batches = list(batches)
-    # After a redesign the ids start again, and the latest batch of each is the current one.
-    executed = {b.execution: b for b in batches if b.execution in research.executions}
-    evidence = {execution.id for execution in research.evidence}
+    evidence, shown = {execution.id for execution in research.evidence}, set[int]()
     for execution in sorted(research.executions.values(), key=lambda x: x.id not in evidence):
         role: Role = "evidence" if execution.id in evidence else "replaced"
-        yield _executed(execution, role, executed.get(execution.id), texts)
-    for batch in reversed(batches):
-        if batch.finished and executed.get(batch.execution) is not batch:
+        batches = history.executed.get(execution.id, [])
+        shown.update(batch.event for batch in batches)
+        yield _executed(execution, role, batches, texts)
+    for batch in reversed(history.batches.values()):
+        if batch.finished and batch.event not in shown:
             request, name = batch.request, f"Event {batch.event}"
             results, failures = collect(request, batch.finished)
-            yield _grid(name, _role(batch), request.study, results, failures, (), batch, texts)
+            yield _grid(name, _role(batch), request.study, results, failures, (), [batch], texts)
 
 
 def _role(batch: Batch) -> Role:
@@ -80,10 +79,10 @@ def _role(batch: Batch) -> Role:
     return "unfinished" if len(batch.finished) < batch.request.size else "trial"
 
 
-def _executed(execution: Execution, role: Role, batch: Batch | None, texts: Texts) -> Grid:
+def _executed(execution: Execution, role: Role, batches: list[Batch], texts: Texts) -> Grid:
     results = Results.decode(texts.blobs.get(execution.results))
     failures, violations = execution.failures, execution.violations
-    return _grid(execution.id, role, execution.study, results, failures, violations, batch, texts)
+    return _grid(execution.id, role, execution.study, results, failures, violations, batches, texts)
 
 
 def _grid(
@@ -93,20 +92,20 @@ def _grid(
     results: Results,
     failures: Iterable[FailedCell],
     violations: tuple[str, ...],
-    batch: Batch | None,
+    batches: list[Batch],
     texts: Texts,
 ) -> Grid:
     starts = np.unique(results.condition_numbers, return_index=True)[1]
     conditions = [tuple(results.key(row, results.factors).values()) for row in starts]
-    cells = _cells(results, conditions, failures, batch)
-    used: dict[Blob, None] = dict.fromkeys(c.environment for c in (batch.finished if batch else ()))
+    cells = _cells(results, conditions, failures, batches)
+    used: dict[Blob, None] = dict.fromkeys(c.environment for x in batches for c in x.finished)
     return Grid(
         name,
         role,
         study.assurance,
         study.design,
         list(results.factors),
-        batch.request.size if batch else len(cells.seed),
+        max([len(cells.seed), *(batch.request.size for batch in batches)]),
         violations,
         conditions,
         {m: _spread(values, results.condition_numbers) for m, values in results.metrics.items()},
@@ -120,7 +119,7 @@ def _cells(
     results: Results,
     conditions: list[tuple[Level, ...]],
     failures: Iterable[FailedCell],
-    batch: Batch | None,
+    batches: list[Batch],
 ) -> Cells:
     starts, numbers = results.cell_starts, np.cumsum(results.cell_starts, dtype=np.int64) - 1
     condition: list[int] = results.condition_numbers[starts].tolist()
@@ -130,10 +129,11 @@ def _cells(
     errors |= {place[tuple(f.condition.values()), f.seed]: f.error for f in failures}
     values = {metric: _spread(column, numbers).mean for metric, column in results.metrics.items()}
     cells = Cells(condition, seed, values, errors, [None] * len(seed), [None] * len(seed), [])
-    if batch:
+    for batch in batches:
         for event, record in batch.cells.values():
             levels, its_seed = batch.request.cell(record.index)
-            index = place[tuple(levels.values()), its_seed]
+            if (index := place.get((tuple(levels.values()), its_seed))) is None:
+                continue
             cells.event[index], cells.seconds[index] = event, round(record.seconds, 3)
             if record.cached:
                 cells.cached.append(index)

@@ -98,6 +98,8 @@ class History:
     def __init__(self, events: Iterable[Event]) -> None:
         self.exchanges: dict[str, Exchange] = {}
         self.batches: dict[str, Batch] = {}
+        self.executed: dict[str, list[Batch]] = {}
+        """After a redesign the ids start again, so these are the latest of each."""
         self._steps: list[Step] = []
         self._frames: dict[Frame, int] = {Frame(): 0}
         self._versions: dict[bytes, tuple[int, Node]] = {}
@@ -130,15 +132,18 @@ class History:
             case e.ModelAnswered():
                 self.exchanges[body.effect] = self.exchanges[body.effect]._replace(answer=body)
             case c.StudyExecuted(execution):
-                wanted = ("full", execution.study, execution.conditions)
-                for batch in reversed(self.batches.values()):
-                    if (
-                        batch.request.stage,
-                        batch.request.study,
-                        batch.request.conditions,
-                    ) == wanted:
-                        batch.execution = execution.id
-                        break
+                base = self.executed.get(execution.extends, [])
+                # Its cells ran the same code, since the execution before it was recorded.
+                own = [
+                    batch
+                    for batch in self.batches.values()
+                    if not batch.execution
+                    and (batch.request.stage, batch.request.study.source)
+                    == ("full", execution.study.source)
+                ]
+                self.executed[execution.id] = base + own
+                for batch in own:
+                    batch.execution = execution.id
 
     def _frame(self, research: Research) -> Frame:
         graph, repair, roots = research.staged(), research.repair, research.weak_roots

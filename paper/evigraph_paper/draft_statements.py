@@ -112,8 +112,8 @@ def _record(sources: Sources) -> Iterator[str]:
     for level, settings in design.settings.items():
         given = (f"{name}={design.spelled(name, value)}" for name, value in settings.items())
         yield f"{level}: {', '.join(given)}"
-    if design.test_fraction:
-        yield f"test_fraction={design.test_fraction}"
+    fractions = [design.test_fraction, *(resplit.test_fraction for resplit in design.resplits)]
+    yield from (f"test_fraction={share}" for share in dict.fromkeys(fractions) if share)
     if isinstance(source, Command):
         yield source.template
     if isinstance(source, Table):

@@ -1,5 +1,6 @@
 """Fills a passage's placeholders from the record. Nothing else puts a result into prose."""
 
+import math
 from collections.abc import Iterator
 from typing import Literal, assert_never
 
@@ -10,6 +11,7 @@ from evigraph_analysis.expressions.expression import ExpressionError
 from evigraph_paper.document import Citation, Line, Span, Trace, one_line, record
 from evigraph_paper.draft import Claimed, Count, Name, Number, Part, Passage
 from evigraph_paper.sources import Chain, Measurements, Sources
+from evigraph_paper.wording.claims import coverage, effect_of
 from evigraph_paper.wording.names import number
 
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -106,8 +108,30 @@ def _number(part: Number, passage: Passage, sources: Sources) -> Iterator[Span]:
             yield Span(f"{number(100 * value)} percentage points", trace=source)
         case "plain" | "interval":
             yield Span(number(value), trace=source)
-    if part.form == "interval" and (bounds := measured.interval(part.expression)):
-        yield from (record(" (95% interval "), interval_span(source, bounds), record(")"))
+    if part.form != "interval":
+        return
+    if claimed := _claimed_interval(part.expression, measured, sources):
+        level, span = claimed[0], interval_span(source, claimed[1], "record")
+    elif bounds := measured.interval(part.expression):
+        level, span = "95%", interval_span(source, bounds)
+    else:
+        return
+    yield from (record(f" ({level} interval "), span, record(")"))
+
+
+def _claimed_interval(
+    text: str, measured: Measurements, sources: Sources
+) -> tuple[str, tuple[float, float]] | None:
+    """An effect that a claim gives an interval for has no second one."""
+    value, read = measured.estimate(text), set(measured.parse(text).statistics)
+    for chain in sources.chains_of(measured):
+        for compared, term in chain.comparisons:
+            _, effect, low, high = effect_of(term, compared)
+            is_same = read <= set(tree.statistics(term)) and math.isclose(abs(effect), abs(value))
+            if is_same and low is not None and high is not None and len(read) > 1:
+                ends = (low, high) if math.isclose(effect, value) else (-high, -low)
+                return coverage(compared.alpha), ends
+    return None
 
 
 def _check_measured(term: tree.Term) -> None:

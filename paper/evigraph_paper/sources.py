@@ -91,14 +91,21 @@ class Measurements:
     @cached_property
     def conditions(self) -> list[Condition]:
         """Those that have a row. Supplied results may leave holes in the grid."""
-        return [c for c in self.execution.conditions if len(self.results.rows(tuple(c.items())))]
+        ran = self.untuned(self.execution.conditions)
+        return [c for c in ran if len(self.results.rows(tuple(c.items())))]
+
+    def untuned(self, conditions: Iterable[Condition]) -> list[Condition]:
+        """Without the tuned factors, whose best level stands for them all."""
+        factors = self.design.untuned
+        distinct = dict.fromkeys(tuple(c[name] for name in factors) for c in conditions)
+        return [dict(zip(factors, levels, strict=True)) for levels in distinct]
 
     @cached_property
     def levels(self) -> dict[str, list[Level]]:
         """The levels that ran, which after pilots may be fewer than the design has."""
         return {
             factor: list(dict.fromkeys(condition[factor] for condition in self.conditions))
-            for factor in self.design.factors
+            for factor in self.design.untuned
         }
 
     def label(self, condition: Condition, understood: Container[str] = ()) -> str:

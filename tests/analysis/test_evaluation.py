@@ -18,7 +18,7 @@ from tests.support.results import study
 
 FACTORS = {"method": ("a", "b", "c"), "k": (1, 2.5)}
 METRICS = {"x": Metric("maximize"), "y": Metric("minimize")}
-DESIGN = Design(FACTORS, METRICS, tuple(range(6)))
+DESIGN = Design(FACTORS, METRICS, tuple(range(6)), paired=False)
 
 
 def frame(seed, draw=lambda rng: rng.normal(3, 1)):
@@ -119,7 +119,9 @@ DRAWS = st.sampled_from(
         lambda rng: rng.choice([math.nan, math.nan, 1, 2]),
     ]
 )
-SETTINGS = st.sampled_from([{}, {"paired": False}, {"test_fraction": 0.25}])
+SETTINGS = st.sampled_from(
+    [{}, {"paired": False}, {"test_fraction": 0.25}, {"deterministic": True}, {"looks": (2, 5, 6)}]
+)
 
 
 @settings(max_examples=300)
@@ -138,7 +140,7 @@ def test_any_expression_on_any_results_gets_a_coherent_answer(text, seed, draw, 
     assert (judgement.verdict, judgement.holds) not in [("supported", False), ("unsupported", True)]
     assert math.isfinite(judgement.strength)
     assert bool(judgement.note) == (judgement.verdict == "not_assessable")
-    assert "nan" not in claim_sentence(text, judgement, design)
+    assert "nan" not in claim_sentence(text, judgement, design, results)
     reordered = Results.decode(Results.from_columns(design, table[::-1]).encode())
     assert judge(expression, reordered, design) == judgement
 

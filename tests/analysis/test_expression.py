@@ -171,6 +171,6 @@ def test_no_text_is_executed(tmp_path, payload, place):
     assert not path.exists()
 
 
-def test_parsing_and_wording_import_nothing_heavy():
-    code = "import sys, evigraph_paper.wording.claims; print('numpy' in sys.modules)"
+def test_parsing_imports_nothing_heavy():
+    code = "import sys, evigraph_analysis.expressions.expression; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

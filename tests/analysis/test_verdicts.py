@@ -14,7 +14,7 @@ ABOVE = f"{A} > {B}"
 EACH = "mean(y, method=a, dataset=d) > mean(y, method=b, dataset=d) for d in dataset"
 NOISE = np.array([-2, -1, 0, 1, 2]) / np.sqrt(0.5)
 """Has a standard error of 1, so a constant plus this has that constant as its t."""
-OTHER = np.array([3.0, 1, 4, 1, 5])
+OTHER = np.array([3.0, 1, -4, 1, -5])
 
 
 def with_t(*ts):
@@ -51,7 +51,7 @@ def test_unpaired_means_get_welchs_interval_and_a_safer_one_when_unequal():
 
 def test_a_ratio_is_judged_like_the_difference_that_it_stands_for():
     rng = np.random.default_rng(1)
-    values = {"a": rng.normal(6, 0.1, 5), "b": rng.normal(3, 1, 5)}
+    values = {"a": rng.normal(6, 0.1, 5), "b": rng.normal(3, 0.25, 5)}
     for end in bounds(f"{A} / {B}", values):
         assert min(map(abs, bounds(f"{A} - {end} * {B}", values))) == pytest.approx(0, abs=1e-9)
 
@@ -117,15 +117,34 @@ def test_seeds_that_resplit_one_table_count_for_less():
     assert judgement.comparisons[0].low == pytest.approx(3 - stats.t.ppf(0.95, 4) * np.sqrt(3.5))
 
 
-def test_with_no_variance_the_claim_is_about_one_split():
-    judgement = judged(f"{A} - {B} >= 0.2", {"a": [0.3] * 3, "b": [0.1] * 3})
-    assert judgement.verdict == "supported"
-    assert "this one split" in judgement.scope
+@pytest.mark.parametrize(
+    "prediction", [ABOVE, f"{A} > 0.2", "std(y, method=a) < 0.1", ABOVE.replace("mean", "median")]
+)
+def test_seeds_that_all_agree_are_one_replicate_unless_there_is_no_noise(prediction):
+    values = {"a": [0.3] * 5, "b": [0.1] * 5}
+    judgement = judged(prediction, values)
+    assert (judgement.holds, judgement.verdict) == (True, "not_assessable")
+    assert "the seed may be ignored" in judgement.note
+    declared = judged(prediction, values, deterministic=True)
+    assert (declared.verdict, declared.exact) == ("supported", True)
+
+
+def test_noise_counts_even_where_the_task_says_there_is_none():
+    judgement = judged(ABOVE, with_t(1), deterministic=True)
+    assert (judgement.verdict, judgement.exact) == ("mixed", False)
+    assert judged(ABOVE, {"a": [2], "b": [1]}, deterministic=True).verdict == "supported"
+
+
+@pytest.mark.parametrize("relation", [">", ">=", "==", "!="])
+def test_an_exact_tie_is_not_beyond_noise(relation):
+    judgement = judged(f"{A} {relation} {B}", {"a": OTHER, "b": OTHER})
+    assert (judgement.verdict, judgement.needs) == ("mixed", None)
 
 
 def test_equal_ones_and_equal_units_prove_little():
-    assert judged(f"{A} > 0.8", {"a": [1] * 5}).verdict == "mixed"
-    assert judged(f"{A} > 0.8", {"a": [1] * 14}).verdict == "supported"
+    assert judged(f"{A} > 0.8", {"a": [1] * 5, "b": [0, 1]}).verdict == "mixed"
+    assert judged(f"{A} > 0.8", {"a": [1] * 14, "b": [0, 1]}).verdict == "supported"
+    assert judged(f"{A} > 0.8", {"a": [1] * 14}).verdict == "not_assessable"
     graded = {"a": [1, 5, 3], "b": [1, 5, 3]}
     assert judged(f"abs({A} - {B}) < 0.1", graded, unit="question").verdict == "mixed"
 
@@ -158,7 +177,7 @@ def test_failures_are_left_out_or_scored_and_always_counted():
     values = {"a": [5, 5.1, 5.2, 4.9, None], "b": [1, 1.2, 1.1, 0.9, 1]}
     left_out = judged(f"{A} > 4.5", values, on_failure="exclude")
     assert left_out.verdict == "supported"
-    assert left_out.scope == "across 4 seeds on this fixed data, with 1 failed cell left out"
+    assert left_out.scope == "across 4 seeds, with 1 failed cell left out"
     scored = judged(f"{A} > 4.5", values, on_failure={"y": 0})
     assert (scored.holds, scored.verdict) == (False, "mixed")
     rate = judged("failure_rate(method=a) < 0.9", values, on_failure="exclude")
@@ -201,8 +220,9 @@ def test_a_statistic_gets_a_verdict_only_with_a_valid_bound(name, n, verdict):
 
 
 def test_always_choosing_one_setting_is_shown_with_enough_seeds():
-    assert judged("agreement(y) > 0.5", {"a": [3] * 5}).verdict == "mixed"
-    assert judged("agreement(y) > 0.5", {"a": [3] * 6}).verdict == "supported"
+    always = "agreement(y, method=a) > 0.5"
+    assert judged(always, {"a": [3] * 5, "b": [1, 2]}).verdict == "mixed"
+    assert judged(always, {"a": [3] * 6, "b": [1, 2]}).verdict == "supported"
 
 
 @pytest.mark.parametrize("prediction", [f"1 / ({A} - {A}) > 0", f"1 / ({A} - {B}) > 0"])

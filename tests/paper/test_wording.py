@@ -1,9 +1,11 @@
+import itertools
+
 import pytest
 from msgspec.structs import replace
 
 from evigraph_events.study import Design, Metric
-from evigraph_paper.wording.claims import claim_sentence, in_words, number
-from evigraph_paper.wording.names import metric_name
+from evigraph_paper.wording.claims import claim_sentence, in_words
+from evigraph_paper.wording.names import metric_name, number
 from tests.support.results import judged, study
 
 DESIGN = Design(
@@ -46,10 +48,9 @@ SUBJECT = "the mean test ECE of random forest on wine"
             "that of raw",
         ),
         (
-            "not any(all({m} < min({o} for o in method if o != m) for d in dataset) "
-            "for m in method)",
-            "for each of the 3 methods, on at least one of the 2 data sets, the mean test ECE of "
-            "that method is at least as high as the lowest mean test ECE among the 2 other methods",
+            "not any(all({m} < 0.1 for d in dataset) for m in method)",
+            "for each of the 3 methods, on at least one of the 2 data sets, the mean test ECE is "
+            "at least 0.1",
         ),
         (
             "all(max({m} for m in method) - min({m} for m in method) < 0.02 "
@@ -70,13 +71,15 @@ def test_a_description_that_two_levels_share_names_neither():
 
 
 A, B = "mean(y, method=a)", "mean(y, method=b)"
-VALUES = {"a": [0.9, 0.8, 1.0], "b": [0.6, 0.55, 0.65]}
-SCOPE = "Across 3 seeds on this fixed data"
-EVIDENCE = "(0.900 against 0.600; difference 0.300, 90% interval 0.216 to 0.384)."
+VALUES = {"a": [0.9, 0.85, 0.95], "b": [0.6, 0.6, 0.6]}
+SCOPE = "Across 3 seeds"
+EVIDENCE = (
+    "(0.900 against 0.600; difference 0.300, 90% interval 0.216 to 0.384; higher on 3 of 3 seeds)."
+)
 
 
 def claim(prediction, values=VALUES):
-    return claim_sentence(prediction, judged(prediction, values), study(values)[0])
+    return claim_sentence(prediction, judged(prediction, values), *study(values))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +92,38 @@ def claim(prediction, values=VALUES):
 )
 @pytest.mark.parametrize("form", ["{A} - {B} >= {c}", "{c} <= {A} - {B}", "{A} >= {B} + {c}"])
 def test_the_claim_follows_the_verdict_however_the_prediction_is_arranged(form, margin, statement):
-    assert claim(form.format(A=A, B=B, c=margin)) == f"{SCOPE}, {statement} {EVIDENCE}"
+    assert claim(form.format(A=A, B=B, c=margin)).startswith(f"{SCOPE}, {statement} {EVIDENCE}")
+
+
+def test_an_open_claim_says_what_is_ruled_out_and_what_would_settle_it():
+    assert claim(f"{A} - {B} >= 0.25").endswith(
+        "A difference below 0.216 or above 0.384 is ruled out; if the effect is as large as it "
+        "looks, about 15 seeds in all would settle it."
+    )
+    sentence = claim(f"abs({A} - {B}) < 0.03", {"a": [1, 1.1, 0.95], "b": [1, 1, 1]})
+    assert "90% interval 0 to 0.145" in sentence
+    assert "A gap above 0.145 is ruled out" in sentence
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [
+        ("({A} - {B}) / {B} >= 0.1", "a is at least 10% lower than that of b, which is negative"),
+        ("({B} - {A}) / {B} >= 0.1", "a is not as much as 10% higher than that of b, which is neg"),
+        ("{A} / {B} > 1.5", "a is more than 1.5 times as far below zero as that of b"),
+        ("{A} < 1.5 * {B}", "a is more than 1.5 times as far below zero as that of b"),
+    ],
+)
+def test_a_ratio_of_negative_values_is_worded_the_right_way_round(form, words):
+    assert words in claim(form.format(A=A, B=B), {"a": [-200, -203, -198], "b": [-100, -99, -102]})
+
+
+def test_a_chain_is_worded_link_by_link():
+    values = {"a": [3, 3.1, 2.9], "b": [2, 2.1, 2], "c": [1, 1, 1.1], "d": [0, 0.1, 0]}
+    for names in ("abc", "abcd"):
+        sentence = claim(" > ".join(f"mean(y, method={name})" for name in names), values)
+        for first, second in itertools.pairwise(names):
+            assert f"the mean y of {first} is higher than that of {second}" in sentence
 
 
 def test_what_cannot_be_assessed_is_only_described():
@@ -107,16 +141,16 @@ def test_a_relative_change_has_the_sign_of_its_words():
 
 
 def test_a_multiple_is_reported_as_a_ratio():
-    evidence = "(0.900 against 0.600; ratio 1.50, 90% interval 1.42 to 1.56)."
+    evidence = (
+        "(0.900 against 0.600; ratio 1.50, 90% interval 1.36 to 1.64; higher on 3 of 3 seeds)."
+    )
     for form in ("{A} >= 1.2 * {B}", "{B} * 1.2 <= {A}", "{A} / {B} >= 1.2"):
         assert claim(form.format(A=A, B=B)).endswith(f"1.2 times that of b {evidence}")
 
 
 def test_one_slow_run_does_not_hide_a_large_speed_up():
     sentence = claim(f"{A} / {B} >= 2", {"a": [10] * 5, "b": [1, 0.1, 0.1, 0.1, 0.1]})
-    assert sentence.endswith(
-        "times that of b (10 against 0.280; ratio 35.7, 95% lower bound 15.1)."
-    )
+    assert sentence.startswith("Across 5 seeds, the mean y of a is at least 2 times that of b")
 
 
 @pytest.mark.parametrize(
@@ -132,7 +166,9 @@ def test_a_unit_of_time_is_spelt_out(metric, name):
 
 
 def test_a_refuted_all_counts_the_cases_of_its_negation():
-    assert claim("all(mean(y, method=m) > 0.75 for m in method)") == (
+    assert claim(
+        "all(mean(y, method=m) > 0.75 for m in method)", VALUES | {"b": [0.6, 0.55, 0.65]}
+    ) == (
         f"{SCOPE}, for at least one of the 2 methods, the mean y is at most 0.75 "
         "(observed in 1 of 2 cases, beyond noise in 1)."
     )

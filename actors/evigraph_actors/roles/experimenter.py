@@ -2,14 +2,29 @@
 
 from collections.abc import Iterator
 
-from evigraph_actors.steps.execution import Trial, assess, conditions_of, execute, run_trial, union
+from msgspec.structs import replace
+
+from evigraph_actors.steps.evidence_chain import ExecutionEvidence
+from evigraph_actors.steps.execution import (
+    Trial,
+    assess,
+    conditions_of,
+    execute,
+    extend,
+    next_id,
+    run_trial,
+    union,
+)
+from evigraph_actors.steps.further_look import further_cells, looked_at
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.validity.execution import withheld
 from evigraph_analysis.verdicts import judge
-from evigraph_events.catalogue import Answer, PilotsRan, StudyExecuted
+from evigraph_events.catalogue import Answer, LookRequested, LookTaken, PilotsRan, StudyExecuted
 from evigraph_events.effects import ApprovalAnswered, ApprovalRequested
-from evigraph_events.research import PilotResult
+from evigraph_events.graph.graph import Graph
+from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis, Node
+from evigraph_events.research import Look, PilotResult
 from evigraph_events.study import Study, Supplied
 
 
@@ -63,12 +78,46 @@ def evaluate(turn: Turn) -> list[Answer]:
     )
     if turn.settings.approve and not isinstance(source, Supplied):
         _seek_approval(turn, len(conditions) * len(study.design.seeds))
-    return [StudyExecuted(execute(turn, "cells", study, conditions))]
+    predictions = [hypothesis.prediction for hypothesis in research.kept]
+    return [StudyExecuted(execute(turn, "cells", study, conditions, predictions))]
+
+
+def look_again(turn: Turn) -> list[Answer]:
+    """More seeds for the open verdicts. Every chain on those cells is then judged on them all."""
+    request, graph = turn.open.request, turn.research.staged()
+    assert isinstance(request, LookRequested)
+    before = {finding.hypothesis: finding.judgement.verdict for finding in graph.of(Finding)}
+    answers: list[Answer] = []
+    for old, wanted in further_cells(turn.research, turn.blobs, request.seeds):
+        name = next_id(turn, len(answers))
+        study = replace(
+            old.execution.study, design=looked_at(old.design, request.seeds, turn.research)
+        )
+        start = replace(old.execution, id=name, study=study, extends=old.execution.id)
+        execution, _ = extend(turn, name, start, old.results, wanted)
+        answers.append(StudyExecuted(execution))
+        graph = _judged_again(graph, old.execution.id, ExecutionEvidence(execution, turn.blobs))
+    return [*answers, LookTaken(Look(request.seeds, before), graph)]
+
+
+def _judged_again(graph: Graph, old: str, evidence: ExecutionEvidence) -> Graph:
+    new: dict[str, Node] = {}
+    for experiment in graph.of(Experiment):
+        if experiment.execution == old:
+            (hypothesis,) = graph.above(experiment.id, Hypothesis)
+            new[experiment.id] = evidence.experiment(experiment.id, hypothesis)
+            for node in graph.below(experiment.id, Finding):
+                new[node.id] = finding = evidence.finding(node.id, hypothesis)
+                new |= {x.id: evidence.claim(x.id, finding) for x in graph.below(node.id, Claim)}
+    return Graph(tuple(new.get(node.id, node) for node in graph.nodes), graph.edges)
 
 
 def _seek_approval(turn: Turn, cells: int) -> None:
     lines = [f"{h.id}: {h.statement}\n    {h.prediction}" for h in turn.research.kept]
-    question = "\n".join([f"Run {cells} cells at full scale to test these hypotheses?", *lines])
+    most = "up to " * bool(turn.research.screening.registered.design.looks)
+    question = "\n".join(
+        [f"Run {most}{cells} cells at full scale to test these hypotheses?", *lines]
+    )
     request = ApprovalRequested(turn.effect_id("approval"), question)
     (answer,) = turn.outcomes(request, ApprovalAnswered)
     if not answer.approved:

@@ -96,7 +96,9 @@ def _experiment_agent(
     conditions = union(design, latest.execution.conditions, conditions_of(prediction, design))
 
     def attempt(step: str, study: Study) -> tuple[ExecutionEvidence, list[str]]:
-        evidence = ExecutionEvidence(execute(turn, step, study, conditions), turn.blobs)
+        predictions = [each.prediction for each in graph.of(Hypothesis)]
+        execution = execute(turn, step, study, conditions, predictions)
+        evidence = ExecutionEvidence(execution, turn.blobs)
         return evidence, [*filter(None, [evidence.fault(prediction)])]
 
     if not objection and not latest.execution.violations and not latest.covers(prediction):

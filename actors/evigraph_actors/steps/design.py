@@ -1,5 +1,6 @@
 """A model fills in what the task leaves open of the design. What the user gave stays."""
 
+import math
 from collections.abc import Iterator
 
 import msgspec
@@ -11,19 +12,27 @@ from evigraph_actors.steps.hypotheses import citation_faults
 from evigraph_actors.steps.study_brief import briefing, entry_text
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_analysis.validity.declarations import declaration_faults
+from evigraph_analysis.validity.named_levels import level_faults
 from evigraph_events.records import ReadyGraph
 from evigraph_events.study import (
     AcrossSeeds,
     Curve,
     Design,
     Goodness,
+    Grid,
     Metric,
+    Resplit,
     Summary,
+    Tuning,
     described_as,
+    planned_looks,
 )
 from evigraph_events.task import Task
+from evigraph_events.values import Level
 
 MOST_CELLS = 3000
+GROWTH = 8
+"""Unless the model says otherwise, an open verdict may reach this many times its first seeds."""
 _NAME = r"^[A-Za-z][A-Za-z0-9_]*$"
 _UNIT = 'Such as "seconds" or "steps". Empty for a score, a share or a plain count.'
 
@@ -42,6 +51,7 @@ class MetricPlan(Reply):
     name: str = Field(pattern=_NAME)
     direction: Goodness
     timing: bool = Field(description="It measures wall-clock time.")
+    deterministic: bool = Field(False, description="No seed changes it, like a parameter count.")
     description: str = Field(description="What one cell measures.")
     unit: str = Field("", max_length=30, description=_UNIT)
 
@@ -68,6 +78,21 @@ class CurvePlan(Reply):
     unit: str = Field("", max_length=30, description=_UNIT)
 
 
+class LevelName(Reply):
+    factor: str
+    level: str | int | float | bool
+
+
+class GridPlan(LevelName):
+    tuned: list[str] = Field(description="The tuned factors that apply at this level.")
+
+
+class TuningPlan(Reply):
+    over: list[str] = Field(min_length=1, description="Factors that are hyperparameters.")
+    by: str = Field(description="A metric on validation data, which no prediction may read.")
+    grids: list[GridPlan] = Field([], description="For levels to which not all of them apply.")
+
+
 class StudyPlan(Reply):
     obstacle: str | None = Field(
         description="Why no experiment that code can run here answers the goal; else null."
@@ -77,10 +102,15 @@ class StudyPlan(Reply):
     summaries: list[SummaryPlan] = Field([], description="Metrics across seeds.")
     labels: list[LabelPlan] = []
     curves: list[CurvePlan] = []
-    seeds: int = Field(ge=2, le=200)
+    tune: TuningPlan | None = None
+    seeds: int = Field(ge=2, le=200, description="How many every condition runs.")
+    most_seeds: int | None = Field(
+        None, le=1000, description="How many the conditions of an open verdict may reach."
+    )
     test_fraction: float | None = Field(
         gt=0, lt=1, description="The share held out, where seeds re-split fixed data; else null."
     )
+    resplit_levels: list[LevelName] = Field([], description="Where they do, if not everywhere.")
 
 
 def is_open(task: Task) -> bool:
@@ -122,7 +152,7 @@ def plan_design(turn: Turn) -> Design:
             "EviGraph answers goals by running experiments, and this one has none that it can "
             f"run: {plan.obstacle}"
         )
-    return _merged(plan, task)
+    return _with_looks(_merged(plan, task), plan, turn)
 
 
 def _merged(plan: StudyPlan, task: Task) -> Design:
@@ -141,7 +171,8 @@ def _merged(plan: StudyPlan, task: Task) -> Design:
         if _can_grow(task):
             timing, unit = known.timing or metric.timing, known.unit or metric.unit
             words = _refined(known.description, metric.description)
-            metrics[metric.name] = Metric(known.direction, timing, words, unit)
+            exact = known.deterministic or metric.deterministic
+            metrics[metric.name] = Metric(known.direction, timing, words, unit, exact)
     for summary in plan.summaries:
         # A given metric keeps its name, direction and description, and leaves the cell.
         stated = metrics.pop(summary.name, summary)
@@ -151,6 +182,8 @@ def _merged(plan: StudyPlan, task: Task) -> Design:
         )
     labels = {label.name: label.description for label in plan.labels}
     curves = {curve.name: Curve(**curve.model_dump(exclude={"name"})) for curve in plan.curves}
+    fraction = None if given.has_resplits else plan.test_fraction
+    resplits = [Resplit({x.factor: x.level}, fraction) for x in plan.resplit_levels if fraction]
     return msgspec.structs.replace(
         given,
         factors=factors,
@@ -160,8 +193,35 @@ def _merged(plan: StudyPlan, task: Task) -> Design:
         curves=curves | given.curves,
         descriptions=descriptions,
         seeds=given.seeds or tuple(range(plan.seeds)),
-        test_fraction=given.test_fraction or plan.test_fraction,
+        test_fraction=given.test_fraction or (None if resplits else fraction),
+        resplits=(*given.resplits, *resplits),
+        tuning=given.tuning or _tuning(plan.tune, factors, metrics),
     )
+
+
+def _tuning(
+    plan: TuningPlan | None, factors: dict[str, tuple[Level, ...]], metrics: dict[str, Metric]
+) -> Tuning | None:
+    if plan is None:
+        return None
+    grids = (
+        Grid({grid.factor: grid.level}, {name: factors.get(name, ()) for name in grid.tuned})
+        for grid in plan.grids
+    )
+    direction = metrics[plan.by].direction if plan.by in metrics else "report"
+    return Tuning(tuple(plan.over), plan.by, direction, tuple(grids))
+
+
+def _with_looks(design: Design, plan: StudyPlan, turn: Turn) -> Design:
+    """Unless the user fixed the seeds, open verdicts get more, within the limits on cells."""
+    if turn.research.task.design.seeds or design.deterministic or design.unit != "seed":
+        return design
+    # Half of a budget is left for pilots and repairs.
+    cells = min(GROWTH * MOST_CELLS, (turn.settings.budget.cells or math.inf) / 2)
+    most = min(plan.most_seeds or GROWTH * plan.seeds, int(cells / len(design.conditions())))
+    most = max(most, plan.seeds)
+    looks = planned_looks(plan.seeds, most)
+    return msgspec.structs.replace(design, seeds=tuple(range(most)), looks=looks)
 
 
 def _refined(given: str, planned: str) -> str:
@@ -182,6 +242,9 @@ def _faults(plan: StudyPlan, task: Task) -> Iterator[str]:
     if clash := sorted({"seed", "out", *design.metrics} & {f.name for f in plan.factors}):
         yield f"{', '.join(clash)} cannot name a factor, since the name is taken"
     yield from (problem for _, problem in declaration_faults(design))
+    if faults := [problem for _, problem in level_faults(design)]:
+        yield from faults
+        return
     if not _can_grow(task):
         if given.factors and design.factors != given.factors:
             yield "the factors are fixed by the task, so `factors` must be empty"

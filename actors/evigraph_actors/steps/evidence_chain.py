@@ -44,8 +44,8 @@ class ExecutionEvidence:
         expression = parse_prediction(hypothesis.prediction, self.design)
         read = {statistic.metric for statistic in expression.statistics}
         protocol = (
-            f"{len(expression.conditions)} conditions by {len(self.execution.seeds)} seeds, "
-            f"metrics {self.execution.study.assurance}"
+            f"{len(expression.conditions)} conditions by {'up to ' * bool(self.execution.counts)}"
+            f"{len(self.execution.seeds)} seeds, metrics {self.execution.study.assurance}"
         )
         return Experiment(
             node_id,
@@ -68,6 +68,6 @@ class ExecutionEvidence:
             finding.prediction,
             judgement.verdict,
             judgement.scope,
-            claim_sentence(finding.prediction, judgement, self.design),
+            claim_sentence(finding.prediction, judgement, self.design, self.results),
             hypothesis=finding.hypothesis,
         )

@@ -1,17 +1,23 @@
 """Execute cells, and find out whether what came back is evidence."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, cast
 
-from evigraph_actors.turn import Turn
+from msgspec.structs import replace
+
+from evigraph_actors.turn import Turn, together
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.results import Results
 from evigraph_analysis.validity.execution import collect, violations
+from evigraph_analysis.validity.resplits import observed_resplits
+from evigraph_analysis.verdicts import next_look
 from evigraph_events.effects import CellFinished, CellsRequested
 from evigraph_events.research import Execution, FailedCell
-from evigraph_events.study import Code, Design, Study, Supplied
-from evigraph_events.values import Condition, Level
+from evigraph_events.study import Code, Design, Resplit, Study, Supplied, Table
+from evigraph_events.values import Blob, Condition, Level
 
 
 def key(condition: Condition) -> tuple[Level, ...]:
@@ -67,18 +73,98 @@ def assess(
     return Trial(request, finished, results, failures, found)
 
 
-def execute(turn: Turn, step: str, study: Study, conditions: tuple[Condition, ...]) -> Execution:
-    """The study at full scale. Supplied results are taken as they are, and nothing runs."""
-    name, seeds = f"X{len(turn.research.executions) + 1}", study.design.seeds
+def execute(
+    turn: Turn,
+    step: str,
+    study: Study,
+    conditions: tuple[Condition, ...],
+    predictions: Iterable[str],
+) -> Execution:
+    """The study at full scale, with more seeds for as long as its plan has any for an open verdict.
+
+    Supplied results are taken as they are, and nothing runs.
+    """
+    name, seeds = next_id(turn), study.design.first_seeds
     if isinstance(study.source, Supplied):
         failures, found = _unfinished(turn, study, study.source)
         return Execution(name, study, conditions, seeds, study.source.results, failures, found)
-    trial = run_trial(turn, step, "full", study, conditions, seeds)
-    environments = sorted({cell.environment for cell in trial.finished}, key=lambda b: b.blob)
-    results = turn.blobs.put(trial.results.encode())
-    return Execution(
-        name, study, conditions, seeds, results, trial.failures, trial.violations, (*environments,)
+    trial = run_trial(turn, step, "full", _on_seeds(study, seeds), conditions, seeds)
+    study = replace(study, design=_with_resplits(trial, study))
+    blob, environments = turn.blobs.put(trial.results.encode()), _environments([trial])
+    execution = Execution(
+        name, study, conditions, seeds, blob, trial.failures, trial.violations, environments
     )
+    design, results = study.design, trial.results
+    expressions = [parse_prediction(text, design) for text in predictions if design.looks]
+    ran = set(map(key, conditions))
+    expressions = [x for x in expressions if ran.issuperset(map(key, x.conditions))]
+    for look in itertools.count(2):
+        wanted = [] if execution.violations else list(next_look(expressions, results, design))
+        if not wanted:
+            break
+        execution, results = extend(turn, f"{step}.look{look}", execution, results, wanted)
+    return execution
+
+
+def next_id(turn: Turn, made: int = 0) -> str:
+    return f"X{len(turn.research.executions) + made + 1}"
+
+
+def extend(
+    turn: Turn,
+    step: str,
+    execution: Execution,
+    results: Results,
+    wanted: Iterable[tuple[tuple[Condition, ...], int]],
+) -> tuple[Execution, Results]:
+    """The execution with these conditions brought up to these counts of seeds."""
+    study, seeds = execution.study, execution.study.design.seeds
+    had = dict(zip(map(key, execution.conditions), execution.seed_counts, strict=True))
+    counts = dict(had)
+    for conditions, count in wanted:
+        counts |= {x: max(counts[x], count) for x in map(key, conditions)}
+    grids: defaultdict[tuple[int, int], list[Condition]] = defaultdict(list)
+    for condition in execution.conditions:
+        if (span := (had[key(condition)], counts[key(condition)]))[0] < span[1]:
+            grids[span].append(condition)
+
+    def run(span: tuple[int, int]) -> Trial:
+        new, name = seeds[slice(*span)], f"{step}.{span[0]}-{span[1]}"
+        return run_trial(turn, name, "full", _on_seeds(study, new), tuple(grids[span]), new)
+
+    trials = together(run, grids)
+    rows = (row for each in (results, *(x.results for x in trials)) for row in each.as_rows())
+    results = Results.from_rows(study.design, rows)
+    # That all of a few new cells failed is no fault, where failures have a meaning.
+    lenient = study.design.on_failure != "block"
+    judged = (x for x in trials if not (lenient and len(x.failures) == len(x.finished)))
+    return replace(
+        execution,
+        seeds=seeds[: max(counts.values())],
+        counts=tuple(counts.values()) if len(set(counts.values())) > 1 else (),
+        results=turn.blobs.put(results.encode()),
+        failures=execution.failures + tuple(x for trial in trials for x in trial.failures),
+        violations=tuple(dict.fromkeys(x for trial in judged for x in trial.violations)),
+        environments=_environments(trials, execution.environments),
+    ), results
+
+
+def _on_seeds(study: Study, seeds: tuple[int, ...]) -> Study:
+    return replace(study, design=replace(study.design, seeds=seeds))
+
+
+def _environments(trials: Sequence[Trial], known: Iterable[Blob] = ()) -> tuple[Blob, ...]:
+    used = {*known, *(cell.environment for trial in trials for cell in trial.finished)}
+    return tuple(sorted(used, key=lambda blob: blob.blob))
+
+
+def _with_resplits(trial: Trial, study: Study) -> Design:
+    """The design, with the re-splits that the harness makes or that the cells were seen to make."""
+    design = study.design
+    seen = observed_resplits(trial.request, trial.finished)
+    if isinstance(study.source, Table):
+        seen = (Resplit({}, design.test_fraction or 0.0, observed=True),)
+    return replace(design, resplits=(*(x for x in design.resplits if not x.observed), *seen))
 
 
 def _unfinished(

@@ -35,6 +35,8 @@ class Contrast:
     margin: float
     sign: int = 1
     """-1 where the contrast falls as the comparison's left side rises above its right."""
+    is_quotient: bool = False
+    """A multiple that is written as `a / b`, which differs from `c * b` where `b` is negative."""
 
 
 def mirrored(relation: Relation) -> Relation:
@@ -70,7 +72,7 @@ def contrast(comparison: Compare) -> Contrast | None:
         case Arithmetic("/", Arithmetic("-", b, a), over), Number(c) if over == b:
             found = Contrast("change", a, b, mirrored(relation), -c, sign=-1)
         case Arithmetic("/", a, b), Number(c):
-            found = Contrast("multiple", a, b, relation, c)
+            found = Contrast("multiple", a, b, relation, c, is_quotient=True)
         case _, Number():
             return None
         case a, Arithmetic("+" | "-" as symbol, b, Number(c)):

@@ -4,9 +4,9 @@ import math
 
 from scipy import special
 
+from evigraph_analysis.statistics.looks import FURTHER_SHARE
+
 POWER = 0.8
-FURTHER_LEVEL = 0.25
-"""About the share of the error rate at which a further look tests."""
 
 
 def replicates_needed(
@@ -18,7 +18,7 @@ def replicates_needed(
     if not math.isfinite(reach):
         return 2.0 * count
     error = reach / effect / -float(special.stdtrit(max(count - 1, 1), level))
-    z = -float(special.ndtri(alpha * FURTHER_LEVEL))
+    z = -float(special.ndtri(alpha * FURTHER_SHARE))
     if (room := 1 - fixed * (z * error) ** 2) <= 0:
         return math.inf
     growth = (1 - fixed) * ((z + float(special.ndtri(POWER))) * error) ** 2 / room

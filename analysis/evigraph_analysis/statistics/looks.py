@@ -12,7 +12,7 @@ from evigraph_events.study import Design
 
 SPENDING_POWER = 0.6
 """By a share t of the seeds, t to this power of the error rate is spent (Kim and DeMets 1987)."""
-FURTHER_SHARE = 0.2
+FURTHER_SHARE = 0.1
 """The first look beyond the plan adds this share of the error rate, and each later one half."""
 
 

@@ -81,7 +81,7 @@ def _student(
 
     def covariance(errors: Floats) -> Floats:
         scaled = errors / np.array([[unit], [1.0]])
-        return scaled @ scaled.T
+        return np.asarray(scaled @ scaled.T)
 
     plain = covariance(errors)
     widened = covariance(_errors(influences, *_widened(replicates, slopes, divisor_slopes))[1])

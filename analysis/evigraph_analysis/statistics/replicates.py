@@ -184,6 +184,9 @@ class Replicates:
         if statistic.aggregator == "corr":
             fits = np.arctanh(np.clip(fits, -1 + 1e-15, 1 - 1e-15))
         errors = (fits[1:].mean() - fits[1:]) * np.sqrt(1 - 1 / len(ids))
+        if statistic.x and statistic.x.name not in self.results.factors:
+            # Against a metric, a few extreme rows carry the fit, and a small sample may lack them.
+            errors *= np.sqrt(1 + 4 / len(ids))
         return Influence(float(fits[0]), ids, errors)
 
     def _ids(self, statistic: Statistic, replicate: str) -> Integers:

@@ -1,6 +1,7 @@
 """What a t bound gets wrong about a metric that keeps one sign and has a long tail."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -8,7 +9,7 @@ from scipy import special
 from evigraph_analysis.evaluation import Estimates
 from evigraph_analysis.expressions.tree import Statistic
 from evigraph_analysis.results import Floats, Results, Sample
-from evigraph_analysis.scaling import scale_of
+from evigraph_analysis.scaling import at_scale, scale_of
 from evigraph_analysis.statistics.algebra import Slopes
 from evigraph_analysis.statistics.replicates import Replicates
 
@@ -16,7 +17,7 @@ SYMMETRIC_BELOW = 0.1
 """Under this coefficient of variation, a lognormal's skew no longer matters to a t bound."""
 LONG_TAILED_FROM = 0.5
 SPIKE = 2.0
-"""A timing is a spike from this many times the median, if that is far outside the others too."""
+"""A value is a spike from this many times the median, if that is far outside the others too."""
 
 
 def variation(statistic: Statistic, replicates: Replicates) -> float:
@@ -24,7 +25,7 @@ def variation(statistic: Statistic, replicates: Replicates) -> float:
     if statistic.aggregator != "mean" or statistic.log or replicates.is_share(statistic):
         return 0.0
     values = replicates.grouped(statistic).values
-    if values.min() < 0 < values.max() or not values.any():
+    if values.min() < 0 < values.max() or not values.any() or replicates.fewest(statistic) < 2:
         return 0.0
     influence = replicates.influence(statistic, False)
     return math.sqrt(
@@ -45,8 +46,13 @@ def missed_tail(slopes: Slopes, replicates: Replicates, error: float) -> float:
         own = replicates.influence(statistic, False)
         errors.append(slope * math.hypot(*own.errors.tolist()))
         if (spread := variation(statistic, replicates)) > SYMMETRIC_BELOW:
-            skew = spread * min(1 + 4 * spread, 4)
-            reach += slope * own.mean * spread * skew / replicates.fewest(statistic)
+            group = replicates.grouped(statistic)
+            # A spike that was seen is in the standard error already.
+            body = replace(group, values=np.concatenate(list(map(_capped, group.by_condition()))))
+            mean = at_scale(np.mean, body.values)
+            spread *= body.deviation / group.deviation * (at_scale(np.mean, group.values) / mean)
+            skew = spread * min(1 + 5 * spread, 5)
+            reach += slope * mean * spread * skew / replicates.fewest(statistic)
     return reach and reach * min(error / math.hypot(*errors), 1)
 
 
@@ -76,15 +82,15 @@ class Despiked(Estimates):
     def _sample(self, statistic: Statistic) -> Sample:
         sample = super()._sample(statistic)
         is_plain = statistic.aggregator == "mean" and not statistic.log
-        if statistic.metric in self._timings and is_plain and sample.values.min(initial=1) > 0:
+        if statistic.metric in self._timings and is_plain and len(sample.values):
             parts = np.split(sample.values, np.flatnonzero(np.diff(sample.conditions)) + 1)
             return sample._replace(values=np.concatenate(list(map(_capped, parts))))
         return sample
 
 
-def _capped(times: Floats) -> Floats:
-    if len(times) < 3:
-        return times
-    logs = np.log(times / scale_of(times))
+def _capped(values: Floats) -> Floats:
+    if len(values) < 3 or values.min() <= 0:
+        return values
+    logs = np.log(values / scale_of(values))
     spread = float(np.median(np.abs(logs - np.median(logs))))
-    return np.minimum(times, np.median(times) * max(SPIKE, math.exp(min(10 * spread, 100))))
+    return np.minimum(values, np.median(values) * max(SPIKE, math.exp(min(10 * spread, 100))))

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from evigraph_analysis.expressions import tree
 from evigraph_events.judgement import Comparison
-from evigraph_events.messages import exact
 from evigraph_events.values import Condition
 from evigraph_paper.document import (
     Line,
@@ -17,7 +16,7 @@ from evigraph_paper.document import (
 from evigraph_paper.placeholders import interval_span
 from evigraph_paper.sections.result_tables import capitalised
 from evigraph_paper.sources import Chain
-from evigraph_paper.wording.claims import in_words
+from evigraph_paper.wording.claims import coverage, in_words
 from evigraph_paper.wording.names import number
 
 MOST_CASES = 15
@@ -36,11 +35,15 @@ def case_table(chain: Chain) -> Iterator[Tabular]:
     shown, measured = chain.comparisons[:MOST_CASES], chain.measured
     terms = [term for _, term in shown]
     caption = f"The cases of {chain.hypothesis.id}."
+
+    def words(term: tree.Compare) -> str:
+        return in_words(tree.source(term), measured.design, measured.results)
+
     if varied := _varied_levels(terms):
         labels = [measured.label(levels) for levels in varied]
-        caption += f" The first asks whether {in_words(tree.source(terms[0]), measured.design)}."
+        caption += f" The first asks whether {words(terms[0])}."
     else:
-        labels = [capitalised(in_words(tree.source(term), measured.design)) for term in terms]
+        labels = [capitalised(words(term)) for term in terms]
     gaps = not any(isinstance(term.right, tree.Number) for term in terms)
     caption += " Differences are the first quantity minus the second." * gaps
     caption += " Each interval has the coverage that the verdict needed."
@@ -84,4 +87,4 @@ def _cells(chain: Chain, compared: Comparison, term: tree.Compare) -> Iterator[L
     else:
         # These are the Finding's own bounds, so they are a record and not a 95% interval.
         yield (interval_span(source, (compared.low + shift, compared.high + shift), "record"),)
-        yield line(f"{exact(round(100 * (1 - 2 * compared.alpha), 1))}%")
+        yield line(coverage(compared.alpha))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evigraph_analysis.expressions.tree import describe
 from evigraph_events.graph.nodes import Hypothesis
-from evigraph_events.messages import counted, plural, series
+from evigraph_events.messages import counted, series
 from evigraph_events.state import Screening
 from evigraph_events.study import Code, Supplied, Table
 from evigraph_events.task import Settings
@@ -21,6 +21,7 @@ from evigraph_paper.document import (
     some,
 )
 from evigraph_paper.placeholders import spelt
+from evigraph_paper.sections.replication import further_looks, limits_of_replication
 from evigraph_paper.sections.result_tables import CUT_ROWS
 from evigraph_paper.sources import Sources
 
@@ -120,6 +121,8 @@ def _failures(sources: Sources) -> Iterator[Block]:
 def _history(sources: Sources) -> Iterator[Line]:
     research = sources.research
     used = {measured.execution.id for measured in sources.executions}
+    used |= {execution.extends for execution in research.executions.values()}
+    yield from map(line, further_looks(research))
     for execution in research.executions.values():
         if execution.id not in used:
             why = f"“{_brief('; '.join(execution.violations))}”" if execution.violations else ""
@@ -147,30 +150,13 @@ def limits(sources: Sources, settings: Settings, *, by_code: bool) -> Bullets:
 
 
 def _replication(sources: Sources) -> str:
-    measured = sources.main
-    design, count = measured.design, len(measured.results.labels[measured.design.unit])
-    if count == 1:
-        text = f"There is one {design.unit}, so nothing here measures run-to-run variation."
-    elif design.unit != "seed":
-        text = (
-            f"The unit of replication is the {design.unit}. The verdicts treat these {count:,} "
-            f"as a sample, and extend only to {plural(design.unit)} like them."
-        )
-    elif design.test_fraction:
-        text = (
-            "The unit of replication is a split of one data set. Splits share rows, and the bounds "
-            "are widened for that; other data may rank the conditions differently."
-        )
-    else:
-        text = (
-            "The unit of replication is the seed. The bounds cover what the seed changes, and say "
-            "nothing about other data or about settings that were not run."
-        )
+    design, text = sources.main.design, limits_of_replication(sources)
     if any(each.failed_cells for each in sources.executions):
         text += (
             " Means include the scores that were set for failed cells."
             if isinstance(design.on_failure, dict)
-            else " Failed cells are left out, which flatters a condition that fails on hard cases."
+            else " Means leave out failed cells, and so flatter what fails on hard cases."
+            + " Comparisons use only the replicates that all sides have." * design.paired
         )
     if any(metric.timing for metric in design.metrics.values()):
         text += " Timings hold only for the hardware on which they were taken."

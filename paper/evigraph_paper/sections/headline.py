@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from evigraph_analysis.expressions.tree import FAILURE_RATE, Truth
+from evigraph_analysis.expressions.tree import FAILURE_RATE
 from evigraph_events.messages import plural, series
 from evigraph_events.study import Design
 from evigraph_paper.placeholders import spelt
@@ -15,8 +15,8 @@ from evigraph_paper.sections.pairwise import (
     pairwise_comparisons,
 )
 from evigraph_paper.sources import Chain, Sources, where
+from evigraph_paper.wording.claims import verdict_clause
 from evigraph_paper.wording.names import VERDICTS, factor_name, level_name, metric_name, with_unit
-from evigraph_paper.wording.phrases import Phrases
 
 MOST_NAMED = 3
 MOST_PEERS = 6
@@ -84,9 +84,8 @@ def _side_by_side(clauses: Sequence[str]) -> str:
 
 def _claimed(chain: Chain) -> str:
     """The claim without its scope and its numbers."""
-    prediction, verdict = chain.prediction.term, chain.claim.verdict
-    assert isinstance(prediction, Truth)
-    clause = Phrases(chain.measured.design).clause(prediction, negated=verdict == "unsupported")
+    verdict = chain.claim.verdict
+    clause = verdict_clause(chain.prediction, verdict, chain.measured.results)
     return (
         clause if verdict in ("supported", "unsupported") else f"it remains open whether {clause}"
     )

@@ -16,7 +16,9 @@ from evigraph_paper.document import (
     topic,
 )
 from evigraph_paper.sections.procedure import environments, procedure
+from evigraph_paper.sections.replication import replication
 from evigraph_paper.sections.result_tables import CUT_ROWS, definition
+from evigraph_paper.sections.tuning import tuning
 from evigraph_paper.sources import Measurements, Sources
 from evigraph_paper.wording.names import factor_name, metric_name, with_unit
 
@@ -28,6 +30,8 @@ def methods(sources: Sources, cache_hits: int) -> Iterator[Block]:
     main = sources.main
     yield topic("Design", _design(sources, main))
     yield from _level_table(main)
+    yield from tuning(main)
+    yield from replication(main)
     yield from procedure(main)
     for other in sources.executions[1:]:
         ids = series([chain.hypothesis.id for chain in sources.chains_of(other)])
@@ -59,7 +63,9 @@ def _design(sources: Sources, measured: Measurements) -> str:
         text = f"The study has {size}."
     else:
         text = f"The study varies {factors[0]}." if factors else "The study has one condition."
-    if measured.cells == seeds * len(measured.conditions):
+    if design.looks or design.tuning:
+        text += f" There are {measured.cells:,} cells (runs) in all."
+    elif measured.cells == seeds * len(measured.conditions):
         text += (
             f" Each has one cell (one run) for each of {counted(seeds, 'seed')},"
             if seeds > 1
@@ -199,6 +205,6 @@ def _inference(sources: Sources) -> str:
             "among comparisons, so a single comparison is shown with a 90% interval. "
             f"The bounds used here: {'; '.join(used)}."
         )
-        if sources.main.design.test_fraction:
+        if sources.main.design.has_resplits:
             text += " The correction for splits that share rows has a safety margin."
     return text

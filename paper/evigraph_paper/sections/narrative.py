@@ -72,6 +72,8 @@ def _abstract(sources: Sources) -> Iterator[Part]:
 def _in_brief(chain: Chain, sources: Sources) -> Iterator[Part]:
     """A further result. The first claim has given the scope, so only another scope is repeated."""
     alike = (chain.claim.scope, chain.measured) == (sources.chains[0].claim.scope, sources.main)
+    # On shared replicates only, a claim's means are not those of the table.
+    alike &= chain.measured.results.is_complete
     if not (alike and (text := summary_clause([chain]))):
         yield from (Claimed(chain.claim.id), " ")
         return
@@ -184,10 +186,10 @@ def _reading(chain: Chain) -> Iterator[Part]:
     """How to read a verdict. The claim itself stands just before it."""
     judgement = chain.finding.judgement
     match judgement.verdict:
-        case "supported":
-            yield f"{_favoured(chain)}The prediction holds by more than noise would explain."
-        case "unsupported":
-            yield f"{_favoured(chain)}The prediction fails by more than noise would explain."
+        case "supported" | "unsupported":
+            margin = "" if judgement.exact else " by more than noise would explain"
+            verb = "holds" if judgement.holds else "fails"
+            yield f"{_favoured(chain)}The prediction {verb}{margin}."
         case "mixed":
             yield (
                 f"The prediction {'holds' if judgement.holds else 'fails'} on the point estimates, "
@@ -213,7 +215,7 @@ def _conclusion(sources: Sources, answer: str, answering: Sequence[Chain]) -> It
     found = f"was found {scopes[0]}, and " if answering and len(set(scopes)) == 1 else ""
     yield f"This {found}speaks only for {ground}."
     if unsettled := sources.having("mixed"):
-        # Further splits of one table share its rows, so they add little.
-        more = "data" if design.test_fraction else plural(design.unit)
+        can_settle = any(chain.finding.judgement.needs for chain in sources.chains)
+        more = plural(design.unit) if can_settle else "data"
         which = series(unsettled) if len(unsettled) <= MOST_RESULTS else "the open hypotheses"
         yield f" More {more} would be the next step towards settling {which}."

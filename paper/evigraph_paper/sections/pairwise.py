@@ -75,6 +75,7 @@ def _pairwise_comparisons(
         for rival in rivals
         if isinstance(pair.a, tree.Statistic)
         and isinstance(rival, tree.Statistic)
+        and not (pair.a.log or rival.log)
         and (pair.a.aggregator, rival.aggregator, rival.metric) == ("mean", "mean", pair.a.metric)
     ]
     return found if len(found) == len(rivals) and all(all(d.sides) for d in found) else []
@@ -83,7 +84,10 @@ def _pairwise_comparisons(
 def _outcome(chain: Chain, record: Comparison, pair: Contrast) -> Outcome | None:
     if pair.relation in ("==", "!="):
         return None
-    gap = chain.measured.estimates.value(pair.a) - chain.measured.estimates.value(pair.b)
+    measured = chain.measured
+    if pair.kind in ("change", "multiple") and measured.estimates.value(pair.b) <= 0:
+        return None
+    gap = measured.estimate(tree.source(tree.Arithmetic("-", pair.a, pair.b)))
     if "not_assessable" in (record.verdict, chain.claim.verdict):
         return "seen higher" if gap > 0 else "seen lower" if gap else None
     # A case that is settled inside an open prediction was not corrected for being singled out.

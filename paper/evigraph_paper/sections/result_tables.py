@@ -58,7 +58,7 @@ def shown_conditions(sources: Sources, measured: Measurements, most: int) -> lis
     if len(every) <= most:
         return every
     read = (chain.prediction.conditions for chain in sources.chains_of(measured))
-    named = [condition for each in read if len(each) <= most // 2 for condition in each]
+    named = [c for each in map(measured.untuned, read) if len(each) <= most // 2 for c in each]
     ranked = _ranked(measured, sources.metrics(measured)[0], every)
     wanted = list(dict.fromkeys(tuple(c.items()) for c in [*named[: most * 2 // 3], *ranked]))[
         :most
@@ -73,7 +73,7 @@ def whole_groups(
     if fits(groups := sources.groups(measured)):
         return groups
     chains = sources.chains_of(measured)
-    read = {frozenset(c.items()) for chain in chains for c in chain.prediction.conditions}
+    read = {frozenset(c.items()) for x in chains for c in measured.untuned(x.prediction.conditions)}
     groups = [group for group in groups if any(frozenset(c.items()) in read for c in group[1])]
     return groups if groups and fits(groups) else []
 
@@ -83,7 +83,7 @@ def result_tables(sources: Sources, measured: Measurements) -> Iterator[Tabular]
     groups = whole_groups(sources, measured, lambda x: sum(len(g) for _, g in x) <= MOST_ROWS)
     shown = [condition for _, conditions in groups for condition in conditions]
     shown = shown or shown_conditions(sources, measured, CUT_ROWS)
-    factors = sorted(design.factors, key=lambda factor: factor == sources.compared)
+    factors = sorted(design.untuned, key=lambda factor: factor == sources.compared)
     contexts = len(factors) - 1 if groups and len(shown) >= 3 * len(groups) else 0
     width = math.ceil(len(metrics) / math.ceil(len(metrics) / METRICS_A_TABLE))
     for start in range(0, len(metrics), width):
@@ -180,7 +180,7 @@ def _caption(
         parts = parts if len(summaries) < len(columns) else ["Summaries of n values each."]
         parts += [f"{capitalised(metric_name(x))} is {definition(measured, x)}." for x in summaries]
     if bold:
-        contexts = [factor_name(f) for f in design.factors if f != sources.compared]
+        contexts = [factor_name(f) for f in design.untuned if f != sources.compared]
         within = f" for each {series(contexts)}" if contexts else ""
         parts.append(
             f"Bold marks the best {'value' if summaries else 'mean'}{within}, which is not a test."
@@ -215,4 +215,5 @@ def replicates(measured: Measurements) -> str:
     design = measured.design
     if design.unit != "seed" and len(measured.results.labels["seed"]) > 1:
         return f"{plural(design.unit)} and seeds"
-    return "splits" if design.test_fraction and design.unit == "seed" else plural(design.unit)
+    is_resplit = all(map(design.test_fraction_at, measured.conditions))
+    return "splits" if is_resplit and design.unit == "seed" else plural(design.unit)

@@ -18,8 +18,7 @@ from evigraph_paper.document import (
     quotation,
     record,
 )
-from evigraph_paper.wording.claims import number
-from evigraph_paper.wording.names import metric_name
+from evigraph_paper.wording.names import metric_name, number
 
 REASON_CHARACTERS = 300
 

@@ -26,8 +26,6 @@ class Fold(Generic[T]):
     """For each factor that varies, its level in each case."""
     marks: dict[str, str]
     """For each such factor, what stands for that level in the template."""
-    paired: frozenset[str]
-    """The factors that vary in two places, as in a generator over pairs of their levels."""
 
 
 def is_other(level: Level) -> bool:
@@ -35,7 +33,7 @@ def is_other(level: Level) -> bool:
 
 
 def fold(cases: Sequence[T]) -> Fold[T] | None:
-    """None unless the cases differ in their levels and in nothing else."""
+    """None unless the cases differ in their levels alone, and each factor varies in one way."""
     if len(cases) < 2 or len({_relabelled(case, repeat(None)) for case in cases}) > 1:
         return None
     slots = [
@@ -46,16 +44,13 @@ def fold(cases: Sequence[T]) -> Fold[T] | None:
     levels: dict[str, tuple[Level, ...]] = {}
     marks: dict[tuple[str, tuple[Level, ...]], str] = {}
     taken = {factor for factor, run in slots if THAT in run}  # By an enclosing generator.
+    if not varying or len(dict(varying.keys())) < len(varying):
+        return None
     for factor, run in sorted(varying, key=lambda x: (-len(set(x[1])), -varying[x])):
         marks[factor, run] = f"{OTHER}{len(marks)}" if factor in taken else THAT
-        taken.add(factor)
-        levels.setdefault(factor, run)
-    if not levels:
-        return None
+        levels[factor] = run
     template = _relabelled(cases[0], (marks.get(slot, slot[1][0]) for slot in slots))
-    repeats = len(set(zip(*levels.values(), strict=True))) < len(cases)
-    paired = frozenset(factor for factor, run in marks if repeats and run != levels[factor])
-    return Fold(template, levels, {x: marks[x, run] for x, run in levels.items()}, paired)
+    return Fold(template, levels, {x: marks[x, run] for x, run in levels.items()})
 
 
 def _filters(part: object) -> list[tuple[str, Level]]:

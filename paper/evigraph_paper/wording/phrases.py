@@ -1,9 +1,13 @@
 """Terms as English: a noun phrase for a quantity and a clause for a truth value."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import assert_never
 
+from evigraph_analysis.evaluation import Estimates, UndefinedError
 from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.contrasts import (
     NEGATED,
@@ -22,6 +26,7 @@ from evigraph_paper.wording.names import factor_name, level_name, metric_name, w
 Filters = Sequence[tuple[str, Level]]
 
 _MOST_NAMED = 8
+_MOST_LISTED = 6
 _PLACE = re.compile(r"data|task|benchmark|corpus|suite|environment|^env$|problem|domain", re.I)
 _AMOUNT: dict[Relation, str] = {
     ">": "more than",
@@ -42,6 +47,9 @@ _MEASURE: dict[tree.Aggregator, str] = {
     "sem": "standard error of {}",
     "total": "total {}",
     "size": "number of values of {}",
+    "slope": "slope of {} against {}",
+    "corr": "correlation of {} with {}",
+    "rank": "mean rank in {}",
 }
 _COUNTS = dict.fromkeys(["fewer than 1", "at most 0", "exactly 0"], "none")
 _COUNTS |= dict.fromkeys(["at least 1", "more than 0", "other than 0"], "at least one")
@@ -49,11 +57,30 @@ _EXTREME = {"min": "lowest", "max": "highest", "mean": "average"}
 _OPERATION = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "**": "to the power"}
 
 
+def signs_of(term: tree.Term, estimates: Estimates) -> dict[str, int]:
+    """For each metric that it reads, the sign that its statistics share, or 0."""
+    seen = defaultdict(set)
+    for statistic in tree.statistics(term):
+        with suppress(UndefinedError):
+            seen[statistic.metric].add(-1 if estimates.value(statistic) < 0 else 1)
+    return {metric: sum(signs) for metric, signs in seen.items()}
+
+
+def _levels(statistic: Statistic) -> Filters:
+    ranked = [(among.factor, among.level)] if (among := statistic.among) else []
+    return [*ranked, *statistic.filters]
+
+
 class Phrases:
     def __init__(
-        self, design: Design, understood: frozenset[tuple[str, Level]] = frozenset()
+        self,
+        design: Design,
+        signs: Mapping[str, int] | None = None,
+        understood: frozenset[tuple[str, Level]] = frozenset(),
     ) -> None:
         self.design = design
+        self.signs = signs or {}
+        """Of a metric's values: -1, or 0 where they differ. A ratio's meaning turns on that."""
         self.understood = understood
         """Levels that the sentence has already fixed, as in "on each data set"."""
 
@@ -62,11 +89,13 @@ class Phrases:
             case tree.Number(value):
                 return exact(value)
             case Statistic():
-                return f"the {self._measure(quantity)}{self.where(quantity.filters)}"
+                return f"the {self._measure(quantity)}{self.where(_levels(quantity))}"
             case tree.Absolute(tree.Arithmetic("-", a, b)):
                 return f"the gap between {self.noun(a)} and {self.noun(b)}"
             case tree.Absolute(operand):
                 return f"the absolute value of {self._operand(operand)}"
+            case tree.Logarithm(operand):
+                return f"the logarithm of {self._operand(operand)}"
             case tree.Arithmetic(
                 "-", tree.Reduction("max", items, ()), tree.Reduction("min", same, ())
             ) if items == same:
@@ -108,6 +137,10 @@ class Phrases:
         if guards:
             cases = [tree.Logic("all", pair) for pair in zip(guards, items, strict=True)]
         if not (folded := fold(cases)):
+            if len(items) > _MOST_LISTED:
+                verb = "fails" if negated else "holds"
+                amount = "each" if every else "at least one"
+                return f"{amount} of the prediction's {len(items):,} parts {verb}"
             parts = [self._part(item, negated) for item in items]
             pause = ";" if any(", " in part for part in parts) else ","
             joined = f"{pause} {'and' if every else 'or'} ".join(parts)
@@ -132,6 +165,8 @@ class Phrases:
                 amount = f"{amount.replace('less', 'fewer')} {exact(wanted)}"
                 amount = _COUNTS.get(amount, amount)
                 if not (folded := fold(cases)):
+                    if len(cases) > _MOST_LISTED:
+                        return f"{amount} of the prediction's {len(cases):,} cases hold"
                     return f"{amount} of these hold: {self._listed(cases)}"
                 clause = self._within(folded).clause(folded.template)
                 return f"{self._lead(amount, folded)}, {clause}"
@@ -143,8 +178,10 @@ class Phrases:
         relation, margin = found.relation, found.margin
         a, b = self.noun(found.a), self.noun(found.b)
         match found.a, found.b:
-            case Statistic(how, metric, own), Statistic(same_how, same_metric, other) if (
-                (how, metric) == (same_how, same_metric)
+            case Statistic(), Statistic() if (
+                self._measure(found.a) == self._measure(found.b)
+                and (own := _levels(found.a))
+                and (other := _levels(found.b))
                 and (alone := [x for x in own if x not in other])
                 and (apart := [x for x in other if x not in own])
             ):
@@ -158,8 +195,32 @@ class Phrases:
                 b = f"{second.removeprefix(' of ')}'s" if vague else f"that{second}"
         if found.kind == "distance":
             return f"{a} differs from {b} by {_AMOUNT[relation]} {exact(margin)}"
+        signs = {self.signs.get(x.metric, 1) for x in tree.statistics(found.b)}
+        if found.kind in ("change", "multiple") and signs != {1}:
+            return self._signed_ratio(found, a, b, negative=signs == {-1})
         if found.kind == "multiple":
             return f"{a} is {_AMOUNT[relation]} {exact(margin)} times {b}"
+        return self._gap(found, a, b)
+
+    def _signed_ratio(self, found: Contrast, a: str, b: str, *, negative: bool) -> str:
+        """Dividing by a negative value turns a comparison round, and multiplying does not."""
+        amount = f"{_AMOUNT[found.relation]} {exact(found.margin)}"
+        if negative and found.kind == "change":
+            turned = replace(found, relation=mirrored(found.relation), margin=-found.margin)
+            return f"{self._gap(turned, a, b)}, which is negative"
+        if negative and found.margin > 0:
+            relation = found.relation if found.is_quotient else mirrored(found.relation)
+            return (
+                f"{a} is {_AMOUNT[relation]} {exact(found.margin)} times as far below zero as {b}"
+            )
+        if found.kind == "change":
+            return f"{a} minus {b}, divided by the latter, is {amount}"
+        return (
+            f"{a} divided by {b} is {amount}" if found.is_quotient else f"{a} is {amount} times {b}"
+        )
+
+    def _gap(self, found: Contrast, a: str, b: str) -> str:
+        relation, margin = found.relation, found.margin
         if not margin:
             order = {">": "higher than", "<": "lower than", ">=": "at least as high as"}
             order |= {"<=": "no higher than", "==": "equal to", "!=": "different from"}
@@ -197,12 +258,15 @@ class Phrases:
         if (statistic.aggregator, statistic.metric) == ("mean", tree.FAILURE_RATE):
             return "failure rate"
         if statistic.aggregator == "agreement" and len(statistic.filters) == len(
-            self.design.factors
+            self.design.untuned
         ):
             for name, summary in self.design.summaries.items():
                 if (summary.statistic, summary.of) == ("agreement", statistic.metric):
                     return metric_name(name)
-        name = with_unit(statistic.metric, self.design)
+        name = "log " * statistic.log + with_unit(statistic.metric, self.design)
+        if x := statistic.x:
+            other = factor_name(x.name) if x.name in self.design.factors else metric_name(x.name)
+            return _MEASURE[statistic.aggregator].format(name, "log " * x.log + other)
         # A metric that is called "mean reward" is not to become "mean mean reward".
         if statistic.q is not None:
             return f"{exact(statistic.q)} quantile of {name}"
@@ -212,7 +276,7 @@ class Phrases:
         """Inside a generator, its level goes without saying if every statistic is at it."""
         read = tree.statistics(folded.template)
         alike = {mark for mark in folded.marks.items() if all(mark in x.filters for x in read)}
-        return Phrases(self.design, self.understood | alike)
+        return Phrases(self.design, self.signs, self.understood | alike)
 
     def _lead(self, amount: str, folded: Fold[T]) -> str:
         place = all(_PLACE.search(factor) for factor in folded.levels)
@@ -223,16 +287,11 @@ class Phrases:
         name, many = factor_name(factor), len(levels)
         if further:
             kinds = [
-                f"pair of {plural(factor_name(x))}"
-                if x in folded.paired
-                else f"{'other ' * is_other(mark)}{factor_name(x)}"
-                for x, mark in folded.marks.items()
+                f"{'other ' * is_other(mark)}{factor_name(x)}" for x, mark in folded.marks.items()
             ]
             return f"the {many:,} combinations of {series(kinds)}"
         text = all(isinstance(level, str) for level in levels)
         kind = plural(name) if text else f"values of {name}"
-        if folded.paired:
-            return f"the {many:,} pairs of {kind}"
         if any(map(is_other, levels)):
             return f"the {many:,} other {kind}"
         named = set(levels)

@@ -26,10 +26,11 @@ def subject(attempt: Attempt) -> tuple[str, ...]:
 def register_best(turn: Turn) -> list[c.Answer]:
     """The best round was picked for being the best, so it is tested again on fresh seeds."""
     research, best = turn.research, turn.research.best_round
-    assert best
+    assert best and research.analysis
     study = rounds_study.study_of(turn, [0, best.number])
-    first = max(study.design.seeds) + 1
-    design = replace(study.design, seeds=tuple(range(first, first + len(study.design.seeds))))
+    first, planned = max(study.design.seeds) + 1, research.analysis.design
+    fresh = tuple(range(first, first + len(planned.seeds)))
+    design = replace(study.design, seeds=fresh, looks=planned.looks)
     names = {
         rounds_study.level(0): "the baseline",
         rounds_study.level(best.number): "the adapted code",

@@ -35,7 +35,10 @@ def level(number: int) -> str:
 def design_of(research: Research, levels: Iterable[str]) -> Design:
     assert research.analysis
     settings = {name: Condition() for name in levels}
-    return replace(research.analysis.design, factors={"condition": (*settings,)}, settings=settings)
+    design = research.analysis.design
+    # Rounds only select, so they have the first seeds alone.
+    design = replace(design, seeds=design.first_seeds, looks=())
+    return replace(design, factors={"condition": (*settings,)}, settings=settings)
 
 
 def study_of(turn: Turn, numbers: Sequence[int]) -> Study:
