@@ -1,4 +1,4 @@
-"""Whether a prediction is true or false beyond noise. docs/expressions.md gives the method."""
+"""Whether a prediction is true or false beyond noise. docs/verdicts.md gives the method."""
 
 import math
 from collections.abc import Iterator, Sequence

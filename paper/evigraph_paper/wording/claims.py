@@ -124,6 +124,9 @@ def effect_of(comparison: tree.Compare, record: Comparison) -> Effect:
             return Effect(name, record.ratio.value, record.ratio.low, record.ratio.high)
         if found.kind == "multiple" and not against_constant:
             name, shift = "difference from the threshold", 0.0
+        observed = dict(zip(tree.statistics(comparison), record.observed, strict=False))
+        if found.kind == "change" and any(x == found.b and v < 0 for x, v in observed.items()):
+            sign, shift = -sign, -shift  # A fall is negative, also from below zero.
     elif not against_constant:
         name, shift = "difference", 0.0
 
