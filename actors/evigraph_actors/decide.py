@@ -13,7 +13,8 @@ from evigraph_events.graph.inspection import (
 )
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.state import Repair, Research, State
-from evigraph_events.task import Budget
+from evigraph_events.study import Code, Command, Table
+from evigraph_events.task import Budget, Settings, Task
 
 Step = c.Request | c.Decision
 
@@ -58,6 +59,10 @@ def _initialise(state: State) -> Step:
     if research.analysis is None:
         return c.AnalysisRequested()
     if not research.screenings:
+        if research.preflight is None and needs_preflight(research.task, state.settings):
+            return c.PreflightRequested()
+        if objections := _standing_objections(research):
+            return _incomplete(objections)
         return _adapt(state) if research.task.adaptation else c.HypothesesRequested()
     screening = research.screening
     model_writes_code = screening.registered.source is None
@@ -74,6 +79,28 @@ def _initialise(state: State) -> Step:
     if not research.executions:
         return c.EvaluationRequested()
     return c.GraphRequested()
+
+
+def needs_preflight(task: Task, settings: Settings) -> bool:
+    """Whether the task has code, a prediction or a direction of the user's for a model to read."""
+    return settings.can_write_and_judge("inspector") and (
+        isinstance(task.source, Code | Command)
+        or any(stated.prediction for stated in task.hypotheses + task.candidates)
+        or (bool(task.design.metrics) and not isinstance(task.source, Table))
+    )
+
+
+def _standing_objections(research: Research) -> str:
+    raised = research.preflight.objections if research.preflight else ()
+    if not (standing := [x for x in raised if x.check not in research.task.overruled]):
+        return ""
+    faults = "".join(f"\n{x.place}: {x.reason}" for x in standing)
+    keys = ", ".join(dict.fromkeys(f"{x.check}: WHY" for x in standing))
+    return (
+        f"a model read the task before any cell ran, and objects:{faults}\nMend that and start a "
+        f"new run. If the model is wrong, add `overrule: {{{keys}}}` to the task; the paper then "
+        "quotes both of you"
+    )
 
 
 def _adapt(state: State) -> Step:

@@ -10,6 +10,7 @@ from evigraph_events.state import State
 
 HANDLERS: dict[type[c.Request], tuple[str, str]] = {
     c.AnalysisRequested: ("analyzer", "roles.analyzer:analyze"),
+    c.PreflightRequested: ("inspector", "steps.preflight:preflight"),
     c.HypothesesRequested: ("hypotheses", "roles.hypotheses:propose"),
     c.GroupingRequested: ("filter", "roles.filter:group"),
     c.PilotsRequested: ("experimenter", "roles.experimenter:pilot"),

@@ -31,7 +31,7 @@ def verified(
     given: str,
     instruction: str,
     criteria: str,
-    check: Callable[[R], Sequence[str]],
+    check: Callable[[R], Sequence[str]] = lambda _: (),
     contract: str | None = None,
     is_empty: Callable[[R], bool] = lambda _: False,
     max_tokens: int = 4000,

@@ -15,6 +15,7 @@ from evigraph_events.research import (
     Execution,
     Literature,
     Look,
+    Objection,
     PilotResult,
     ReviewIssue,
 )
@@ -80,6 +81,10 @@ Input = RunStarted | RunResumed | FeedbackGiven | SeedsRaised | RunPaused | File
 
 
 class AnalysisRequested(Tagged, frozen=True):
+    pass
+
+
+class PreflightRequested(Tagged, frozen=True):
     pass
 
 
@@ -170,6 +175,7 @@ class QualificationRequested(Tagged, frozen=True):
 
 Request = (
     AnalysisRequested
+    | PreflightRequested
     | HypothesesRequested
     | GroupingRequested
     | PilotsRequested
@@ -202,6 +208,19 @@ class TaskAnalyzed(Tagged, frozen=True):
     literature: Literature
     asked: tuple[Hypothesis, ...] = ()
     """The comparisons that the goal itself asks for."""
+
+
+class PreflightDone(Tagged, frozen=True):
+    """A model has read the user's code, predictions and directions."""
+
+    objections: tuple[Objection, ...]
+    read: tuple[str, ...]
+    unread: tuple[str, ...]
+    """Source files that it saw in part or not at all."""
+
+
+class PreflightSkipped(Tagged, frozen=True):
+    """The run was resumed without a model that could do it."""
 
 
 class HypothesesRegistered(Tagged, frozen=True):
@@ -317,6 +336,8 @@ AdaptationAnswer = (
 
 Answer = (
     TaskAnalyzed
+    | PreflightDone
+    | PreflightSkipped
     | HypothesesRegistered
     | DirectionsGrouped
     | PilotsRan

@@ -159,6 +159,10 @@ def _file_answer(state: State, event: Event) -> None:
             research.repair.writes.append((node, parents))
         case c.TaskAnalyzed():
             research.analysis = answer
+        case c.PreflightDone():
+            research.preflight = answer
+        case c.PreflightSkipped():
+            pass
         case c.HypothesesRegistered():
             research.screenings.append(Screening(answer))
         case c.DirectionsGrouped(directions):

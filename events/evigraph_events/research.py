@@ -5,7 +5,7 @@ from typing import Literal
 
 from evigraph_events.judgement import Judgement, Verdict
 from evigraph_events.study import Study
-from evigraph_events.task import Reference
+from evigraph_events.task import Check, Reference
 from evigraph_events.values import Blob, Condition, Value
 
 
@@ -14,6 +14,15 @@ class Literature(Value, frozen=True):
     searched: tuple[str, ...] = ()
     lost: dict[str, str] = {}
     seen: int = 0
+
+
+class Objection(Value, frozen=True):
+    """What a model holds against the user's own work."""
+
+    check: Check
+    place: str
+    """A file and line, a hypothesis or a metric."""
+    reason: str
 
 
 class Direction(Value, frozen=True):

@@ -11,6 +11,7 @@ from evigraph_events.catalogue import (
     FeedbackTriaged,
     HypothesesRegistered,
     PilotsRan,
+    PreflightDone,
     Request,
     TaskAnalyzed,
 )
@@ -106,6 +107,7 @@ class Research(msgspec.Struct):
     seeds_wanted: int | None = None
     """The user has asked for a further look, which has yet to be taken."""
     looks: list[Look] = []
+    preflight: PreflightDone | None = None
 
     @property
     def screening(self) -> Screening:

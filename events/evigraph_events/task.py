@@ -1,8 +1,13 @@
 """What the user asked for, and the settings of the run. No role changes either."""
 
+from typing import Literal
+
 from evigraph_events.adaptation import Adaptation
 from evigraph_events.study import Design, Runtime, Source
 from evigraph_events.values import Condition, Value
+
+Check = Literal["test_data", "invented_metrics", "substituted_data", "predictions", "directions"]
+"""What the user's own work is checked for."""
 
 
 class Reference(Value, frozen=True):
@@ -48,6 +53,8 @@ class Task(Value, frozen=True):
     methods: str = ""
     """The author's own account of what ran."""
     adaptation: Adaptation | None = None
+    overruled: dict[Check, str] = {}
+    """Checks that do not stop the run, each with the user's reason. The paper quotes it."""
 
 
 class Budget(Value, frozen=True):

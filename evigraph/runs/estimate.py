@@ -8,6 +8,7 @@ import msgspec
 
 from evigraph.runs.settings import lack
 from evigraph.runs.start import Options, prepare
+from evigraph_actors.decide import needs_preflight
 from evigraph_actors.effects.models.gateway import Gateway
 from evigraph_actors.steps.design import is_open
 from evigraph_actors.steps.execution import conditions_of, union
@@ -43,7 +44,7 @@ def estimate(task: str | Path, *, adapt: bool = False, **options: Unpack[Options
     """Check a task as `run` or `adapt` would, and say what it would do. Nothing is called."""
     prepared = prepare(task, options, adapting=adapt)
     loaded, settings = prepared.loaded.task, prepared.settings
-    calls = _calls(loaded, settings)
+    calls = _calls(loaded, settings) + needs_preflight(loaded, settings)
     typical = ModelCallRequested("", "", prepared.inputs.put(b""), *TYPICAL_TOKENS)
     with closing(Gateway(prepared.inputs, settings.offline)) as gateway:
         price = gateway.most_usd(typical, settings.model) if calls else 0.0

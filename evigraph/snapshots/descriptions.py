@@ -7,6 +7,7 @@ from evigraph_events.state import State
 
 _PHASES: dict[type, str] = {
     c.AnalysisRequested: "Analysing the goal",
+    c.PreflightRequested: "Reading the code and the predictions",
     c.HypothesesRequested: "Forming hypotheses",
     c.GroupingRequested: "Grouping candidates",
     c.PilotsRequested: "Running pilots",
@@ -44,6 +45,8 @@ def narrate(body: c.Body) -> str:
             lost = "".join(f"; {name} failed: {why}" for name, why in literature.lost.items())
             found = f"; {len(literature.references)} references" if literature.references else ""
             return f"Study: {problem.scope}{found}{lost}"
+        case c.PreflightDone(objections) if objections:
+            return f"A model objects to {', '.join(x.place for x in objections)}"
         case c.HypothesesRegistered(hypotheses=hypotheses):
             return f"Registered {', '.join(h.id for h in hypotheses)}"
         case c.PilotsRan(results=results) if results:

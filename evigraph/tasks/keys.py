@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from evigraph_events.study import AcrossSeeds, Goodness
+from evigraph_events.task import Check
 from evigraph_events.values import Level
 
 MOST_SEEDS = 100_000
@@ -356,6 +357,8 @@ class TaskKeys(Keys):
     """Columns of `data` to use, even if they look like identifiers or give away the target."""
     ties: Literal["expected"] | None = None
     """Two conditions may rightly give the very same results."""
+    overrule: dict[Check, Text] = {}
+    """Checks of your own work that are wrong here, each with your reason for the paper to quote."""
     on_failure: Annotated[Policy, PlainValidator(_policy, json_schema_input_type=Policy)] = "block"
     """What a failed cell means: block the paper, exclude the cell, or score it as given."""
 

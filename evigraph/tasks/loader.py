@@ -86,6 +86,7 @@ def load_task(
         background=keys.background,
         methods=_methods(keys, document, packer),
         adaptation=stated_adaptation(keys, origin, document, packer) if adapt else None,
+        overruled=keys.overrule,
     )
     limits = {"experiments": max(Budget().experiments, len(keys.rounds))}
     budget = Budget(**limits | keys.budget.model_dump(exclude_none=True))

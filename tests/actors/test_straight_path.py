@@ -80,7 +80,8 @@ def test_the_users_failing_code_is_reported_with_its_traceback_and_never_rewritt
     run = own_code(model="scripted").run(failing, scripted.simulated())
     assert run.state.status == "incomplete"
     assert "ZeroDivisionError: in line 7" in run.state.reason
-    assert not bodies(run, ModelCallRequested | c.DraftRequested)
+    assert [call.id for call in bodies(run, ModelCallRequested)] == ["r2.preflight.1"]
+    assert not bodies(run, c.DraftRequested)
 
 
 def test_identical_arms_are_withheld():

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from evigraph_analysis.evaluation import evaluate
 from evigraph_analysis.expressions.expression import parse
-from evigraph_analysis.validity.execution import collect, violations, withheld
+from evigraph_analysis.validity.execution import collect, violations
+from evigraph_analysis.validity.identical_arms import withheld
 from evigraph_events.effects import CellFinished, CellsRequested, Failed, Measured
 from evigraph_events.study import Code, Design, Metric, Study, Table
 from evigraph_events.values import Blob
@@ -27,7 +28,7 @@ def honest(method, dataset, seed):
 
 
 class Run:
-    def __init__(self, cell, design=DESIGN, author="model", code="", lost=(), **record):
+    def __init__(self, cell, design=DESIGN, author="model", overruled=(), lost=(), **record):
         self.study = Study(design, Code("e.py", {"e.py": BLOB}, author))
         request = CellsRequested("c", "full", self.study, design.conditions(), design.seeds)
         finished = []
@@ -40,7 +41,7 @@ class Run:
             finished.append(CellFinished("c", index, outcome, 0.1, BLOB, **extra))
         self.results, self.failures = collect(request, finished)
         self.violations = violations(
-            self.study, request.conditions, self.results, self.failures, finished, {"e.py": code}
+            self.study, request.conditions, self.results, self.failures, finished, overruled
         )
 
     def withheld(self, text="mean(acc, method=a) > mean(acc, method=b)", **changes):
@@ -115,7 +116,6 @@ def test_a_partial_grid_is_named_even_when_a_whole_seed_is_lost():
 @pytest.mark.parametrize(
     ("acc", "said"),
     [
-        (lambda **_: 0.85, "is 0.85 in every cell"),
         (lambda method, dataset, seed: noise(method) + seed / 100, "straight line"),
         (lambda method, dataset, seed: noise(method, dataset) + noise(seed), "one for each seed"),
     ],
@@ -128,27 +128,21 @@ def test_values_too_regular_to_be_measured_are_refused_from_a_model_only(acc, sa
     assert Run(cell, author="user").violations == ()
 
 
-@pytest.mark.parametrize("acc", [lambda m: 1.0, lambda m: 1000 + (m == "a"), noise])
+@pytest.mark.parametrize("acc", [lambda m: 1.0, lambda m: 0.5, lambda m: 1000 + (m == "a"), noise])
 def test_saturated_and_deterministic_metrics_are_honest(acc):
     assert Run(lambda method, **_: {"acc": acc(method)}).violations == ()
 
 
-FALLBACK = """
-def run(method, dataset, seed):
-    try:
-        data = pd.read_csv("data/train.csv")
-    except OSError:
-        data = np.random.rand(100, 4)
-"""
-
-
-def test_going_on_without_the_data_is_refused():
-    def denied(**_):
+def test_going_on_without_the_data_is_refused_until_the_user_says_why():
+    def file(**_):
         return ("data/train.csv",)
 
-    assert "could not read data/train.csv" in Run(honest, denied=denied).violations[0]
-    assert "e.py:6: where data/train.csv" in Run(honest, author="user", code=FALLBACK).violations[0]
-    assert Run(honest, author="user", denied=denied).violations == ()
+    for author in ("user", "model"):
+        (violation,) = Run(honest, author=author, missing_data=file).violations
+        assert "could not read data/train.csv" in violation
+    assert Run(honest, denied=file, overruled=["substituted_data"]).violations
+    assert Run(honest, author="user", denied=file).violations == ()
+    assert not Run(honest, DESIGN, "user", ["substituted_data"], missing_data=file).violations
 
 
 def test_timings_from_unlike_nodes_are_refused():
@@ -165,6 +159,61 @@ def test_identical_arms_are_withheld_unless_they_are_known_to_differ():
     assert run.withheld("mean(seconds, method=a) > mean(seconds, method=b)") is None
     assert run.withheld("mean(acc, method=a) > 0.5") is None
     assert run.withheld(design=replace(TIMED, ties_expected=True)) is None
+
+
+TWO = replace(DESIGN, metrics={**DESIGN.metrics, "other": Metric("minimize")})
+
+
+@pytest.mark.parametrize(
+    ("acc", "other", "is_withheld"),
+    [
+        ("shared noise", "own noise", True),
+        (0.798, 3.0, True),
+        (1.0, "shared noise", True),
+        ("shared wins", 1.0, True),
+        ("shared wins", "own noise", False),
+        (1.0, "own noise", False),
+        (1.0, 0.0, False),
+        (0.5, 0.5, False),
+        (1200, "own noise", False),
+        (1200, 7, True),
+        (100 / 3, "own noise", False),
+        ("own noise", "shared noise", False),
+    ],
+)
+def test_a_tie_in_the_compared_metric_counts_unless_methods_may_truly_share_it(
+    acc, other, is_withheld
+):
+    def cell(method, **rest):
+        values = {"shared noise": noise(rest), "own noise": noise(method, rest)}
+        values["shared wins"] = rest["seed"] % 2
+        return {"acc": values.get(acc, acc), "other": values.get(other, other)}
+
+    run = Run(cell, TWO)
+    for text in ("mean(acc, method=a) > mean(acc, method=b)", SAME):
+        assert bool(run.withheld(text)) == is_withheld
+
+
+SAME = "abs(median(acc, method=a, dataset=wine) - median(acc, method=b, dataset=wine)) < 0.01"
+
+
+def test_arms_may_tie_in_one_metric_where_they_are_also_compared_in_another():
+    run = Run(lambda method, **rest: {"acc": noise(rest), "other": noise(method, rest)}, TWO)
+    cheaper = "mean(other, method=a, dataset=wine) < mean(other, method=b, dataset=wine)"
+    assert run.withheld(f"{SAME} and {cheaper}") is None
+    assert run.withheld(f"{SAME} and mean(other, method=a, dataset=wine) < 9")
+
+
+def test_levels_that_are_only_pooled_may_be_equal():
+    run = Run(
+        lambda method, dataset, seed: {"acc": noise(method, seed), "other": noise(dataset)}, TWO
+    )
+    assert run.withheld("min(mean(acc, method=a, dataset=d) for d in dataset) > 0.2") is None
+    assert run.withheld("mean(acc, dataset=wine) / mean(acc, dataset=iris) < 1.1")
+
+
+def test_methods_that_both_never_fail_are_compared():
+    assert Run(honest).withheld("failure_rate(method=a) <= failure_rate(method=b)") is None
 
 
 def test_a_tie_on_one_data_set_is_a_result():

@@ -10,7 +10,6 @@ import evigraph
 from evigraph.exports import export
 from evigraph.tasks.loader import load_task
 from evigraph.testing import Simulation
-from evigraph_analysis.validity.execution import code_faults
 from evigraph_analysis.validity.returned_values import misfit
 from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
@@ -119,13 +118,6 @@ def test_what_a_cell_returns_must_be_of_the_declared_kind(change, message, run):
         cell_result.rows(returned, "run", Redaction({}, {})), SHAKY, run.state.research.task.design
     )
     assert message in problem if message else problem is None
-
-
-def test_a_curve_or_a_label_written_into_a_models_code_is_sent_back(run):
-    design = run.state.research.task.design
-    code = "def run(method, dataset, seed):\n    return {'loss': [0.9, 0.5], 'choice': 'ridge'}"
-    choice, loss = code_faults({"experiment.py": code}, design)
-    assert "choice is a constant" in choice and "loss is a constant" in loss
 
 
 MANIFEST = """hypotheses: [{id: H1, statement: The steady method varies less on wine.}]

@@ -105,6 +105,7 @@ REPLIES = {
     "Queries": lambda _: {"queries": ["robust location estimator", "median heavy tails"]},
     "Requirements": lambda _: {"requirements": ["Both estimators are compared."]},
     "Verification": lambda _: {"objections": [], "unmet": []},
+    "Preflight": lambda _: {"directions": [], "predictions": [], "code": []},
     "Registration": registration,
     "GapProposal": gap,
     "Proposal": lambda _: REPAIRED,

@@ -18,7 +18,7 @@ from evigraph_actors.steps.execution import (
 from evigraph_actors.steps.further_look import further_cells, looked_at
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_analysis.expressions.expression import parse_prediction
-from evigraph_analysis.validity.execution import withheld
+from evigraph_analysis.validity.identical_arms import withheld
 from evigraph_analysis.verdicts import judge
 from evigraph_events.catalogue import Answer, LookRequested, LookTaken, PilotsRan, StudyExecuted
 from evigraph_events.effects import ApprovalAnswered, ApprovalRequested

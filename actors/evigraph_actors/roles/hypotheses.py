@@ -110,7 +110,8 @@ def _register(turn: Turn, design: Design, unread: Sequence[Stated], invent: bool
             failure=research.screening.insufficient if research.screenings else None,
         ),
         instruction="Give the gap and the predictions.",
-        criteria="Each prediction must agree with its statement in direction, margin and scope.",
+        criteria="Each prediction must agree with its statement in direction, margin and scope, "
+        "given which way each metric is better.",
         check=lambda reply: list(faults(reply)),
     )
 

@@ -63,7 +63,7 @@ def inspect(turn: Turn) -> list[Answer]:
 
 
 def _links(turn: Turn, graph: Graph, unsound: set[str]) -> Iterator[Link]:
-    """Findings and Claims are computed, and no model judges the user's words and code."""
+    """Findings and Claims are computed, and the preflight has read the user's words and code."""
     for node in graph.nodes:
         for parent in () if node.id in unsound else graph.parents(node.id):
             match node:

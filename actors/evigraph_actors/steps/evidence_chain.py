@@ -4,7 +4,7 @@ from evigraph_actors.steps.execution import key
 from evigraph_analysis.evaluation import Estimates, UndefinedError
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.results import Results
-from evigraph_analysis.validity.execution import withheld
+from evigraph_analysis.validity.identical_arms import withheld
 from evigraph_analysis.verdicts import judge
 from evigraph_events.blobs import Blobs
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis

@@ -16,7 +16,7 @@ from evigraph_analysis.validity.resplits import observed_resplits
 from evigraph_analysis.verdicts import next_look
 from evigraph_events.effects import CellFinished, CellsRequested
 from evigraph_events.research import Execution, FailedCell
-from evigraph_events.study import Code, Design, Resplit, Study, Supplied, Table
+from evigraph_events.study import Design, Resplit, Study, Supplied, Table
 from evigraph_events.values import Blob, Condition, Level
 
 
@@ -66,10 +66,8 @@ def assess(
     wanted = set(map(key, conditions))
     finished = [cell for cell in finished if key(request.cell(cell.index)[0]) in wanted]
     results, failures = collect(request, finished)
-    source = request.study.source
-    files = source.files if isinstance(source, Code) else {}
-    code = {name: turn.blobs.text(blob) for name, blob in files.items() if name.endswith(".py")}
-    found = violations(request.study, conditions, results, failures, finished, code)
+    overruled = turn.research.task.overruled
+    found = violations(request.study, conditions, results, failures, finished, overruled)
     return Trial(request, finished, results, failures, found)
 
 
@@ -183,4 +181,4 @@ def _unfinished(
         )
         for row in (results.failed & results.cell_starts).nonzero()[0]
     )
-    return failures, violations(study, (), results, failures, (), {}) if failures else ()
+    return failures, violations(study, (), results, failures, ()) if failures else ()

@@ -9,7 +9,6 @@ from evigraph_actors.ask import Reply, render
 from evigraph_actors.handoff import verified
 from evigraph_actors.steps.study_brief import briefing, entry_text
 from evigraph_actors.turn import Turn
-from evigraph_analysis.validity.execution import code_faults
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.records import ReadyGraph
 from evigraph_events.study import Code, Design, Source, Study
@@ -54,7 +53,6 @@ def implement(
             given=given,
             instruction=render("steps/mend.jinja", code=entry_text(turn, previous), faults=faults),
             criteria=render("steps/program_criteria.jinja"),
-            check=lambda program: code_faults({ENTRY: program.code}, design),
             contract="code calls `run` for every cell and judges the predictions on its results.",
             max_tokens=12_000,
         )

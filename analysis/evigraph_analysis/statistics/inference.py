@@ -258,7 +258,11 @@ class Inference:
         if len(read) != 2 or len(kinds) > 1 or read[0].aggregator not in ("mean", "median"):
             return None
         (ids, a), (others, b) = map(self.replicates.by_replicate, read)
-        if len(ids) < 2 or not np.array_equal(ids, others) or all(map(self.replicates.is_steady, read)):
+        if (
+            len(ids) < 2
+            or not np.array_equal(ids, others)
+            or all(map(self.replicates.is_steady, read))
+        ):
             return None
         apart = ~np.isclose(a, b, rtol=ROUNDING, atol=0)
         higher, lower = (int((side & apart).sum()) for side in (a > b, a < b))

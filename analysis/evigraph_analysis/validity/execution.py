@@ -1,29 +1,21 @@
 """Whether what the cells returned is evidence."""
 
-import hashlib
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
-from evigraph_analysis.expressions import tree
-from evigraph_analysis.expressions.expression import Expression
 from evigraph_analysis.expressions.tree import describe
 from evigraph_analysis.results import FAILED, Results
-from evigraph_analysis.validity.invented_metrics import invented_metrics, patterned_metrics
-from evigraph_analysis.validity.leakage import uses_of_test_data
-from evigraph_analysis.validity.python_source import parsed
+from evigraph_analysis.validity.patterned_metrics import patterned_metrics
 from evigraph_analysis.validity.returned_values import Row, misfit
-from evigraph_analysis.validity.substituted_data import substituted_data, synthetic_fallbacks
-from evigraph_events.effects import CellFinished, CellsRequested, Failed, Reading
+from evigraph_events.effects import CellFinished, CellsRequested, Failed, Measured, Reading
 from evigraph_events.messages import counted, listing
 from evigraph_events.research import FailedCell
-from evigraph_events.study import Code, Design, Study, Table
+from evigraph_events.study import Design, Study
+from evigraph_events.task import Check
 from evigraph_events.values import Condition, Level
-
-Arm = tuple[tuple[str, Level], ...]
 
 
 def collect(
@@ -67,32 +59,38 @@ def violations(
     results: Results,
     failures: Sequence[FailedCell],
     finished: Sequence[CellFinished],
-    code: Mapping[str, str],
+    overruled: Container[Check] = (),
 ) -> tuple[str, ...]:
     """Why these results are not evidence. Empty when they are."""
-    design, modules = study.design, parsed(code)
+    design = study.design
     found = [
         *_missing(design, conditions, results),
         *_failed(design, results, failures),
         *_scattered(design, results, finished),
-        *substituted_data(study, finished, modules),
     ]
+    if study.is_model_written or "substituted_data" not in overruled:
+        found += _without_data(study, finished)
     if study.is_model_written:
-        found += code_faults(code, design) or patterned_metrics(results, design)
-    elif isinstance(study.source, Code):
-        entry = {name: module for name, module in modules.items() if name == study.source.entry}
-        found += uses_of_test_data(entry, certain=True)
+        found += patterned_metrics(results, design)
     return tuple(found)
 
 
-def code_faults(code: Mapping[str, str], design: Design) -> tuple[str, ...]:
-    """What is wrong with model-written code on its face."""
-    modules = parsed(code)
-    return (
-        *invented_metrics(modules, design),
-        *(fallback.message for fallback in synthetic_fallbacks(modules)),
-        *uses_of_test_data(modules, certain=False),
+def _without_data(study: Study, finished: Sequence[CellFinished]) -> Iterator[str]:
+    """A model is told what its code can read, so there whatever was denied counts."""
+    measured = [record for record in finished if isinstance(record.outcome, Measured)]
+    lacked = {path for record in measured for path in record.missing_data}
+    remedy = (
+        "list the data under `inputs`, or if the code needs none of it, say why in the task with "
+        "`overrule: {substituted_data: WHY}`"
     )
+    if study.is_model_written:
+        lacked |= {path for record in measured for path in record.denied}
+        remedy = "use only data that the task provides"
+    if lacked:
+        yield (
+            f"the code could not read {listing(sorted(lacked), 5)} and reported metrics anyway, "
+            f"so they may rest on substitute data; {remedy}"
+        )
 
 
 def _cell(condition: Condition, seed: Level) -> str:
@@ -144,47 +142,3 @@ def _scattered(design: Design, results: Results, finished: Sequence[CellFinished
             f"{listing(timings)} was timed on {most} different nodes, whose speeds may differ; "
             "run the compared cells again on one node"
         )
-
-
-def withheld(expression: Expression, results: Results, study: Study) -> str | None:
-    """Why the comparison is not made: two of its arms gave the very same results.
-
-    Arms that differ anywhere, such as on another data set, show that the code heeds the factor.
-    """
-    design = study.design
-    if design.ties_expected:
-        return None
-    # Timings always differ a little, so they count only where they are what is compared.
-    heeded = [x for x, how in design.metrics.items() if not how.timing or x in expression.metrics]
-
-    @cache
-    def fingerprint(arm: Arm) -> bytes:
-        rows = results.rows(arm)
-        if results.failed[rows].all() or not heeded:
-            return repr(arm).encode()
-        others = (codes for name, codes in results.codes.items() if name not in dict(arm))
-        columns = (*others, *(results.metrics[name] for name in heeded))
-        return hashlib.sha256(b"".join(column[rows].tobytes() for column in columns)).digest()
-
-    for comparison in tree.walk(expression.term):
-        if not isinstance(comparison, tree.Compare):
-            continue
-        alike = defaultdict(list)
-        for filters in dict.fromkeys(x.filters for x in tree.statistics(comparison)):
-            alike[tuple(dict(filters)), fingerprint(filters)].append(filters)
-        for one, other in (x for group in alike.values() for x in itertools.combinations(group, 2)):
-            a, b = (tuple(x for x in p if x not in q) for p, q in ((one, other), (other, one)))
-            if fingerprint(a) == fingerprint(b) and not _built_apart(study, a, b):
-                return (
-                    f"{describe(dict(a))} and {describe(dict(b))} are identical in every metric of "
-                    f"every cell, so the code may ignore {listing(dict(a))}, and their comparison "
-                    "is withheld; fix the code, or set `ties: expected` if they can truly tie"
-                )
-    return None
-
-
-def _built_apart(study: Study, a: Arm, b: Arm) -> bool:
-    if not isinstance(study.source, Table):
-        return False
-    recipes = study.source.recipes
-    return recipes.get(str(dict(a).get("condition"))) != recipes.get(str(dict(b).get("condition")))

@@ -6,7 +6,7 @@ from evigraph_analysis.expressions.tree import describe
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.messages import counted, series
 from evigraph_events.state import Screening
-from evigraph_events.study import Code, Supplied, Table
+from evigraph_events.study import Supplied, Table
 from evigraph_events.task import Settings
 from evigraph_paper.document import (
     Block,
@@ -23,6 +23,7 @@ from evigraph_paper.document import (
 from evigraph_paper.placeholders import spelt
 from evigraph_paper.sections.replication import further_looks, limits_of_replication
 from evigraph_paper.sections.result_tables import CUT_ROWS
+from evigraph_paper.sections.unchecked import unchecked
 from evigraph_paper.sources import Sources
 
 MOST_FAILURES = 5
@@ -144,9 +145,8 @@ def _history(sources: Sources) -> Iterator[Line]:
 
 def limits(sources: Sources, settings: Settings, *, by_code: bool) -> Bullets:
     texts = (_replication(sources), _trust(sources), _multiplicity(sources), _literature(sources))
-    return Bullets(
-        tuple(map(line, filter(None, [*texts, _checks(sources, settings, by_code=by_code)])))
-    )
+    checks = (_checks(sources, settings, by_code=by_code), *unchecked(sources))
+    return Bullets(tuple(map(line, filter(None, [*texts, *checks]))))
 
 
 def _replication(sources: Sources) -> str:
@@ -169,12 +169,7 @@ def _trust(sources: Sources) -> str:
             return "Each condition ran with the settings given above; others may do better."
         case Supplied():
             return "The results were supplied, so neither the runs nor their selection was checked."
-        case Code(author="model"):
-            return (
-                "A model wrote the experiment, which computes its own metrics. Code checked that "
-                "they are complete and finite, not that they measure what their names say."
-            )
-    return "The experiment computes its own metrics, and EviGraph did not check how."
+    return ""
 
 
 def _multiplicity(sources: Sources) -> str:
@@ -227,8 +222,6 @@ def _checks(sources: Sources, settings: Settings, *, by_code: bool) -> str:
             text += f" A model ({proposer}) turned the goal into hypotheses."
     if sources.research.opinions:
         text += " A model judged whether what models proposed fits the goal; it saw no result."
-    else:
-        text += " Whether each prediction captures its hypothesis and the goal was not judged."
     return text
 
 

@@ -11,9 +11,7 @@ from evigraph_actors.turn import BlockedError, Turn
 from evigraph_analysis.evaluation import evaluate
 from evigraph_analysis.expressions.expression import parse, parse_prediction
 from evigraph_analysis.expressions.tree import statistic_text
-from evigraph_analysis.validity.execution import withheld
-from evigraph_analysis.validity.leakage import uses_of_test_data
-from evigraph_analysis.validity.python_source import parsed
+from evigraph_analysis.validity.identical_arms import withheld
 from evigraph_events.adaptation import Attempt, Gate, Outcome, Round
 from evigraph_events.catalogue import AdaptationAnswer, RoundExecuted, RoundExecutionRequested
 from evigraph_events.edits import Files, lineage, matches, variant
@@ -51,9 +49,7 @@ def execute_round(turn: Turn) -> list[AdaptationAnswer]:
     pair, prediction = [parent, done], rounds_study.beats(research, number, parent.number)
     results, design = rounds_study.pooled(turn, pair)
     if withheld(parse_prediction(prediction, design), results, replace(study, design=design)):
-        failed.setdefault(
-            "fidelity", "every result equals its parent's, so the change does nothing"
-        )
+        failed.setdefault("fidelity", "every score equals its parent's, so the change does nothing")
     for ancestor in lineage(so_far.attempts, attempt.parent):
         if "evaluation" in so_far.rounds[so_far.attempts.index(ancestor) + 1].failed:
             failed.setdefault("evaluation", "it builds on a round that changed the evaluation")
@@ -80,13 +76,6 @@ def static_faults(turn: Turn, attempt: Attempt, before: Files, after: Files) -> 
     for name in changed:
         if any(matches(name, pattern) for pattern in task.adaptation.protect):
             return {"evaluation": f"it changes {name}, which the task protects"}
-
-    def leaks(files: Files) -> list[str]:
-        code = {n: turn.blobs.text(files[n]) for n in changed if n in files and n.endswith(".py")}
-        return list(uses_of_test_data(parsed(code), certain=attempt.author == "user"))
-
-    if len(found := leaks(after)) > len(leaks(before)):
-        return {"evaluation": found[-1]}
     for edit in attempt.edits if attempt.author != "user" else ():
         for line in sorted(set((edit.new or "").splitlines()) - set(edit.old.splitlines())):
             if any(re.search(rf"[\"']{re.escape(m)}\\?[\"']", line) for m in task.design.metrics):
