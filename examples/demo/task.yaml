@@ -1,3 +1,3 @@
-goal: Does putting the measurements on a common scale help nearest neighbours tell a penguin's sex?
+goal: Does putting the measurements on a common scale help nearest neighbours tell a penguin's species?
 data: penguins.csv
-target: Sex
+target: Species
