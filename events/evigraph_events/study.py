@@ -233,6 +233,8 @@ class Table(Tagged, frozen=True):
     time: str | None = None
     recipes: dict[str, str] = {}
     """For each level of `condition`, its recipe as JSON."""
+    pilot_share: float = 0.2
+    """Of the rows or groups, what full scale never scores. Runs that record none held this back."""
 
 
 class Supplied(Tagged, frozen=True):

@@ -123,6 +123,7 @@ def _table(sheet: Sheet, roles: _Roles, labels: pd.Series, classes: bool, blobs:
         unlabelled_rows=len(sheet.frame) - len(labels),
         group=group,
         time=roles.time,
+        pilot_share=0.0,
     )
 
 

@@ -25,7 +25,8 @@ from evigraph_events.effects import ApprovalAnswered, ApprovalRequested
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis, Node
 from evigraph_events.research import Look, PilotResult
-from evigraph_events.study import Study, Supplied
+from evigraph_events.study import Study, Supplied, Table
+from evigraph_sandbox.tables.layout import PILOT_SHARE
 
 
 def pilot(turn: Turn) -> list[Answer]:
@@ -34,8 +35,11 @@ def pilot(turn: Turn) -> list[Answer]:
     registered, directions = research.screening.registered, research.screening.directions or ()
     design, first = registered.design, max(registered.design.seeds) + 1
     seeds = tuple(range(first, first + (research.task.pilot.seeds if directions else 1)))
-    if registered.source:
-        study = Study(design, registered.source, research.task.runtime)
+    if source := registered.source:
+        if isinstance(source, Table) and len(directions) > research.task.pilot.keep:
+            # Rows that chose a hypothesis would flatter it.
+            source = replace(source, pilot_share=PILOT_SHARE)
+        study = Study(design, source, research.task.runtime)
         conditions = union(design, *(direction.conditions for direction in directions))
         trial = run_trial(turn, "cells", "pilot", study, conditions, seeds)
     else:

@@ -84,7 +84,8 @@ def tried(sources: Sources) -> Iterator[Block]:
             else " that were tried is reported above."
         )
     if (pilots := sources.research.screening.pilots) and pilots.results:
-        apart = "other seeds and rows" if isinstance(pilots.study.source, Table) else "other seeds"
+        held_back = isinstance(table := pilots.study.source, Table) and table.pilot_share
+        apart = "other seeds and rows" if held_back else "other seeds"
         settings = sources.task.pilot.overrides
         text += (
             f" Pilots ran on {apart} than the full study ({counted(len(pilots.seeds), 'seed')}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evigraph_events.messages import series
 from evigraph_events.study import Design, Table
-from evigraph_sandbox.tables.layout import LATE_SHARE, PILOT_SHARE
+from evigraph_sandbox.tables.layout import LATE_SHARE
 from evigraph_sandbox.tables.metrics import CALIBRATION_BINS, METRICS, PER_CLASS
 from evigraph_sandbox.tables.recipes import (
     MOST_CATEGORIES,
@@ -53,16 +53,20 @@ def protocol(table: Table, design: Design) -> str:
 def _split(table: Table, design: Design) -> str:
     units = f"groups of {table.group}" if table.group else "rows"
     if table.time:
+        pilots = " Pilots use earlier windows." if table.pilot_share else ""
         return (
             f"The {units} are ordered by {table.time}, and the last {LATE_SHARE:.0%} of their "
             "distinct times is cut into one window for each seed. A seed tests on its window and "
-            "trains on the rows before it. Pilots use earlier windows."
+            f"trains on the rows before it.{pilots}"
         )
     stratified = ", stratified by class," if table.problem == "classification" else ""
+    pilots = ""
+    if share := table.pilot_share:
+        pilots = f"Pilots use {share:.0%} of the {units}, which full scale never scores. "
+        units = f"other {units}"
     return (
-        f"Pilots use {PILOT_SHARE:.0%} of the {units}, which full scale never scores. Each seed "
-        f"draws {(design.test_fraction or 0) * 100:.3g}% of the other {units}{stratified} for "
-        "testing, and trains on all the rest."
+        f"{pilots}Each seed draws {(design.test_fraction or 0) * 100:.3g}% of the {units}"
+        f"{stratified} for testing, and trains on all the rest."
         + " Rows that are equal in every feature stay on one side."
         * keeps_copies_together(table)
     )

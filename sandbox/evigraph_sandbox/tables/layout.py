@@ -5,7 +5,7 @@ import msgspec
 from evigraph_sandbox.tables.recipes import Kind, Problem
 
 PILOT_SHARE = 0.2
-"""Of the rows or groups, the share that pilots use and full scale never scores."""
+"""Of the rows or groups, the share that is held back for pilots that select."""
 
 LATE_SHARE = 0.5
 """Of the distinct times, the share that the test windows tile."""
@@ -25,3 +25,4 @@ class Layout(msgspec.Struct, frozen=True):
     time: str | None = None
     copies_together: bool = False
     """Rows that are equal in every feature stay on one side of a split."""
+    pilot_share: float = PILOT_SHARE

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evigraph_sandbox.tables.layout import LATE_SHARE, PILOT_SHARE, Layout, TableError
+from evigraph_sandbox.tables.layout import LATE_SHARE, Layout, TableError
 
 Stage = Literal["pilot", "full"]
 Mask = NDArray[np.bool_]
@@ -29,7 +29,10 @@ class Splitter:
         if classes is not None:
             # A group goes with its rarest class, so that each side gets some of that class.
             np.maximum.at(self.strata, self.units, classes)
-        self.pilot = self._draw(np.ones(count, bool), PILOT_SHARE, np.random.default_rng(0))
+        self.held_back = np.zeros(count, bool)
+        if layout.pilot_share:
+            every = np.ones(count, bool)
+            self.held_back = self._draw(every, layout.pilot_share, np.random.default_rng(0))
         if layout.time:
             self.times = _ranks(frame[layout.time])
             self.starts = np.full(count, len(frame))
@@ -39,9 +42,10 @@ class Splitter:
         """The training rows and the test rows of one of a stage's seeds."""
         if self.layout.time:
             return self._rolling(stage, seeds.index(seed), len(seeds))
-        pool = self.pilot if stage == "pilot" else ~self.pilot
+        is_apart = stage == "pilot" and self.layout.pilot_share > 0
+        pool = self.held_back if is_apart else ~self.held_back
         test = self._draw(pool, self.layout.test_fraction, np.random.default_rng([1, seed % 2**64]))
-        train = ~test & pool if stage == "pilot" else ~test
+        train = ~test & pool if is_apart else ~test
         return train[self.units], test[self.units]
 
     def _draw(self, pool: Mask, share: float, random: np.random.Generator) -> Mask:

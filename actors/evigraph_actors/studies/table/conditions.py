@@ -14,7 +14,7 @@ from evigraph_events.values import Condition
 from evigraph_paper.sections.table_protocol import keeps_copies_together
 from evigraph_paper.sections.table_protocol import protocol as protocol
 from evigraph_sandbox.tables import recipes
-from evigraph_sandbox.tables.layout import LATE_SHARE, PILOT_SHARE, Layout, TableError
+from evigraph_sandbox.tables.layout import LATE_SHARE, Layout, TableError
 from evigraph_sandbox.tables.metrics import METRICS, metrics_for
 from evigraph_sandbox.tables.recipes import Built, Recipe
 
@@ -76,7 +76,7 @@ def default_metrics(table: Table) -> list[str]:
 
 
 def faults(recipe: Recipe, table: Table, design: Design) -> list[str]:
-    tested = (1 - PILOT_SHARE) * (design.test_fraction or TEST_FRACTION)
+    tested = (1 - table.pilot_share) * (design.test_fraction or TEST_FRACTION)
     return recipe_faults(
         recipe, table, round(table.rows * (1 - (LATE_SHARE if table.time else tested)))
     )
@@ -131,6 +131,7 @@ def layout(table: Table, design: Design) -> Layout:
         table.group,
         table.time,
         keeps_copies_together(table),
+        table.pilot_share,
     )
 
 
@@ -140,7 +141,7 @@ def check_table(table: Table, design: Design, blobs: Blobs) -> None:
     if table.rows < FEWEST_ROWS:
         raise InputError(
             f"{table.name} has {table.rows} rows with a target; at least {FEWEST_ROWS} are needed "
-            "to keep pilot, training and test rows apart"
+            "to keep training and test rows apart"
         )
     if table.class_counts and sum(n >= FEWEST_OF_A_CLASS for n in table.class_counts) < 2:
         raise InputError(
