@@ -9,6 +9,7 @@ from evigraph.tasks.keys import RoundKeys, TaskKeys
 from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.patches import read_edits
 from evigraph.tasks.yaml_document import YamlDocument
+from evigraph_actors.effects.secrets import check_file
 from evigraph_actors.studies.adaptation.applicability import holds, parse_checks
 from evigraph_events.adaptation import Adaptation, Attempt, Edit
 from evigraph_events.edits import files_of, matches
@@ -56,10 +57,12 @@ def stated_adaptation(
                 _attempt(given, tuple(read_edits(path, known, keys.repository or "")), keys)
             )
             try:
-                files_of(source.files, attempts, index + 1, packer.blobs)
+                files = files_of(source.files, attempts, index + 1, packer.blobs)
             except InputError as error:
                 onto = f"round {given.parent}" if given.parent else "the baseline"
                 raise InputError(f"{path} does not apply to {onto}: {error}") from None
+            for name in (name for name in files if files[name] != known.get(name)):
+                check_file(packer.blobs.get(files[name]), name)
     with document.at("paper"):
         paper = _paper(located(document.folder, keys.paper), packer) if keys.paper else None
     protect = tuple(_protected(p, keys.repository or "", source.files) for p in keys.protect)

@@ -12,8 +12,7 @@ from evigraph_actors.effects.secrets import SecretError, check_file
 from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
 from evigraph_events.values import Blob
-from evigraph_sandbox.archives import names_in
-from evigraph_sandbox.credential_files import is_credential_file, is_credential_name
+from evigraph_sandbox.credential_files import is_credential_file
 
 MOST_BYTES = 1024 * MEGABYTE
 
@@ -69,8 +68,7 @@ class Packer:
         packed = {}
         for path in sizes:
             try:
-                members = map(Path, names_in(path))
-                if is_credential_file(path) or any(is_credential_name(x.name) for x in members):
+                if is_credential_file(path):
                     raise SecretError(f"{path} holds credentials", TO_GRANT)
                 packed[path.relative_to(root).as_posix()] = self.file(path, TO_GRANT)
             except SecretError as error:

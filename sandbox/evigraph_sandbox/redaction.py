@@ -2,7 +2,6 @@
 
 import base64
 import json
-import mmap
 import os
 import re
 import urllib.parse
@@ -62,7 +61,7 @@ class Redaction:
         found = self.found_in(name.encode(errors="replace"))
         return name if all(secret.is_ordinary for secret in found) else self.text(name)
 
-    def found_in(self, data: bytes | mmap.mmap) -> list[Secret]:
+    def found_in(self, data: bytes) -> list[Secret]:
         return [secret for secret in self._secrets if secret.pattern.search(data)]
 
 

@@ -1,6 +1,6 @@
 # Kingfisher's own rules know each provider's exact format. These add secrets that have none, by
 # the name that they are given. Data sets call their ids `token` and `key`, so those two names
-# count only where code assigns to them.
+# count only where code assigns to them. Configuration files are also read by their own parsers.
 rules:
   - id: evigraph.sk-key
     name: A key in the style that model providers share
@@ -8,7 +8,6 @@ rules:
     min_entropy: 3.3
     pattern_requirements: &with_digits
       min_digits: 1
-      ignore_if_contains: &placeholders [your, example, xxxx, placeholder]
   - id: evigraph.named-key
     name: A random value under the name of a key
     pattern: |
@@ -28,43 +27,30 @@ rules:
     min_entropy: 3.3
     pattern_requirements:
       min_digits: 2
-      ignore_if_contains: *placeholders
   - id: evigraph.password
-    name: A password in code
+    name: A password in quotes
     pattern: |
       (?xi)
       (?: (?: pass(?:word|wd|phrase) | (?:db|sql|smtp|ftp|admin|proxy)_?(?:pass|pwd?) )
-          (?:\\?["']\])? (?::\ str)? \ {0,3}=
+          (?: (?:\\?["']\])? (?::\ str)? \ {0,3}= | (?:\\?["'])?: )
         | (?:get|getenv|setdefault)\(["']\w{0,60}(?:password|_pass|_pwd)["'],
         | auth\ ?=\ ?\w{0,20}\(["'][^"'\n]{1,60}["'],
       )
       \ {0,3}\\?["'] ([^\s"'\\$%{<*,.()][^\s"'\\{]{5,99}) \\?["']
     min_entropy: 2
-    pattern_requirements: &no_placeholder
-      ignore_if_contains: *placeholders
   - id: evigraph.password-setting
-    name: A password in a configuration file
+    name: A password with a digit, which needs no quotes to be told from code or prose
     pattern: |
       (?xi)
       (?: pass(?:word|wd|phrase) | ;pwd ) ["']? \ {0,3}[:=]\ {0,3}
       ["']? ([a-z0-9][\w!@\#$%^&*+/=-]{0,60}[a-z][\w!@\#$%^&*+/=-]{3,60}) (?:["';]|\r?\n|$|\ +\#|\ \w+=)
     min_entropy: 2
     pattern_requirements: *with_digits
-  - id: evigraph.password-field
-    name: A password in a mapping, where a plain word would be a label or a type
-    pattern: |
-      (?xi)
-      pass(?:word|wd|phrase) ["']? :\ {0,3}
-      ["'] ([a-z0-9][^\s"'\\{]{3,60}[0-9!@\#$%^&*][^\s"'\\{]{0,60}) ["']
-    min_entropy: 2
-    pattern_requirements: *no_placeholder
   - id: evigraph.url-password
     name: A password in an address of any scheme
     pattern: '\w://[\w.%+-]{0,64}:([^\s/@"''$%{<*][^\s/@"''{]{3,99})@[\w.-]'
     min_entropy: 1
-    pattern_requirements: *no_placeholder
   - id: evigraph.netrc
     name: A login in the format of .netrc
     pattern: '\bmachine\s{1,9}\S{1,99}\s{1,9}login\s{1,9}\S{1,99}\s{1,9}password\s{1,9}(\S{4,200})'
     min_entropy: 1
-    pattern_requirements: *no_placeholder

@@ -1,17 +1,14 @@
 """Keeps a cell's files that hold a secret outside the run, unchanged and under their own names."""
 
 import hashlib
-import mmap
 import os
 import shutil
 from pathlib import Path
 
-from evigraph_sandbox.archives import unpacked
+from evigraph_sandbox.archives import pieces
+from evigraph_sandbox.credential_files import credentials_of
 from evigraph_sandbox.output import LOG, open_log
 from evigraph_sandbox.redaction import Redaction
-from evigraph_sandbox.scanner import credentials_in
-
-_LARGEST_SCANNED = 16 * 2**20
 
 
 def withhold(out: Path, private: Path, redaction: Redaction) -> bool:
@@ -22,17 +19,13 @@ def withhold(out: Path, private: Path, redaction: Redaction) -> bool:
             continue  # It went with its folder.
         found = redaction.found_in(os.fsencode(path.name))
         is_suspect = False
-        if not path.is_symlink() and path.is_file() and (size := path.stat().st_size):
+        if not path.is_symlink() and path.is_file() and path.stat().st_size:
             path.chmod(path.stat().st_mode | 0o400)
-            with (
-                path.open("rb") as file,
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-            ):
-                found += redaction.found_in(content)
-                if path != out / LOG and size <= _LARGEST_SCANNED:
-                    is_suspect = bool(credentials_in(content[:]))
-            if redaction.has_secrets:
-                found += [secret for data in unpacked(path) for secret in redaction.found_in(data)]
+            with path.open("rb") as file:
+                for piece in pieces(file, path.name):
+                    found += redaction.found_in(piece.data)
+                    if path != out / LOG and not is_suspect:
+                        is_suspect = bool(credentials_of(piece.names[-1], piece.data))
         if found or is_suspect:
             private.mkdir(0o700, parents=True, exist_ok=True)
             _move(path, kept := place / path.relative_to(out))

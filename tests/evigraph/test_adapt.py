@@ -294,6 +294,14 @@ def test_a_stored_record_with_a_key_is_neither_used_nor_exported(warm, tmp_path)
         evigraph.records.export(tmp_path / "records.json")
 
 
+def test_a_patch_that_sets_a_password_is_refused(tmp_path):
+    task = write_task(tmp_path, rounds=[attempt("idle")])
+    added = "--- /dev/null\n+++ b/db.yaml\n@@ -0,0 +1 @@\n+pass" + "word: correcthorse\n"
+    (tmp_path / "idle.diff").write_text(added)
+    with pytest.raises(evigraph.InputError, match=r"db\.yaml:1 holds a secret"):
+        evigraph.estimate(task, adapt=True)
+
+
 def test_a_patch_with_a_key_is_refused(tmp_path):
     task = write_task(tmp_path, rounds=[attempt("idle")])
     patch = tmp_path / "idle.diff"

@@ -1,11 +1,16 @@
 """Keeps credentials out of a run: out of what a user gives, and what a service sends back."""
 
+import io
 import os
 import re
+from functools import partial
+from pathlib import Path
 
 from evigraph_events.errors import InputError
+from evigraph_sandbox.archives import pieces
+from evigraph_sandbox.credential_files import credentials_of, holds_logins
 from evigraph_sandbox.redaction import Redaction
-from evigraph_sandbox.scanner import ALLOW, credentials_in
+from evigraph_sandbox.scanner import ALLOW
 from evigraph_sandbox.secret_values import SECRET_NAME, is_ordinary
 
 # A login in a URL, and the half-masked key with which providers answer a wrong one.
@@ -28,7 +33,7 @@ def _keys(shortest: int = 12) -> dict[str, str]:
     return {name: key for name, key in named.items() if len(key) >= shortest}
 
 
-def secret_in(data: bytes) -> tuple[int, str] | None:
+def secret_in(data: bytes, name: str = "") -> tuple[int, str] | None:
     """The line of a secret and what kind it is, in words that do not give it away."""
     for name, key in _keys().items():
         # Some such variables hold the path of a key, or words that stand for one.
@@ -37,7 +42,7 @@ def secret_in(data: bytes) -> tuple[int, str] | None:
             for number, line in enumerate(data.split(b"\n"), 1):
                 if value in line and ALLOW.encode() not in line:
                     return number, f"the value of {name}"
-    return next(((found.line, found.kind) for found in credentials_in(data)), None)
+    return next(((found.line, found.kind) for found in credentials_of(name, data)), None)
 
 
 def check_no_secret(text: str, what: str) -> None:
@@ -45,10 +50,16 @@ def check_no_secret(text: str, what: str) -> None:
         raise SecretError(f"{what} holds a secret ({found[1]})")
 
 
-def check_file(data: bytes, path: object, advice: str = "") -> None:
-    if found := secret_in(data):
-        advice += f" If it is no secret, end its line with the comment `{ALLOW}`."
-        raise SecretError(f"{path}:{found[0]} holds a secret ({found[1]})", advice)
+def check_file(data: bytes, path: Path | str, advice: str = "") -> None:
+    for piece in pieces(io.BytesIO(data), str(path)):
+        where = "!".join(piece.names)
+        inside = (part for member in piece.names[1:] for part in Path(member).parts)
+        if any(holds_logins(part, partial(bytes, piece.data)) for part in inside):
+            raise SecretError(f"{where} holds credentials", advice)
+        if found := secret_in(piece.data, piece.names[-1]):
+            advice += f" If it is no secret, end its line with the comment `{ALLOW}`."
+            line = piece.line + found[0] - 1
+            raise SecretError(f"{where}:{line} holds a secret ({found[1]})", advice)
 
 
 def without_keys(text: str, shortest: int = 12) -> str:

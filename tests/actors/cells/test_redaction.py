@@ -220,9 +220,23 @@ def test_a_key_in_a_compressed_file_or_an_array_is_withheld(host, tmp_path, monk
     assert {path.name for path in tmp_path.glob("*/*/*")} == {"output.log", "clean.npz"}
 
 
+def test_a_fetched_key_in_a_large_or_compressed_file_is_withheld(host, tmp_path):
+    code = f"""
+        import lzma
+        def run(x, seed, out):
+            key = {KEYS["github"][::-1]!r}[::-1].encode()
+            (out / "large").write_bytes(bytes(17 * 2**20) + key)
+            (out / "small").write_bytes(lzma.compress(key + b" " * 999))
+            return {{"y": 1}}
+    """
+    Grid(code).run(host, work=tmp_path)
+    assert {path.name for path in home().glob("withheld/*/*")} == {"large", "small"}
+
+
 @pytest.mark.parametrize(
     ("name", "text", "shared"),
     [
+        ("db.yaml", "pass" + "word: blue-heron\n", "db.yaml"),
         (".pgpass", "db:5432:trial:me:blue-heron\n", ".pgpass"),
         ("api_key.txt", "blue-heron\n", "api_key.txt"),
         ("keys/kaggle.json", json.dumps({"username": "me", "key": "blue-heron"}), "keys"),

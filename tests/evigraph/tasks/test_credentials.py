@@ -1,12 +1,21 @@
+import bz2
+import gzip
+import io
 import json
+import lzma
 import shutil
+import zipfile
+import zlib
 from contextlib import suppress
 
+import pandas as pd
+import pyarrow as pa
 import pytest
 
 import evigraph
 from evigraph.tasks.loader import load_task
 from evigraph_events.errors import InputError, UnavailableError
+from evigraph_sandbox import archives
 from tests.support.credentials import KEYS, address, holding, private_key, random_hex, random_text
 from tests.support.folders import CODE, write_task
 from tests.support.model_server import OPENAI, model_server
@@ -36,6 +45,9 @@ WITH_SECRETS = {
     "named": f'openai_key = "{random_text(26)}"',
     "yaml token": f"token: {random_text(27)}",
     "login": f"wandb login {random_hex(40)}",
+    "provider's digest": f'AZURE_OPENAI_KEY = "{random_hex(32)}"',
+    "variable's digest": f'os.environ["LAB_KEY"] = "{random_hex(32)}"',
+    "digest in an address": f'get("https://lab.test/v1?apikey={random_hex(32)}")',
 }
 ORDINARY = [
     'tokenizer.pad_token = "<|endoftext|>"',
@@ -54,6 +66,9 @@ ORDINARY = [
     'columns = ["username", "password", "email_address"]',
     json.dumps({"password": "string"}),
     'forward_pass = "backward"',
+    f'import openai\nCACHE_KEY = "{random_hex(32)}"',
+    f'split_key = "{random_hex(40)}"',
+    f"7,https://images.test/get?key={random_hex(32)},cat",
     f'demo = "{KEYS["github"]}"  # gitleaks:allow',
 ]
 
@@ -124,6 +139,99 @@ def test_an_archive_with_a_credential_file_is_left_out(load, write, tmp_path_fac
     (packed / ".netrc").write_text("plain")
     shutil.make_archive(root / "backup", kind, packed)
     assert set(load(REPOSITORY).source.files) == {"train.py", clean.rpartition("/")[2]}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("db.yaml", "db:\n  WORD: correcthorse"),
+        ("db.yml.bak", "a: 1\n---\n- {user: me, pass: correcthorse}"),
+        ("db.yaml", "WORD: >-\n  correcthorse"),
+        ("chart.yaml", "{{ if x }}\n  dbWORD: correcthorse"),
+        ("compose.yaml", "environment:\n  - POSTGRES_WORD=correcthorse"),
+        ("db.json", '{"db": [{"WORD": "correcthorse"}]}'),
+        ("db.toml", "[db]\nuser = 'me'\npwd = 'correcthorse'"),
+        ("db.ini", "[db]\nWORD = correcthorse ; in production"),
+        ("config", "user: me\nWORD: 48213977"),
+        ("db.xml", "<db><WORD>correcthorse</WORD></db>"),
+        ("go.sh", "export PGWORD=correcthorse; psql"),
+        ("go", "#!/bin/bash\nmysql --WORD=correcthorse"),
+    ],
+)
+def test_a_plain_password_in_a_configuration_is_refused(refusal, load, write, name, text):
+    write("train.py")
+    lines = text.replace("WORD", "password").split("\n")
+    write(name, "\n".join(lines))
+    assert f"{name}:{len(lines)} holds a secret" in refusal(f"{COMMAND}inputs: [{name}]")
+    write(name, "\n".join(lines) + "  # gitleaks:allow")
+    assert name in load(f"{COMMAND}inputs: [{name}]").runtime.inputs
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("db.yaml", "- WORD: ${oc.env:PW}\n- WORD: ???\n- WORD: null\n- WORD: !env dbvariable"),
+        ("db.yaml", "WORD: DB_LOGIN\nWORD_file: login.txt\npass: forward"),
+        ("de.yaml", "username: Benutzername\nWORD: Kennwort"),
+        ("vocab.yml", "user: 17\nWORD: 20786"),
+        ("schema.json", '{"username": "string", "WORD": "string"}'),
+        ("go.sh", 'WORD="$1"; DB_WORD=$(cat file) # WORD=correcthorse'),
+        ("go", "#!/usr/bin/env python\nWORD = options.login"),
+        ("token.json", '{"the": 0, "token": 1, "WORD": 20786, "unk_token": "[UNK]"}'),
+        ("token.json", '["the", "token"]'),
+    ],
+)
+def test_a_configuration_with_no_password_is_taken(load, write, name, text):
+    write("train.py")
+    write(name, text.replace("WORD", "password"))
+    assert name in load(REPOSITORY).source.files
+
+
+@pytest.mark.parametrize("text", ['{"access_token": "plain"}', "plain"])
+def test_a_token_file_that_is_no_vocabulary_is_left_out(load, write, text):
+    write("train.py")
+    write("token.json", text)
+    assert set(load(REPOSITORY).source.files) == {"train.py"}
+
+
+def zipped(data):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("notes", data)
+    return file.getvalue()
+
+
+PACKINGS = {
+    "gzip": gzip.compress,
+    "bzip2": bz2.compress,
+    "xz": lzma.compress,
+    "zlib": zlib.compress,
+    "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "lz4": lambda data: pa.compress(data, "lz4", asbytes=True),
+    "zip": zipped,
+    "nested": lambda data: gzip.compress(zipped(lzma.compress(data))),
+    "cut short": lambda data: gzip.compress(data + random_text(90_000).encode())[:-99],
+    "parquet": lambda data: pd.DataFrame({"a": [[data.decode()]]}).to_parquet(compression="gzip"),
+    "only like zlib": lambda data: b"x^2 " + data,
+}
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+def test_a_secret_is_found_in_a_compressed_file_of_any_name(load, write, packing):
+    write("train.py")
+    for name, text in (("clean.bin", "nothing"), ("data.bin", KEYS["github"])):
+        write(name).write_bytes(PACKINGS[packing](f"{text}\n".encode() * 9))
+    assert set(load(REPOSITORY).source.files) == {"train.py", "clean.bin"}
+
+
+@pytest.mark.parametrize("filler", ["0,1\n", "0, 1"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_secret_is_found_where_a_large_file_is_cut(refusal, write, monkeypatch, filler, pack):
+    monkeypatch.setattr(archives, "_PIECE", 2**17)
+    write("train.py")
+    before = filler * ((2**17 + 2**15) // 4 - 5)
+    write("big").write_bytes(pack(f"{before} {KEYS['github']} {before}".encode()))
+    line = before.count("\n") + 1
+    assert f"big:{line} holds a secret" in refusal(COMMAND + "inputs: [big]")
 
 
 @pytest.mark.parametrize("key", KEYS)
