@@ -1,7 +1,5 @@
 """What a run takes from the long-term library when it starts, and gives to it when it is ready."""
 
-from pathlib import Path
-
 from evigraph_actors.effects.library import Library
 from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
@@ -9,17 +7,6 @@ from evigraph_events.records import LIBRARY_FORMAT, Entry, ReadyGraph, Record, R
 from evigraph_events.state import State
 from evigraph_events.task import Settings, Task
 from evigraph_events.values import Blob, content_hash
-
-
-def project_of(folder: Path) -> str:
-    """The git repository that holds a folder, or else the folder, as a hash that tells no path."""
-    folder = folder.resolve()
-    # A repository of the home folder keeps settings, and does not make one project of all in it.
-    holders = (above for above in (folder, *folder.parents) if above != Path.home().resolve())
-    root = next((above for above in holders if (above / ".git").exists()), folder)
-    # A path, and even an inode, may go to another project. Git writes `description` once.
-    made = [path.stat().st_mtime_ns for path in root.glob(".git/description")]
-    return content_hash((ascii(root), root.stat().st_ino, made))[:12]
 
 
 def _is_hosted(settings: Settings) -> bool:

@@ -8,7 +8,8 @@ from typing import TypedDict, Unpack
 from evigraph import __version__
 from evigraph.runs import folders
 from evigraph.runs.driver import Listener, drive_to_end
-from evigraph.runs.library import project_of, snapshot
+from evigraph.runs.library import snapshot
+from evigraph.runs.projects import project_of
 from evigraph.runs.run import Run
 from evigraph.runs.settings import Limits, check_settings, choose_model, with_limits
 from evigraph.runs.surroundings import remember_origin
@@ -95,7 +96,7 @@ def _start(prepared: Prepared, options: Options) -> Run:
     while prepared.inputs.held:
         blobs.put(prepared.inputs.held.popitem()[1])
     originals = {os.path.relpath(path, folder): sha for path, sha in loaded.originals.items()}
-    project = project_of(loaded.folder)
+    project = project_of(loaded.folder, loaded.task.goal, loaded.originals)
     library = snapshot(loaded.task, settings, project, blobs)
     journal = Journal(
         folder, RunStarted(FORMAT, __version__, loaded.task, settings, originals, library, project)

@@ -270,6 +270,14 @@ def test_nothing_of_an_earlier_project_at_the_same_path_enters_a_run(tmp_path):
     assert holding(first.folder, "Zorblax") and not holding(second.folder, "Zorblax")
 
 
+def test_nothing_of_a_project_whose_files_were_replaced_enters_a_run(tmp_path):
+    first = evigraph.adapt(write_task(tmp_path / "a", **PRIVATE), out=tmp_path / "one", ray="off")
+    write_task(tmp_path / "b", OTHER)
+    shutil.copytree(tmp_path / "b", tmp_path / "a", dirs_exist_ok=True)
+    second = evigraph.adapt(tmp_path / "a/task.yaml", out=tmp_path / "two", ray="off")
+    assert holding(first.folder, "Zorblax") and not holding(second.folder, "Zorblax")
+
+
 @pytest.mark.parametrize("act", ["share", "import"])
 def test_a_record_reaches_another_project_by_the_users_act(tmp_path, act):
     adapt(tmp_path / "a", **PRIVATE)
