@@ -182,17 +182,17 @@ class Sheet:
         """`dotted` are those of a column's `figures` that look like 1.200."""
         # A program that pads 1.2 to 1.200 pads 950 too.
         padded = bool(dotted.str.endswith("0").any())
-        if self._decimal_marks != {"."}:
-            # Semicolons go with decimal commas.
-            beside_whole = bool(figures.str.fullmatch(r"[-+]?\d{2,}").any())
-            return self.separator == ";" or (beside_whole and (padded or self.separator == "\t"))
-        # Points elsewhere may have another source, such as a setting. Two signs outweigh them.
-        whole = figures[figures.str.fullmatch(r"[-+]?\d{2,3}")]
+        whole = _floats(figures[figures.str.fullmatch(r"[-+]?\d{2,4}")]).abs()
         if whole.empty:
-            return False
-        ratio = _floats(whole).abs().median() / _floats(dotted).abs().median()
-        nearer_as_thousands = bool(ratio > 1000**0.5)
-        return padded + nearer_as_thousands + (self.separator in (";", "\t")) >= 2
+            return self.separator == ";" and self._decimal_marks != {"."}
+        # 1.234 is nearer to 950 as 1234. 12.345 is nearer to 15 as it stands.
+        is_nearer = bool(whole.median() / _floats(dotted).abs().median() > 1000**0.5)
+        # One whole number among decimals may be a limit, or stand for a missing value.
+        are_counts = is_nearer and whole.nunique() > 1
+        # Semicolons go with decimal commas.
+        signs = padded + is_nearer + are_counts + (self.separator in (";", "\t"))
+        # Points elsewhere may have another source, such as a setting. Two signs outweigh them.
+        return signs > (self._decimal_marks == {"."})
 
     @cached_property
     def _decimal_marks(self) -> set[str]:

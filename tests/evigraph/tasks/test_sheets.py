@@ -95,7 +95,9 @@ def test_a_workbook_is_read_from_the_sheet_with_the_wanted_column():
         ("a;b\n1.200;0.25\n0;1", [1.2, 0]),
         ("a;b\n1.200;0.25\n950;1\n0.125;1", [1.2, 950, 0.125]),
         ("a,b\n41.250,0.25\n60,1", [41.25, 60]),
-        ("a,b\n1.234,x\n950,y", [1.234, 950]),
+        ("a,b\n12.345,x\n15,y", [12.345, 15]),
+        ("a,b\n1.234,x\n950,y\n1.25,z", [1.234, 950, 1.25]),
+        ("a,b\n1.234,0.5\n600,0.5\n600,0.5", [1.234, 600, 600]),
         ("a,b\n1.200,x\n2.500,y", [1.2, 2.5]),
         ("a,b\n91%,x\n0.81,y", [0.91, 0.81]),
         ("a,b\n0,x\n50％,y", [0, 0.5]),
@@ -122,6 +124,8 @@ def test_values_are_read_as_they_are_meant(text, expected, write):
         ("a;b\n1.234;x\n2.345;y", "as 1234 or as 1.2340"),
         ("a\tb\n950\tx\n1.234\ty", '"1.234" may have a decimal point'),
         ("a,b\n950,x\n1.200,y", '"1.200" may have a decimal point'),
+        ("a,b\n1.234,x\n950,y", '"1.234" may have a decimal point'),
+        ("a,b\n1.234,0.5\n950,0.5\n871,0.5", '"1.234" may have a decimal point'),
         ("a;b;c\n1.200;0,5;0.5\n950;1,5;1.5", '"1.200" may have a decimal point'),
         ("a;b\n1.200;0.25\n950;1", '"1.200" may have a decimal point'),
         ("a;b\n950;0.1\n1.234;0.1\n;0.1", '"1.234" may have a decimal point'),
@@ -138,7 +142,7 @@ def test_values_are_read_as_they_are_meant(text, expected, write):
         ("a,b\n" + "1,2\n" * 60 + "1,2,3,4,5\n", "row 62 has more fields"),
         ("a,b\n" + "".join(f"{n},1\n" for n in range(20)) + "1O,1\n2,1", 'row 22, column "a"'),
     ],
-    ids=range(23),
+    ids=range(25),
 )
 def test_what_is_ambiguous_or_broken_is_named(text, message, write):
     with pytest.raises(InputError) as error:
