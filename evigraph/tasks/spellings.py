@@ -21,14 +21,20 @@ def keep_spellings(keys: TaskKeys, document: YamlDocument) -> dict[str, dict[str
     """A design's `spellings`. Where a number is written in two ways, `keys` gets text."""
     if keys.data:
         return {}
-    by_name = defaultdict(list)
+    by_name, texts = defaultdict(list), set()
     for name, holder, key in _places(keys):
         # One level may stand without its list.
         text = document.written.get(key) or document.written.get(key[:-1])
         if type(value := holder[key[-1]]) in (int, float) and text:
             by_name[name].append(_Number(holder, key, value, text.replace("_", "")))
+        elif isinstance(value, str):
+            texts.add((name, value))
     spellings = {}
     for name, numbers in by_name.items():
+        for number in numbers:
+            if (name, number.text) in texts and number.text != repr(number.value):
+                problem = f'"{name}" has {number.text} with and without quotes; write it one way'
+                raise document.error(problem, *number.key)
         has_twins = len({x.text for x in numbers}) > len({x.value for x in numbers})
         if not (keys.command or keys.results):
             _check_for_function(numbers, document)

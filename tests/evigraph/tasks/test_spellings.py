@@ -61,6 +61,12 @@ def test_a_function_is_not_given_a_version_as_a_number(line, refusal, write):
     assert message.startswith("task.yaml:4:") and '.10" in quotes' in message
 
 
+@pytest.mark.parametrize("levels", ['0.10, "0.10"', '"1e-3", 1e-3', "0.01, 0.010", '0.10, "0.1"'])
+def test_two_levels_of_a_function_never_print_as_one(levels, refusal, write):
+    write("e.py", "def run(v, seed): ...")
+    assert '"v" has ' in refusal(f"{METRICS}code: e.py\nfactors: {{v: [{levels}]}}")
+
+
 def test_a_function_gets_padded_numbers_and_quoted_names(load, write):
     write("e.py", "def run(v, p, seed): ...")
     task = load(METRICS + 'code: e.py\nfactors: {v: ["3.1", "3.10"], p: [0.05, 0.10]}')
