@@ -28,8 +28,8 @@ _FIELD = re.compile(r"""[^\s:="',{}]{8,}(?=["']?[,}]?\s*$)""", re.MULTILINE)
 """The last of its line."""
 _PASSWORD = re.compile(r"pass(word|wd|phrase)$|(db|sql|smtp|ftp|admin|proxy).?(pass|pwd?)$", re.I)
 _WORTH_PARSING = re.compile(rb"pass|pw", re.IGNORECASE)
-_NO_LITERAL = re.compile(r"^.{0,3}$|^[$%{<*/.~[(?`]|\s|\$[{(]|[A-Z]+(_[A-Z]+)+$")
-"""A label, a path or a reference to a variable."""
+_NO_LITERAL = re.compile(r"^.{0,3}$|^[$%{<*/.~[(?`]|\s|\$[{(]|\w\(.*\)|[A-Z]+(_[A-Z]+)+$")
+"""A label, a path, a call or a reference to a variable."""
 
 
 def holds_logins(name: str, read: Callable[[], bytes]) -> bool:
