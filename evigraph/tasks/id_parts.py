@@ -1,12 +1,15 @@
-"""Parts that several identifiers share, such as `P007` in `P007_v2`."""
+"""Parts that several identifiers share, such as `P007` in `P007_v2`, or 101 in 10102."""
 
 import re
+import string
 from collections.abc import Callable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from evigraph_sandbox.tables.splits import FEWEST_UNITS
 
+_MOST_OCCASIONS = 100
 _TOKENS = (re.compile(r"[^\W_]+"), re.compile(r"[^\W\d_]+|\d+"))
 _SPANS = [
     span
@@ -31,6 +34,26 @@ def shared_parts(ids: pd.Series, is_promising: Callable[[pd.Series], bool]) -> I
                 seen.add(codes.tobytes())
                 if is_promising(part):
                     yield _part(ids.map(token.findall, na_action="ignore"), span)
+
+
+def packed_parts(ids: pd.Series) -> Iterator[pd.Series]:
+    """The other digits, where the first or last ones number occasions from a common start."""
+    if ids.dtype == "str":
+        digits = ids.str.removeprefix(ids.min().rstrip(string.digits))
+        ids = digits.where(digits.str.fullmatch(r"[0-9]{2,15}")).astype(float)
+    if ids.isna().mean() > 0.2 or ids.abs().max() > 2**53:
+        return
+    numbers = ids.dropna().astype("int64")
+    sample = numbers.sample(min(len(numbers), 20 * _MOST_OCCASIONS), random_state=0)
+    for base in (10**n for n in range(1, len(str(numbers.max())))):
+        high, low = (np.unique(digits) for digits in np.divmod(sample, base))
+        # A count, with gaps or in steps, uses every last digit that it can.
+        is_count = len(low) * np.gcd.reduce([base, *np.diff(low)]) == base
+        if is_count or min(len(high), len(low)) > _MOST_OCCASIONS:
+            continue
+        occasion, subject = sorted((numbers // base, numbers % base), key=pd.Series.nunique)
+        if occasion.groupby(subject).min().value_counts(normalize=True).max() > 0.7:
+            yield subject.reindex(ids.index)
 
 
 def _part(tokens: pd.Series, span: slice) -> pd.Series:

@@ -3,20 +3,21 @@
 Split by row, such a table scores how well a model recognises its subjects.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evigraph.tasks.categories import Codes
-from evigraph.tasks.id_parts import shared_parts
+from evigraph.tasks.id_parts import packed_parts, shared_parts
 from evigraph.tasks.leaks import is_named_as_id, is_prose
 from evigraph_analysis.results import Floats
 from evigraph_sandbox.tables.splits import FEWEST_UNITS
 
 NEAR_COPIES = "near copies"
 """The name of the group where no column tells it."""
+PART_OF = "part of "
 
 _MOST_COMPARED = 50
 _MOST_PAIRS = 20_000
@@ -60,10 +61,10 @@ def find_subjects(
     if best and (timed or not _is_measurement(columns[best])):
         return columns[best]
     parts = [
-        part.rename(f"part of {name}")
+        part.rename(f"{PART_OF}{name}")
         for name, column in columns.items()
-        if name not in kept and _names_rows(column)
-        for part in shared_parts(column, lambda sample: _shares_target(sample, outcome))
+        if name not in kept
+        for part in _parts(column, outcome)
         # The name vouches for the whole identifier only. With `time`, nothing else makes groups.
         if _score(part.rename(str(name) if timed else ""), others, outcome, timed)
         and _is_recognisable(part, others.drop(columns=[name], errors="ignore"), outcome)
@@ -84,8 +85,14 @@ def is_label(subjects: pd.Series) -> bool:
     )
 
 
-def _names_rows(column: pd.Series) -> bool:
-    return column.dtype == "str" and column.nunique() > len(column) / 2 and not is_prose(column)
+def _parts(column: pd.Series, target: pd.Series) -> Iterator[pd.Series]:
+    """Of a column that names the rows."""
+    is_text = column.dtype == "str" and not is_prose(column)
+    is_whole = column.dtype.kind in "if" and not _is_measurement(column)
+    if (is_text or is_whole) and column.nunique() > len(column) / 2:
+        yield from packed_parts(column)
+        if is_text:
+            yield from shared_parts(column, lambda sample: _shares_target(sample, target))
 
 
 def _shares_target(part: pd.Series, target: pd.Series) -> bool:

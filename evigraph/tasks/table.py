@@ -13,7 +13,7 @@ from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.leaks import is_named_as_id, is_prose, unusable
 from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.sheets import folded, matching, only, open_sheet
-from evigraph.tasks.subjects import find_subjects, is_label
+from evigraph.tasks.subjects import PART_OF, find_subjects, is_label
 from evigraph.tasks.yaml_document import YamlDocument
 from evigraph_actors.effects.secrets import secret_in
 from evigraph_actors.studies.table.conditions import check_table, completed, table_design
@@ -94,6 +94,8 @@ def _table(sheet: Sheet, roles: _Roles, labels: pd.Series, classes: bool, blobs:
             splits[group] = _categories(subjects)
         if group in frame and group in splits:
             left_out[group] = "tells which rows belong together"
+        elif group not in frame and (whole := group.removeprefix(PART_OF)) in frame:
+            left_out.setdefault(whole, "tells which rows belong together")
     kinds = {name: _kind(frame[name]) for name in names if name not in left_out}
     if not kinds:
         reasons = listing(f'"{name}" {reason}' for name, reason in left_out.items())

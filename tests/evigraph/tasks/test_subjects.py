@@ -82,6 +82,11 @@ def test_an_identifier_counts_though_its_rows_are_unlike(form, study):
         "visit{visit}-{code:x}",
         "{row}_{who}_{visit}.wav",
         "s{who}/session{half}/{row}",
+        "1{who:02}{visit:02}",
+        "{who:03}{visit:02}",
+        "P{code}{visit:02}",
+        "1{visit:02}{who:03}",
+        "{code}20{visit:02}",
     ],
 )
 def test_a_subject_is_found_within_the_identifier_of_a_row(form, regression, study, divided):
@@ -93,6 +98,7 @@ def test_a_subject_is_found_within_the_identifier_of_a_row(form, regression, stu
     ]
     table, design = study(frame)
     assert (table.group, divided(table, design, who)) == ("part of file", set())
+    assert "file" in table.left_out
     assert study(frame, "drop_columns: [file]")[0].group == "part of file"
 
 
@@ -106,6 +112,9 @@ def test_a_subject_is_found_within_the_identifier_of_a_row(form, regression, stu
         "B{batch}_{row}",
         "c{y}_b{lot}_{row}",
         "{lot}-{row}",
+        "1{row:03}",
+        "1{y:02}{nth:03}",
+        "1{lot:02}0{digit}",
     ],
 )
 def test_a_class_or_a_batch_within_an_identifier_is_no_subject(form, classes, study):
@@ -116,7 +125,13 @@ def test_a_class_or_a_batch_within_an_identifier_is_no_subject(form, classes, st
     frame["a"] += random.normal(0, 3, 30)[batch]
     frame["sample_id"] = [
         form.format(
-            row=n, y=y[n], nth=n % (480 // classes), batch=batch[n], lot=n // 10, code=n * 7919**3
+            row=n,
+            y=y[n],
+            nth=n % (480 // classes),
+            batch=batch[n],
+            lot=n // 10,
+            digit=n % 10,
+            code=n * 7919**3,
         )
         for n in range(480)
     ]
