@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
+from evigraph.tasks.occasions import MOST_OCCASIONS, have_common_start
 from evigraph_sandbox.tables.splits import FEWEST_UNITS
 
-_MOST_OCCASIONS = 100
 _TOKENS = (re.compile(r"[^\W_]+"), re.compile(r"[^\W\d_]+|\d+"))
 _SPANS = [
     span
@@ -44,15 +44,15 @@ def packed_parts(ids: pd.Series) -> Iterator[pd.Series]:
     if ids.isna().mean() > 0.2 or ids.abs().max() > 2**53:
         return
     numbers = ids.dropna().astype("int64")
-    sample = numbers.sample(min(len(numbers), 20 * _MOST_OCCASIONS), random_state=0)
+    sample = numbers.sample(min(len(numbers), 20 * MOST_OCCASIONS), random_state=0)
     for base in (10**n for n in range(1, len(str(numbers.max())))):
         high, low = (np.unique(digits) for digits in np.divmod(sample, base))
         # A count, with gaps or in steps, uses every last digit that it can.
         is_count = len(low) * np.gcd.reduce([base, *np.diff(low)]) == base
-        if is_count or min(len(high), len(low)) > _MOST_OCCASIONS:
+        if is_count or min(len(high), len(low)) > MOST_OCCASIONS:
             continue
         occasion, subject = sorted((numbers // base, numbers % base), key=pd.Series.nunique)
-        if occasion.groupby(subject).min().value_counts(normalize=True).max() > 0.7:
+        if have_common_start(occasion.groupby(subject).min()):
             yield subject.reindex(ids.index)
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from evigraph.tasks.categories import Codes
 from evigraph.tasks.id_parts import packed_parts, shared_parts
 from evigraph.tasks.leaks import is_named_as_id, is_prose
+from evigraph.tasks.occasions import runs_of
 from evigraph_analysis.results import Floats
 from evigraph_sandbox.tables.splits import FEWEST_UNITS
 
@@ -48,7 +49,7 @@ class _Pairs(NamedTuple):
 def find_subjects(
     columns: pd.DataFrame, target: pd.Series, kept: Collection[str], timed: bool
 ) -> pd.Series | None:
-    """Each row's subject: one of `columns` that is not `kept`, a part of one, or `NEAR_COPIES`."""
+    """Each row's subject: one of `columns` that is not `kept`, a part or runs of one, or copies."""
     varied = columns.loc[:, columns.nunique() > 1].iloc[:, :_MOST_COMPARED]
     others = pd.DataFrame({name: _comparable(column) for name, column in varied.items()})
     outcome = _comparable(target)
@@ -68,6 +69,15 @@ def find_subjects(
         # The name vouches for the whole identifier only. With `time`, nothing else makes groups.
         if _score(part.rename(str(name) if timed else ""), others, outcome, timed)
         and _is_recognisable(part, others.drop(columns=[name], errors="ignore"), outcome)
+    ]
+    parts = parts or [
+        runs
+        for name in varied
+        if name not in kept
+        and (runs := runs_of(str(name), varied)) is not None
+        and runs.name not in kept
+        and _score(runs.rename(""), others, outcome, timed)
+        and _is_recognisable(runs, others.drop(columns=[name]), outcome)
     ]
     if parts or timed:
         # A subject, and not each of its sessions.

@@ -164,6 +164,27 @@ def test_repeated_measures_are_known_by_their_layout(study):
     assert study(frame)[0].group == "chick"
 
 
+@pytest.mark.parametrize("regression", [False, True])
+def test_subjects_with_no_identifier_are_known_where_their_visits_start_again(
+    regression, study, divided
+):
+    frame, who = visits(0.7, regression)
+    frame, who = frame.iloc[np.argsort(who)].reset_index(drop=True), np.sort(who)
+    frame["month"] = 3 * frame.groupby(who).cumcount()
+    table, design = study(frame)
+    assert (table.group, divided(table, design, who)) == ("runs of month", set())
+    assert study(frame, "keep_columns: [month]")[0].group != "runs of month"
+
+
+def test_a_grid_of_settings_or_a_cycle_in_independent_rows_has_no_subjects(study):
+    random = np.random.default_rng(0)
+    grid = pd.MultiIndex.from_product([range(6), range(5), range(4)], names=list("abc"))
+    frame = grid.to_frame(index=False).eval("y = 9 * a + 3 * b + c / 9")
+    assert study(frame.assign(y=frame["y"] + random.normal(0, 1, 120)))[0].group is None
+    frame = pd.DataFrame(random.normal(size=(300, 3)), columns=list("aby")).eval("y = y + 2 * a")
+    assert study(frame.sort_values("y").assign(fold=np.arange(300) % 5))[0].group is None
+
+
 def test_too_few_subjects_are_refused(refusal):
     frame, who = visits(0.1, subjects=8)
     pd.concat([frame.assign(patient_id=who)] * 2).to_csv("t.csv", index=False)
