@@ -63,7 +63,7 @@ def _occupant(place: str, goal: str, files: Collection[Path]) -> str:
 def _sight(project: str, goal: str, files: Iterable[Path]) -> _Sighting:
     readable = (x for x in dict.fromkeys(files) if os.access(x, os.R_OK) and x.is_file())
     paths = sorted(readable, key=lambda path: not _is_code(path))[:_MOST_FILES]
-    lines = {}
+    lines: dict[int, int] = {}
     for path in filter(_is_code, paths):
         with path.open("rb") as file:
             # Without what a formatter changes.

@@ -48,7 +48,7 @@ def _yaml(text: str) -> object:
     class Loader(yaml.BaseLoader):
         """Every value is text, and one with a tag, such as `!env NAME`, is only a reference."""
 
-    Loader.add_multi_constructor("!", lambda *_: None)  # type: ignore[no-untyped-call]
+    Loader.add_multi_constructor("!", lambda *_: None)
     return list(yaml.load_all(text, Loader))
 
 
