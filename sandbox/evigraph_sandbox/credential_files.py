@@ -28,8 +28,8 @@ _FIELD = re.compile(r"""[^\s:="',{}]{8,}(?=["']?[,}]?\s*$)""", re.MULTILINE)
 """The last of its line."""
 _PASSWORD = re.compile(r"pass(word|wd|phrase)$|(db|sql|smtp|ftp|admin|proxy).?(pass|pwd?)$", re.I)
 _WORTH_PARSING = re.compile(rb"pass|pw", re.IGNORECASE)
-_NO_LITERAL = re.compile(r"^.{0,3}$|^[$%{<*/.~[(?`]|\s|\$[{(]|\w\(.*\)|[A-Z]+(_[A-Z]+)+$")
-"""A label, a path, a call or a reference to a variable."""
+_NO_LITERAL = re.compile(r"^.{0,3}$|^[$%{<*/.~[(?`]|\$[{(]|\w\(.*\)|[A-Z]+(_[A-Z]+)+$")
+"""A path, a call or a reference to a variable."""
 
 
 def holds_logins(name: str, read: Callable[[], bytes]) -> bool:
@@ -68,12 +68,16 @@ def credentials_of(name: str, data: bytes) -> list[Credential]:
 
 def _passwords(section: Section) -> Iterator[tuple[str, str]]:
     # A vocabulary maps words to numbers, and a translation maps them to capitalised words.
-    names = (key.lower() for key, value in section.items() if not value.isdigit())
+    names = (
+        key.lower() for key, value in section.items() if not value.isdigit() and " " not in value
+    )
     has_user = any(name.endswith(("user", "username", "login")) for name in names)
     are_labels = len(section) > 1 and not any(re.match("[a-z0-9]", x) for x in section.values())
     for key, value in section.items():
         is_named = _PASSWORD.search(key) or (has_user and key.lower() in ("pass", "pwd", "pw"))
-        is_word = (value.isdigit() and not has_user) or (value.isalpha() and are_labels)
+        # A number or a phrase is a password only in a login.
+        is_odd = value.isdigit() or bool(re.search(r"\s", value))
+        is_word = (is_odd and not has_user) or (are_labels and (is_odd or value.isalpha()))
         if is_named and not is_word and _is_literal(value):
             yield key, value
 
