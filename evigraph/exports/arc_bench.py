@@ -31,11 +31,12 @@ def submission(state: State, blobs: Blobs) -> tuple[dict[str, bytes], list[str]]
 
 
 def _claim(chain: Chain) -> dict[str, object]:
-    """The verdict is on the hypothesis as it was stated. `finding` is what the paper retains."""
+    """The verdict is on `statement`. `finding` is what the paper retains."""
     hypothesis, judgement = chain.hypothesis, chain.finding.judgement
     return {
         "id": hypothesis.id,
-        "statement": hypothesis.statement.strip(),
+        "statement": chain.statement,
+        "as_worded_in_the_task": hypothesis.statement.strip() if chain.is_unread else None,
         "verdict": judgement.verdict,
         "verdict_in_words": VERDICTS[judgement.verdict],
         "finding": chain.claim.statement,

@@ -169,7 +169,7 @@ class Composition:
         hypothesis = chain.hypothesis
         mark = " (exploratory)" if hypothesis.exploratory else ""
         yield Heading(line(f"{hypothesis.id} is {VERDICTS[chain.claim.verdict]}{mark}"), 2)
-        yield quotation(hypothesis.statement)
+        yield quotation(chain.statement)
         if hypothesis.interpretation:
             yield paragraph("It was tested under this registered reading:")
             yield quotation(hypothesis.interpretation)
@@ -180,6 +180,11 @@ class Composition:
         else:
             yield paragraph(claim_span(chain), *((Span(" "), *prose[0].text) if prose else ()))
             yield from prose[1:]
+        if chain.is_unread:
+            yield paragraph(
+                "The verdict is on that prediction, and not on the task's words for it:"
+            )
+            yield quotation(hypothesis.statement)
         if self.by_code and hypothesis.mechanism:
             yield paragraph("The reason offered beforehand, which the study does not test, was:")
             yield quotation(hypothesis.mechanism)
@@ -189,4 +194,4 @@ class Composition:
 def _stated(chain: Chain, with_origin: bool) -> Line:
     hypothesis = chain.hypothesis
     origin = f" ({_ORIGINS[hypothesis.origin]})" if with_origin else ""
-    return line(record(hypothesis.id, "strong"), f"{origin}: {hypothesis.statement.strip()}")
+    return line(record(hypothesis.id, "strong"), f"{origin}: {chain.statement}")

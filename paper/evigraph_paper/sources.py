@@ -23,6 +23,7 @@ from evigraph_events.study import Design
 from evigraph_events.task import Reference
 from evigraph_events.values import Condition, Level
 from evigraph_paper.document import Trace
+from evigraph_paper.wording.claims import in_words
 from evigraph_paper.wording.names import level_name
 from evigraph_paper.wording.phrases import Phrases
 
@@ -125,6 +126,16 @@ class Chain:
     finding: Finding
     claim: Claim
     measured: Measurements
+    is_unread: bool
+    """No model has held the prediction against the user's words, which may say the opposite."""
+
+    @property
+    def statement(self) -> str:
+        """What the verdict is about."""
+        if not self.is_unread:
+            return self.hypothesis.statement.strip()
+        words = in_words(self.finding.prediction, self.measured.design, self.measured.results)
+        return f"{words[0].upper()}{words[1:]}."
 
     @property
     def prediction(self) -> Expression:
@@ -172,6 +183,9 @@ class Sources:
             for work in self.literature.references
         }
         weak = {node for group in research.weak_roots for node in (group.root, *group.subordinates)}
+        is_read = research.preflight and "predictions" not in self.task.overruled
+        given = self.task.hypotheses + self.task.candidates
+        unread = {stated.id for stated in given if stated.prediction and not is_read}
         measured: dict[str, Measurements] = {}
         self.chains: list[Chain] = []
         for hypothesis in graph.of(Hypothesis):
@@ -181,7 +195,9 @@ class Sources:
                     name = finding.execution
                     if name not in measured:
                         measured[name] = Measurements(research.executions[name], blobs)
-                    self.chains.append(Chain(hypothesis, finding, claim, measured[name]))
+                    self.chains.append(
+                        Chain(hypothesis, finding, claim, measured[name], hypothesis.id in unread)
+                    )
                     break
         self.chains.sort(key=lambda c: (c.hypothesis.origin != "goal", not c.hypothesis.required))
         self.executions = list(dict.fromkeys(chain.measured for chain in self.chains))

@@ -35,13 +35,13 @@ def _keys(shortest: int = 12) -> dict[str, str]:
 
 def secret_in(data: bytes, name: str = "") -> tuple[int, str] | None:
     """The line of a secret and what kind it is, in words that do not give it away."""
-    for name, key in _keys().items():
+    for variable, key in _keys().items():
         # Some such variables hold the path of a key, or words that stand for one.
         is_key = any(map(str.isdigit, key)) and not (key.startswith("/") or is_ordinary(key))
         if is_key and (value := os.fsencode(key)) in data:
             for number, line in enumerate(data.split(b"\n"), 1):
                 if value in line and ALLOW.encode() not in line:
-                    return number, f"the value of {name}"
+                    return number, f"the value of {variable}"
     return next(((found.line, found.kind) for found in credentials_of(name, data)), None)
 
 

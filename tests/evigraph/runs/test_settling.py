@@ -145,3 +145,14 @@ def test_a_resplit_that_the_task_does_not_declare_is_seen_where_it_happens(tmp_p
 def test_a_mistake_in_these_keys_is_named(tmp_path, more, problem):
     with pytest.raises(InputError, match=problem):
         run(tmp_path, METHODS + more)
+
+
+def test_with_no_model_a_verdict_is_never_shown_as_that_of_the_authors_words(tmp_path):
+    path = task(tmp_path, METHODS)
+    path.write_text(path.read_text().replace("Far does.", "Far scores lower."))
+    shown = cli("run", path, "--ray", "off", "--out", tmp_path / "run").stdout
+    assert "Far scores lower" not in shown
+    text = paper(evigraph.open(tmp_path / "run"))
+    assert "H1 is supported > The mean score of far is higher than that of plain." in text
+    assert text.count("Far scores lower") == 1
+    assert "not on the task's words for it: > Far scores lower." in text.replace("\\", "")

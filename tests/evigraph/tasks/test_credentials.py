@@ -159,7 +159,10 @@ def test_an_archive_with_a_credential_file_is_left_out(load, write, tmp_path_fac
         ("go", "#!/bin/bash\nmysql --WORD=correcthorse"),
     ],
 )
-def test_a_plain_password_in_a_configuration_is_refused(refusal, load, write, name, text):
+def test_a_plain_password_in_a_configuration_is_refused(
+    refusal, load, write, monkeypatch, name, text
+):
+    monkeypatch.setenv("OTHER_API_KEY", "0123456789abcdef")
     write("train.py")
     lines = text.replace("WORD", "password").split("\n")
     write(name, "\n".join(lines))
