@@ -98,7 +98,7 @@ def _is_coarse(values: Floats) -> bool:
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(distinct) == 1:
         return float(distinct[0]).is_integer() or _is_plateau(distinct)
-    return distinct.tolist() == [0, 1] and counts.min() <= _COINCIDENCES
+    return distinct.tolist() == [0, 1] and int(counts.min()) <= _COINCIDENCES
 
 
 def _built_apart(study: Study, a: Arm, b: Arm) -> bool:
