@@ -103,6 +103,7 @@ class Split(Value, frozen=True):
 
     data: str
     """A fingerprint of the rows, in whatever order."""
+    rows: int
     drawn: str
     """A fingerprint of the rows that each fold held out."""
     held_out: float

@@ -86,6 +86,7 @@ class Split(NamedTuple):
     """How a cell split one data set, as in the event of that name."""
 
     data: str
+    rows: int
     drawn: str
     held_out: float
     folds: int

@@ -101,23 +101,24 @@ def _is_data(name: str) -> bool:
 
 def splits(notes: bytes) -> tuple[Split, ...]:
     """One for each data set and kind of splitter. A fold that was drawn twice counts once."""
-    found: dict[tuple[int, bool], dict[int, float]] = {}
+    found: dict[tuple[int, int, bool], dict[int, float]] = {}
     for line in notes.splitlines()[:5000]:
         with contextlib.suppress(msgspec.DecodeError):
-            data, fold, share, is_partition = msgspec.json.decode(
-                line, type=tuple[int, int, float, bool]
+            data, rows, fold, held_out, is_partition = msgspec.json.decode(
+                line, type=tuple[int, int, int, int, bool]
             )
-            if 0 < share < 1:
-                found.setdefault((data, is_partition), {})[fold] = share
+            if 0 < held_out < rows < 2**63:
+                found.setdefault((data, rows, is_partition), {})[fold] = held_out / rows
     return tuple(
         Split(
             _digest(data),
+            rows,
             _digest(sorted(folds)),
             round(sum(folds.values()) / len(folds), 6),
             len(folds),
             is_partition,
         )
-        for (data, is_partition), folds in list(found.items())[:_MOST_SPLITS]
+        for (data, rows, is_partition), folds in list(found.items())[:_MOST_SPLITS]
     )
 
 

@@ -1,6 +1,7 @@
 """Where the seeds were seen to re-split one data set."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -8,9 +9,10 @@ from evigraph_events.effects import CellFinished, CellsRequested, Measured, Spli
 from evigraph_events.study import Resplit
 from evigraph_events.values import Condition
 
-ODDS_PER_FOLD = 5.0
+PARTITION_ODDS = 0.35
 """A cell that averages k folds tests every row, so its seeds show little of the error that they
-share. That error's variance was up to five times theirs for each fold (bench/verdicts_folds.py)."""
+share. For a stable learner's accuracy, the ratio of the two variances grows as the root of rows
+times folds. This factor on it keeps false support under 6% (bench/verdicts_folds.py)."""
 
 
 def observed_resplits(
@@ -31,7 +33,7 @@ def held_out_share(split: Split) -> float:
     """The share that one fold would hold out, for seeds to overlap as much as they do here."""
     passes = split.folds * split.held_out
     if split.is_partition and passes > 0.99:
-        odds = ODDS_PER_FOLD * split.folds
+        odds = PARTITION_ODDS * math.sqrt(split.rows * split.folds * passes)
     else:
         # Averaging folds divides the variance between seeds, and leaves the error that they share.
         odds = passes / (1 - (passes if split.is_partition else split.held_out))

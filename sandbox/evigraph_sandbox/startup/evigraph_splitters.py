@@ -123,7 +123,7 @@ class _Watch:
 
     def note(self, whole: Any, held_out: Any, is_partition: bool = False) -> None:
         self.folds += 1
-        fold = [int(whole.sum()), int(held_out.sum()), len(held_out) / len(whole), is_partition]
+        fold = [int(whole.sum()), len(whole), int(held_out.sum()), len(held_out), is_partition]
         with open(self.report, "a") as file:  # noqa: PTH123  pathlib is slow to load.
             file.write(json.dumps(fold) + "\n")
 

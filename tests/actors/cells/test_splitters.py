@@ -25,7 +25,7 @@ def run(x, seed):
     eval(CASES[x], globals() | locals())
     return {"y": float(tts(draw(seed, 7)[0])[1].sum())}
 """
-FIVE_FOLDS = pytest.approx(0.96, abs=0.03)
+FIVE_FOLDS = pytest.approx(0.887, abs=0.001)
 CASES = {
     "tts(X, y, test_size=0.2, stratify=y)": 0.2,
     "tts(frame)": 0.25,
