@@ -3,7 +3,7 @@
 A cell may signal its own processes, change the modes of its own files, connect to Unix sockets in
 its own folders, and keep semaphores and shared memory in a /dev/shm of its own. The broker does
 such work itself, on what it has checked, since the cell could change a path after the check.
-It also looks at each file that is about to be removed, for signs of a full disk.
+It is also told of calls that it only observes: those that free disk space, and look up a path.
 """
 
 import contextlib
@@ -12,7 +12,6 @@ import errno
 import fcntl
 import os
 import re
-import shutil
 import socket
 import stat
 import struct
@@ -23,15 +22,26 @@ from pathlib import Path
 import pyseccomp
 
 from evigraph_sandbox.cell import Grants
-from evigraph_sandbox.confinement import AT_FDCWD
+from evigraph_sandbox.confinement import AT_FDCWD, LOOKUPS, LOOKUPS_AT
+from evigraph_sandbox.lookups import Lookups
+from evigraph_sandbox.room import Room
 
 # From linux/seccomp.h. pyseccomp can listen only in the process that loaded the filter.
 _QUESTION, _RECEIVE = struct.Struct("QIIiIQ6Q"), 0xC0502100
 _ANSWER, _SEND = struct.Struct("QqiI"), 0xC0182101
 _DESCRIPTOR, _GIVE = struct.Struct("QIIII"), 0x40182103
 _CONTINUE = 1
-_CALLS = "connect execve open openat link linkat unlink unlinkat chmod fchmod fchmodat"
-_NAMES = {pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name): name for name in _CALLS.split()}
+_SET_FLAGS, _SAME_CPU = 0x40082104, 1
+_CALLS = """
+    connect execve open openat link linkat unlink unlinkat chmod fchmod fchmodat
+    rename renameat renameat2 truncate ftruncate fallocate rt_sigaction
+"""
+_NAMES = {
+    pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name): name
+    for name in (*_CALLS.split(), *LOOKUPS, *LOOKUPS_AT)
+}
+_FLAGS, _FLAGS_AT, _SA_RESTART = struct.Struct("Q"), 8, 0x10000000
+"""Of the kernel's `struct sigaction`."""
 _THREAD_NAME = re.compile(r"/proc/\w+/task/\d+/comm")
 _SHARED_MEMORY = re.compile(r"/dev/shm/+([^/]+)")
 _LONGEST_ADDRESS, _LONGEST_PATH = 110, 4096
@@ -47,12 +57,26 @@ class _Question:
     caller: int
 
     def memory(self, pointer: int, size: int) -> bytes:
+        try:
+            file = os.open(f"/proc/{self.caller}/mem", os.O_RDONLY)
+            try:
+                return os.pread(file, size, pointer)
+            finally:
+                os.close(file)
+        except (OSError, OverflowError):
+            return b""
+
+    def restart_calls(self, action: int) -> None:
+        """A call that waits for the broker must not fail just because a child has ended.
+
+        By hand `stat` cannot be interrupted, so dash would take that for a missing file.
+        """
         with (
-            contextlib.suppress(OSError, OverflowError),
-            Path(f"/proc/{self.caller}/mem").open("rb", 0) as file,
+            contextlib.suppress(OSError, OverflowError, struct.error),
+            Path(f"/proc/{self.caller}/mem").open("r+b", 0) as file,
         ):
-            return os.pread(file.fileno(), size, pointer)
-        return b""
+            (flags,) = _FLAGS.unpack(self.memory(action + _FLAGS_AT, _FLAGS.size))
+            os.pwrite(file.fileno(), _FLAGS.pack(flags | _SA_RESTART), action + _FLAGS_AT)
 
     def text(self, pointer: int) -> str:
         return os.fsdecode(self.memory(pointer, _LONGEST_PATH).partition(b"\0")[0])
@@ -77,11 +101,15 @@ class Broker:
     """The cell's own."""
     shared_memory: Path
     """Stands for /dev/shm. The cell cannot reach it."""
-    largest_file: int
-    cut_short: set[Path] = field(default_factory=set)
-    """Files that the cell removed when they had no room to grow."""
+    room: Room
+    lookups: Lookups | None
     programs: set[str] = field(default_factory=set)
     """Those that the cell has tried to start."""
+
+    def __post_init__(self) -> None:
+        # From Linux 6.6, a question and its answer then need no other CPU to wake up.
+        with contextlib.suppress(OSError):
+            fcntl.ioctl(self.listener, _SET_FLAGS, _SAME_CPU)
 
     def answer(self) -> None:
         # The caller may die at any point, and its question with it.
@@ -99,8 +127,30 @@ class Broker:
     def _perform(self, question: _Question, call: int, arguments: list[int]) -> int | None:
         """What the call returns. None leaves it to the kernel, and so to Landlock."""
         match _NAMES.get(call), arguments:
-            case ("open", [path, flags, *_]) | ("openat", [_, path, flags, *_]):
-                return self._open(question, question.text(path), ctypes.c_int(flags).value)
+            case (name, [path, *_]) if name in LOOKUPS:
+                return self._look_up(question, question.text(path), opens=False)
+            case (name, [_, path, *_]) if name in LOOKUPS_AT:
+                return self._look_up(question, question.text(path), opens=False)
+            case ("open", [path, flags, *_]):
+                return self._open(question, AT_FDCWD, question.text(path), flags)
+            case ("openat", [folder, path, flags, *_]):
+                return self._open(question, folder, question.text(path), flags)
+            case ("rename", [_, path, *_]) | ("truncate", [path, *_]):
+                self.room.before_freeing(question.located(AT_FDCWD, question.text(path)))
+                return None
+            case ("renameat" | "renameat2", [_, _, folder, path, *_]):
+                self.room.before_freeing(question.located(folder, question.text(path)))
+                return None
+            case ("ftruncate", [descriptor, size, *_]) | (
+                "fallocate",
+                [descriptor, _, _, size, *_],
+            ):
+                self.room.before_freeing(question.located(descriptor))
+                self.room.look(size if size < 2**63 else 0)
+                return None
+            case ("rt_sigaction", [_, action, *_]):
+                question.restart_calls(action)
+                return None
             case ("link", [old, new, *_]) | ("linkat", [_, old, _, new, *_]):
                 source, target = (self._private(question.text(path)) for path in (old, new))
                 if not (source and target):
@@ -113,6 +163,8 @@ class Broker:
             case ("execve", [path, *_]):
                 if len(self.programs) < _MOST_PROGRAMS:
                     self._note(question, question.text(path))
+                if self.lookups:
+                    self.lookups.starts(question.caller)
                 return None
             case ("chmod", [path, mode, *_]):
                 self._chmod(question.located(AT_FDCWD, question.text(path)), mode)
@@ -144,19 +196,26 @@ class Broker:
         if private := self._private(path):
             private.unlink()
             return 0
-        # A cell that clears up after a failed save leaves no other sign of why it failed.
-        with contextlib.suppress(OSError):
-            file = question.located(folder, path)
-            # A file system may refuse a write while it still counts a few blocks as free.
-            room = min(shutil.disk_usage(own).free for own in self.folders)
-            if room < self.largest_file / 100 or file.lstat().st_size == self.largest_file:
-                self.cut_short.add(file)
+        self.room.before_removing(question.located(folder, path))
         return None
 
-    def _open(self, question: _Question, path: str, flags: int) -> int | None:
+    def _look_up(self, question: _Question, path: str, *, opens: bool) -> int | None:
+        if self.lookups:
+            self.lookups.note(question.caller, path, opens)
+        return None
+
+    def _open(self, question: _Question, folder: int, path: str, flags: int) -> int | None:
+        if flags & os.O_TMPFILE == os.O_TMPFILE:
+            # Callers then make a file and remove its name, which `room` gets to see.
+            raise OSError(errno.EOPNOTSUPP, path)
+        if flags & os.O_TRUNC:
+            self.room.before_freeing(question.located(folder, path))
+        elif not flags & (os.O_CREAT | os.O_WRONLY) and ctypes.c_int(folder).value == AT_FDCWD:
+            self._look_up(question, path, opens=not flags & os.O_PATH)
         # CUDA does not start unless it can name its threads, and /proc must stay read-only.
         is_thread_name = self.grants.gpus and _THREAD_NAME.fullmatch(path)
-        if not (file := os.devnull if is_thread_name else self._private(path)):
+        private = self._private(path) if flags & os.O_ACCMODE == os.O_RDWR else None
+        if not (file := os.devnull if is_thread_name and flags & os.O_ACCMODE else private):
             return None
         opened = os.open(file, os.O_RDWR | flags & (os.O_CREAT | os.O_EXCL | os.O_TRUNC), 0o600)
         try:

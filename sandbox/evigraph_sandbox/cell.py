@@ -39,6 +39,8 @@ class Cell(msgspec.Struct, frozen=True):
     program: Call | Execute | Fit
     warm_up: bool = False
     """Run twice, and keep the second result."""
+    watched: bool = False
+    """Note what its processes, in any language, ask for in vain. That slows each `open`."""
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -78,7 +80,11 @@ class Sought(NamedTuple):
     """Something that a cell asked for in vain."""
 
     kind: str
-    """A "program", a "variable", a "module", an "import path" that was searched, or a file."""
+    """A "file", "plain file", "program", "repository", "variable" or "module".
+
+    The others say what these depend on: an "import path" that was searched, an "early import path"
+    ahead of the "installed modules", and what the "environment" lacked when it was listed.
+    """
     name: str
 
 
@@ -108,6 +114,8 @@ class Setup(msgspec.Struct, frozen=True):
     withheld: str = ""
     """The folder, outside the run, for the files of a cell that hold a secret."""
     stand_ins: dict[str, StandIn] = {}
+    unset: tuple[str, ...] = ()
+    """The names of the variables that are set by hand, and not in a cell."""
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -124,6 +132,8 @@ class Record(msgspec.Struct, frozen=True):
     """
     splits: tuple[Split, ...] = ()
     missing_data: tuple[str, ...] = ()
+    lookups: int = 0
+    """How many paths a watched cell looked up."""
 
 
 class SandboxError(Exception):
@@ -133,6 +143,9 @@ class SandboxError(Exception):
 _REMEDIES = {
     "file": "list it under `inputs` (with `shared: true` if it holds a secret) and start a new run,"
     " or move it away and resume",
+    "file elsewhere": "list it under `inputs` (with `shared: true` if it holds a secret), have the"
+    " code read it by its bare name, and start a new run; or move it away and resume",
+    "repository": "give it with `inputs: [{{path: {first}, shared: true}}]` and start a new run",
     "variable": "list that variable under `env` and start a new run, or unset it and resume",
     "program": "list it under `inputs` with `shared: true` and start a new run",
     "module": "list it under `inputs` (and PYTHONPATH under `env`, if it lies in a subfolder)"
@@ -142,7 +155,10 @@ _REMEDIES = {
 
 def not_given_error(names: Sequence[str], kind: str = "file") -> SandboxError:
     listed = ", ".join(names[:5]).encode(errors="backslashreplace").decode()
+    if kind == "file" and names[0].startswith(("../", "~/", "/")):
+        kind = "file elsewhere"
+    remedy = _REMEDIES[kind].format(first=listed)
     return SandboxError(
         f"a cell looked for {listed}, which it would find when run by hand, but"
-        f" which the task does not give it; {_REMEDIES[kind]}"
+        f" which the task does not give it; {remedy}"
     )

@@ -46,6 +46,9 @@ _AIMED = """
     kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo prlimit64
     sched_setaffinity sched_setscheduler sched_setparam sched_setattr
 """
+LOOKUPS = ("stat", "lstat", "access", "chdir")
+LOOKUPS_AT = ("newfstatat", "statx", "faccessat", "faccessat2")
+_FREEING = "unlink unlinkat rename renameat renameat2 truncate ftruncate fallocate"
 _F_SETOWN_EX, _FIOSETOWN, _SIOCSPGRP = 15, 0x8901, 0x8902
 _PR_SET_PDEATHSIG = 1
 _CAPABILITIES_V3, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
@@ -78,7 +81,8 @@ def ruleset(version: int, rules: Iterable[tuple[str, AccessFs]]) -> int:
     return descriptor
 
 
-def syscall_filter(version: int, grants: Grants) -> seccomp.SyscallFilter:
+def syscall_filter(version: int, grants: Grants, watched: bool = False) -> seccomp.SyscallFilter:
+    """With `watched`, the broker is told of every path that is looked up."""
     calls = seccomp.SyscallFilter(seccomp.ALLOW)
     refuse, ignore = seccomp.ERRNO(errno.EPERM), seccomp.ERRNO(0)
     for name in _REFUSED.split():
@@ -103,30 +107,34 @@ def syscall_filter(version: int, grants: Grants) -> seccomp.SyscallFilter:
         calls.add_rule(refuse, "ioctl", Arg(1, MASKED_EQ, _INT, command))
 
     _limit_sockets(calls, grants)
-    _broker_files(calls, grants)
-    if not get_supported_fs(landlock.ABIVersion(version)) & AccessFs.TRUNCATE:
-        calls.add_rule(refuse, "truncate")
-        for name, flags in (("open", 1), ("openat", 2)):
-            for mode in (os.O_RDONLY, os.O_ACCMODE):
-                emptying = Arg(flags, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, mode | os.O_TRUNC)
-                calls.add_rule(refuse, name, emptying)
+    guards_size = bool(get_supported_fs(landlock.ABIVersion(version)) & AccessFs.TRUNCATE)
+    for name in ("chmod", "fchmod", "fchmodat", "execve", *_FREEING.split()):
+        calls.add_rule(seccomp.NOTIFY if guards_size or name != "truncate" else refuse, name)
+    for name, flags in (("open", 1), ("openat", 2)):
+        for kind, action in _opens(grants, guards_size, watched).items():
+            calls.add_rule(action, name, Arg(flags, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, kind))
+    if not grants.shared_memory:
+        # With `open` and `unlink`, these are all that `sem_open` and `shm_open` ask of /dev/shm.
+        calls.add_rule(seccomp.NOTIFY, "link")
+        calls.add_rule(seccomp.NOTIFY, "linkat", Arg(0, MASKED_EQ, _INT, AT_FDCWD & _INT))
+    calls.add_rule(seccomp.NOTIFY, "rt_sigaction", Arg(0, EQ, signal.SIGCHLD), Arg(1, NE, 0))
+    for name in LOOKUPS if watched else ():
+        calls.add_rule(seccomp.NOTIFY, name)
+    for name in LOOKUPS_AT if watched else ():
+        calls.add_rule(seccomp.NOTIFY, name, Arg(0, MASKED_EQ, _INT, AT_FDCWD & _INT))
     return calls
 
 
-def _broker_files(calls: seccomp.SyscallFilter, grants: Grants) -> None:
-    for name in ("chmod", "fchmod", "fchmodat", "execve"):
-        calls.add_rule(seccomp.NOTIFY, name)
-    if grants.gpus:
-        for mode in (os.O_WRONLY, os.O_RDWR):
-            calls.add_rule(seccomp.NOTIFY, "openat", Arg(2, MASKED_EQ, os.O_ACCMODE, mode))
-    if not grants.shared_memory:
-        # These are all that `sem_open` and `shm_open` ask of /dev/shm.
-        for name, flags in (("open", 1), ("openat", 2)):
-            calls.add_rule(seccomp.NOTIFY, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, os.O_RDWR))
-        calls.add_rule(seccomp.NOTIFY, "link")
-        calls.add_rule(seccomp.NOTIFY, "linkat", Arg(0, MASKED_EQ, _INT, AT_FDCWD & _INT))
-    for name in ("unlink", "unlinkat"):
-        calls.add_rule(seccomp.NOTIFY, name)
+def _opens(grants: Grants, guards_size: bool, watched: bool) -> dict[int, int]:
+    """What becomes of an `open`, by its mode and whether it empties the file."""
+    brokered = [os.O_RDWR, os.O_RDWR | os.O_TRUNC, os.O_WRONLY | os.O_TRUNC]
+    brokered += [os.O_WRONLY] if grants.gpus else []
+    brokered += [os.O_RDONLY] if watched else []
+    refused = () if guards_size else (os.O_RDONLY | os.O_TRUNC, os.O_ACCMODE | os.O_TRUNC)
+    return {
+        **dict.fromkeys(brokered, seccomp.NOTIFY),
+        **dict.fromkeys(refused, seccomp.ERRNO(errno.EPERM)),
+    }
 
 
 def _limit_sockets(calls: seccomp.SyscallFilter, grants: Grants) -> None:

@@ -1,7 +1,8 @@
 """The warm process: it imports the libraries once, and forks for each cell.
 
 It is handed descriptors and nothing else, so no key, label or result is ever in the memory that
-a cell inherits. When its worker goes away, for whatever cause, it ends the cell and itself.
+a cell inherits. When its worker goes away, for whatever cause, it ends the cell and itself,
+and takes the files that may hold a secret out of the run.
 """
 
 import contextlib
@@ -26,10 +27,14 @@ import msgspec
 from evigraph_sandbox import calling
 from evigraph_sandbox.cell import Setup
 from evigraph_sandbox.exiting import exit_as_python, exit_at_once
+from evigraph_sandbox.private_files import set_aside
 from evigraph_sandbox.startup.evigraph_splitters import watch_splitters
+from evigraph_sandbox.startup.evigraph_variables import watch_variables
 from evigraph_sandbox.startup.sitecustomize import watch
 from evigraph_sandbox.warming import warm_up
 
+UNCHECKED = "unchecked"
+"""Names a folder that may hold a secret, until the worker has looked through it."""
 STARTED = struct.Struct("q")
 ENDED = struct.Struct("qq")
 """The exit code, and the peak of memory in bytes."""
@@ -42,6 +47,8 @@ class Launch(msgspec.Struct, frozen=True):
     report: str
     variables: dict[str, str]
     largest_file: int
+    watched: bool
+    """Whether the broker is told of every path that is looked up."""
     argv: list[str] | None = None
     call: str | None = None
     """The arguments of `calling.call_each`, as JSON."""
@@ -76,7 +83,7 @@ def _run(launch: Launch) -> None:
     _reseed()
     # A forked Python has not read its PYTHONPATH, of which the first entry is our own.
     sys.path[:0] = launch.variables["PYTHONPATH"].split(os.pathsep)[1:] if launch.call else []
-    watch()
+    watch(watch_variables)
     if call := launch.call:
         watch_splitters(str(Path(launch.report, calling.FOLDS)))
         calling.report(launch.report, lambda: calling.call_each(*json.loads(call)))
@@ -84,7 +91,7 @@ def _run(launch: Launch) -> None:
         calling.report(launch.report, lambda: _fit(launch.questions))
 
 
-def _become_cell(descriptors: list[int], confine: Callable[[int], int] | None) -> NoReturn:
+def _become_cell(descriptors: list[int], confine: dict[bool, Callable[[int], int]]) -> NoReturn:
     try:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -101,7 +108,7 @@ def _become_cell(descriptors: list[int], confine: Callable[[int], int] | None) -
             _lower(resource.RLIMIT_FSIZE, launch.largest_file)
             with contextlib.suppress(OSError):
                 Path("/proc/self/oom_score_adj").write_text("1000")
-            socket.send_fds(worker, [b"!"], [confine(*rules)] if confine else [])
+            socket.send_fds(worker, [b"!"], [confine[launch.watched](*rules)] if confine else [])
         os.closerange(3, 256)
         _run(launch)
         if launch.call:
@@ -143,12 +150,13 @@ def _wait(cell: int, control: socket.socket, wakeup: int) -> bytes:
 
 def serve(root: Path) -> None:
     setup = msgspec.json.decode((root / "setup").read_bytes(), type=Setup)
-    confine = None
+    confine: dict[bool, Callable[[int], int]] = {}
     if setup.landlock:
         from evigraph_sandbox import confinement
 
-        calls = confinement.syscall_filter(setup.landlock, setup.grants)
-        confine = functools.partial(confinement.confine, calls=calls)
+        for watched in (False, True):
+            calls = confinement.syscall_filter(setup.landlock, setup.grants, watched)
+            confine[watched] = functools.partial(confinement.confine, calls=calls)
     is_installed = warm_up(setup)
     wakeup, alarm = os.pipe()
     os.set_blocking(alarm, False)
@@ -167,5 +175,7 @@ def serve(root: Path) -> None:
             with contextlib.suppress(ConnectionError):
                 control.sendall(STARTED.pack(cell))
             control.sendall(_wait(cell, control, wakeup))
+    with contextlib.suppress(OSError):
+        set_aside(Path(os.fsdecode((root / UNCHECKED).read_bytes())), Path(setup.withheld))
     shutil.rmtree(root, ignore_errors=True)
     os._exit(0)

@@ -20,7 +20,10 @@ class Scratch:
         self.folder, self.home, self.report = root / "cell", root / "home", root / "report"
         self.rehearsal = root / "rehearsal"
         """A warm-up's `out`."""
+        self.out = root / "out"
+        """For a cell whose files are not kept."""
         self._setup = setup
+        self._given: dict[Path, tuple[int, int, int]] = {}
         tree = Path(setup.tree)
         self._files = [
             (str(path.relative_to(tree)), path.stat().st_size)
@@ -43,9 +46,18 @@ class Scratch:
                 shutil.copyfile(source, target)
                 if is_program:
                     target.chmod(0o755)
+            self._given[target] = _version(target.lstat())
         for name, path in self._setup.grants.shared.items():
             remove(self.folder / name)
             (self.folder / name).symlink_to(path)
+            self._given[self.folder / name] = _version((self.folder / name).lstat())
+
+    def is_as_given(self, path: Path, status: os.stat_result) -> bool:
+        return self._given.get(path) == _version(status)
+
+
+def _version(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def remove(path: Path) -> None:

@@ -9,7 +9,7 @@ import errno
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,8 +69,7 @@ class StandIns:
         if folder in changed or folder.stat().st_mtime != _LONG_AGO[1]:
             kept = set()
             for entry in list(os.scandir(folder)):
-                path = children.get(entry.name)
-                if path and not entry.is_symlink() and self._inodes.get(path) == entry.inode():
+                if self._is_ours(children.get(entry.name), entry):
                     kept.add(entry.name)
                 else:
                     remove(Path(entry.path))
@@ -79,6 +78,36 @@ class StandIns:
             os.utime(folder, _LONG_AGO)
         for path in self._subfolders[folder]:
             self._restore(path, changed)
+
+    def _is_ours(self, path: Path | None, entry: os.DirEntry[str]) -> bool:
+        return bool(path and not entry.is_symlink() and self._inodes.get(path) == entry.inode())
+
+    def others(self) -> Iterator[Path]:
+        """What the scratch folder holds besides untouched stand-ins, without reading them all."""
+        self.notice()
+        changed = {path.parent for path in self._touched}
+        for folder in (folders := [self._root]):
+            if folder not in changed and folder.stat().st_mtime == _LONG_AGO[1]:
+                folders += self._subfolders[folder]
+                continue
+            for entry in list(os.scandir(folder)):
+                path = self._children[folder].get(entry.name)
+                if not self._is_ours(path, entry) or (path in self._touched and entry.is_file()):
+                    yield Path(entry.path)
+                elif path and entry.is_dir():
+                    folders.append(path)
+        self.forget_listings()
+
+    @staticmethod
+    def is_unwritten(status: os.stat_result) -> bool:
+        """Whether this is a stand-in, under whatever name."""
+        return status.st_mtime == _LONG_AGO[1]
+
+    def added_from(self, path: Path) -> int:
+        """Where the cell's own bytes begin, if it has added them to a stand-in."""
+        size = self._entry(path).size if path in self._written else 0
+        mark = _MARK[:size]
+        return size if size and read_within(path, self._root, most=len(mark)) == mark else 0
 
     def _entry(self, path: Path) -> StandIn:
         return self._stand_ins.get(path, StandIn(stat.S_IFDIR, 0))
@@ -136,10 +165,7 @@ class StandIns:
     def needed(self) -> list[str]:
         """Those that the cell read. One that it only added to still holds the mark."""
         self.notice()
-        for path in self._read_back:
-            mark = _MARK[: self._stand_ins[path].size]
-            if read_within(path, self._root, most=len(mark)) == mark:
-                self.read.add(path)
+        self.read.update(filter(self.added_from, self._read_back))
         return sorted(str(path.relative_to(self._folder)) for path in self.read)
 
     def close(self) -> None:

@@ -8,13 +8,13 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import psutil
 
 from evigraph_sandbox.forking import ENDED
 from evigraph_sandbox.output import Output
+from evigraph_sandbox.room import Room
 from evigraph_sandbox.scratch import disk_used
 from evigraph_sandbox.stand_ins import StandIns
 
@@ -40,8 +40,7 @@ class Running:
     pipes: list[int]
     broker: "Broker | None"
     stand_ins: StandIns
-    folders: tuple[Path, ...]
-    """Where it can write."""
+    room: Room
 
 
 @dataclass(frozen=True)
@@ -109,6 +108,8 @@ def follow(cell: Running, bounds: Bounds, output: Output, stop: threading.Event)
             continue
         if output.size > bounds.output:
             broken = f"the cell printed more than {bounds.output:,} bytes"
+        elif cell.room.has_run_out:
+            broken = bounds.out_of_disk
         elif stand_ins.read:
             broken = "the cell read a stand-in"
         elif not ended and (now := time.monotonic()) > deadline:
@@ -144,9 +145,11 @@ def _excess(cell: Running, bounds: Bounds) -> str | None:
     if all(_memory(members, exact) > bounds.memory for exact in (False, True)):
         return bounds.out_of_memory
     cell.stand_ins.notice()
-    used = disk_used(*cell.folders)
+    used = disk_used(*cell.room.folders)
     cell.stand_ins.forget_listings()
-    return bounds.out_of_disk if used > bounds.disk else None
+    cell.room.release()
+    cell.room.look(used)
+    return None
 
 
 def _memory(members: list[psutil.Process], exact: bool) -> int:

@@ -18,7 +18,9 @@ import msgspec
 
 from evigraph_sandbox import access
 from evigraph_sandbox.cell import SandboxError, Setup
-from evigraph_sandbox.forking import STARTED, Launch
+from evigraph_sandbox.forking import STARTED, UNCHECKED, Launch
+from evigraph_sandbox.lookups import Lookups, Places
+from evigraph_sandbox.room import Room
 from evigraph_sandbox.scratch import Scratch, remove
 from evigraph_sandbox.stand_ins import StandIns
 from evigraph_sandbox.supervision import Running, StoppedError, receive
@@ -41,9 +43,11 @@ class WarmProcess:
         self.shared_memory.mkdir()
         self.unchanged_since = time.time_ns() if setup.landlock else 0
         """As in a `Record`."""
+        self.unchecked = self._root / UNCHECKED
         self.readable = access.readable(setup)
+        self._places = Places.of(setup, self.scratch, self.readable)
         self._devices = access.devices(setup)
-        needed = msgspec.structs.replace(setup, stand_ins={})
+        needed = msgspec.structs.replace(setup, stand_ins={}, unset=())
         (self._root / "setup").write_bytes(msgspec.json.encode(needed))
         self._control, theirs = socket.socketpair()
         self._is_ready = False
@@ -131,15 +135,17 @@ class WarmProcess:
                 said = os.read(pipes[1], 2**16).decode(errors="replace").strip()
                 raise SandboxError(f"a cell could not be confined: {said.rpartition(chr(10))[2]}")
             own, broker = (self.scratch.root, out), None
+            folders = (*own, self.shared_memory)
+            room = Room(folders, launch.largest_file)
+            ours.callback(room.release, everything=True)
             for listener in listeners:
                 from evigraph_sandbox.broker import Broker
 
                 ours.callback(os.close, listener)
-                broker = Broker(
-                    listener, pid, self._setup.grants, own, self.shared_memory, launch.largest_file
-                )
-            folders = (*own, self.shared_memory)
-            yield Running(pid, self._control, list(pipes), broker, self.stand_ins, folders)
+                lookups = Lookups(self._places, self.scratch, out) if launch.watched else None
+                grants = self._setup.grants
+                broker = Broker(listener, pid, grants, own, self.shared_memory, room, lookups)
+            yield Running(pid, self._control, list(pipes), broker, self.stand_ins, room)
 
     def close(self) -> None:
         """Ends the running cell too."""

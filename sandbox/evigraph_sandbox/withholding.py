@@ -1,19 +1,18 @@
 """Keeps a cell's files that hold a secret outside the run, unchanged and under their own names."""
 
-import hashlib
 import os
-import shutil
 from pathlib import Path
 
 from evigraph_sandbox.archives import pieces
 from evigraph_sandbox.credential_files import credentials_of
 from evigraph_sandbox.output import LOG, open_log
+from evigraph_sandbox.private_files import move, place_of
 from evigraph_sandbox.redaction import Redaction
 
 
 def withhold(out: Path, private: Path, redaction: Redaction) -> bool:
     """Whether any was moved. Where the match may be chance, a link stays in the file's place."""
-    place, notes = _place(out, private), []
+    place, notes = place_of(out, private), []
     for path in sorted(out.rglob("*")):
         if not os.path.lexists(path):
             continue  # It went with its folder.
@@ -28,7 +27,7 @@ def withhold(out: Path, private: Path, redaction: Redaction) -> bool:
                         is_suspect = bool(credentials_of(piece.names[-1], piece.data))
         if found or is_suspect:
             private.mkdir(0o700, parents=True, exist_ok=True)
-            _move(path, kept := place / path.relative_to(out))
+            move(path, kept := place / path.relative_to(out))
             if all(secret.is_ordinary for secret in found) and path != out / LOG:
                 path.symlink_to(kept)
             name = redaction.text(str(path.relative_to(out)))
@@ -37,30 +36,3 @@ def withhold(out: Path, private: Path, redaction: Redaction) -> bool:
         with open_log(out) as log:
             log.write(os.fsencode("".join(notes)))
     return bool(notes)
-
-
-def give_back(out: Path, private: Path) -> None:
-    """A cell that runs again finds its folder as it left it."""
-    if (place := _place(out, private)).exists():
-        _merge(place, out)
-
-
-def _merge(source: Path, target: Path) -> None:
-    # The cell may have left a link anywhere, so none is followed.
-    if target.is_symlink():
-        target.unlink()
-    if source.is_dir() and not source.is_symlink() and target.is_dir():
-        for path in source.iterdir():
-            _merge(path, target / path.name)
-        source.rmdir()
-    else:
-        _move(source, target)
-
-
-def _place(out: Path, private: Path) -> Path:
-    return private / hashlib.sha256(bytes(out)).hexdigest()[:16]
-
-
-def _move(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(source, target)

@@ -1,7 +1,7 @@
 """A worker runs cells one at a time, each in a fresh, confined fork of a warm process."""
 
 import json
-import shutil
+import os
 import threading
 import time
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from evigraph_sandbox import access, calling, cell_result, explaining, memory
+from evigraph_sandbox import access, calling, cell_result, explaining, memory, room, saved_files
 from evigraph_sandbox.cell import (
     Call,
     Cell,
@@ -25,24 +25,20 @@ from evigraph_sandbox.cell import (
 from evigraph_sandbox.cell_result import Rows, UnreadableError
 from evigraph_sandbox.forking import Launch
 from evigraph_sandbox.output import LOG, STDERR, STDOUT, Output, open_log
+from evigraph_sandbox.private_files import give_back
 from evigraph_sandbox.redaction import Redaction
 from evigraph_sandbox.scanner import scanner
 from evigraph_sandbox.scratch import disk_used, read_within, remove
 from evigraph_sandbox.startup import sitecustomize
-from evigraph_sandbox.supervision import FREE_SPACE, Bounds, follow
+from evigraph_sandbox.supervision import FREE_SPACE, Bounds, Running, follow
 from evigraph_sandbox.warm import WarmProcess
-from evigraph_sandbox.withholding import give_back, withhold
+from evigraph_sandbox.withholding import withhold
 
-_NOTES = "denied"
+_NOTES, _UNSET = "denied", "unset"
 _MEMORY_TAKEN = (
     "memory ran out while a cell was within its limit; free some, then resume. If cells need that"
     " much, say so under `resources: {memory: ...}`, and fewer run at once"
 )
-
-
-def _free(*folders: Path) -> list[int]:
-    # A cell may have removed its own folder.
-    return [shutil.disk_usage(f if f.exists() else f.parent).free for f in folders]
 
 
 class Worker:
@@ -61,14 +57,17 @@ class Worker:
 
     def run(self, cell: Cell, work: Path | None, stop: threading.Event) -> Record:
         """The cell's own folder is made under `work`, and kept unless it stays empty."""
-        out = work.resolve() / cell.name if work else self._scratch.root / "out"
+        out = work.resolve() / cell.name if work else self._scratch.out
         is_withheld = False
         try:
             if work:
                 give_back(out, Path(self.setup.withheld))
+                if self.secrets or self.setup.grants.shared or self.setup.grants.network:
+                    self._warm.unchecked.write_bytes(bytes(out))
             self._warm.wait_until_ready(stop)
             record = self._warmed_up(cell, out, stop)
         except BaseException as error:
+            self._warm.unchecked.unlink(missing_ok=True)
             self.close()
             if isinstance(error, OSError) and explaining.blames_the_disk(str(error)):
                 remove(out)
@@ -79,6 +78,7 @@ class Worker:
                 is_withheld = withhold(out, Path(self.setup.withheld), self._redaction)
                 if [(path.name, path.lstat().st_size) for path in out.iterdir()] == [(LOG, 0)]:
                     remove(out)
+            self._warm.unchecked.unlink(missing_ok=True)
         # A hit could not bring back files that have left the cell's folder.
         return msgspec.structs.replace(record, unchanged_since=0) if is_withheld else record
 
@@ -91,7 +91,8 @@ class Worker:
             return self._attempt(cell, out, stop)
         once = msgspec.structs.replace(cell, warm_up=False)
         first = self._attempt(once, self._scratch.rehearsal, stop)
-        kept = self._attempt(once, out, stop)
+        kept = self._attempt(msgspec.structs.replace(once, watched=False), out, stop)
+        kept = msgspec.structs.replace(kept, sought=(*first.sought, *kept.sought))
         if isinstance(first.result, tuple) and isinstance(kept.result, tuple):
             rows = cell_result.with_cost_of(first.result, kept.result)
             return msgspec.structs.replace(kept, result=rows)
@@ -105,10 +106,9 @@ class Worker:
         unchanged_since = 0 if any(out.iterdir()) else self._warm.unchanged_since
         if stale := self._metrics_file(program, out):
             stale.unlink(missing_ok=True)
-        free = _free(scratch.root, out)
-        disk, rounds = limits.disk or min(free) // 2, 1 + cell.warm_up
+        disk, rounds = limits.disk or room.free(scratch.root, out) // 2, 1 + cell.warm_up
         bounds = Bounds(limits.seconds, self._memory, disk, limits.output, limits.processes, rounds)
-        launch = self._launch(program, out, bounds)
+        launch = self._launch(cell, out, bounds)
         search_path = self.setup.installation.variables["PATH"]
         names = [*(launch.argv or ())[:1], *access.program_names(program)[1:]]
         programs = [file for name in names for file in access.program_files(name, search_path)]
@@ -124,16 +124,11 @@ class Worker:
             remove(out)
             raise not_given_error(needed)
 
-        notes = [
-            (kind, self._portable(name, out))
-            for kind, name in cell_result.denials(self._reported(_NOTES) or b"")
-        ]
+        noted = cell_result.denials(self._reported(_NOTES) or b"")
+        notes = self._all_portable(noted, out)
         denied = [(kind, name) for kind, name in notes if kind in ("file", "missing", "address")]
-        sought = [Sought(k.removeprefix("sought "), n) for k, n in notes if k.startswith("sought")]
-        if running.broker and running.broker.programs:
-            granted = (*self._warm.readable, *programs, str(scratch.root), str(out))
-            refused = access.refused(running.broker.programs, granted)
-            sought += [Sought("program", self._portable(path, out)) for path in refused]
+        lookups = running.broker.lookups if running.broker else None
+        sought = self._sought(notes, running, launch, programs, out)
         result: Rows | bytes | str
         try:
             result = self._result(program, ending, output, out)
@@ -144,39 +139,60 @@ class Worker:
             raise SandboxError(_MEMORY_TAKEN)
         brief = output.brief()
         said = result + brief.decode(errors="replace") if isinstance(result, str) else ""
-        # A program may have swallowed the error, so the disk is looked at too.
-        left = _free(scratch.root, out)
-        is_suspect = said or any(was - now > disk / 2 for was, now in zip(free, left, strict=True))
-        if (
-            ending == bounds.out_of_disk
-            or explaining.blames_the_disk(said)
-            or not all(left)
-            or any(kind == sitecustomize.NO_ROOM for kind, _ in notes)
-            or (running.broker and running.broker.cut_short)
-            or (is_suspect and disk_used(*running.folders) >= disk)
-        ):
+        saved = saved_files.saved_in(scratch, self._warm.stand_ins)
+        used = disk_used(out, scratch.home, self._warm.shared_memory)
+        running.room.look(used + sum(512 * path.lstat().st_blocks for path in saved))
+        # A quota, or one write far past the limit, takes no room: only the cell can tell.
+        was_refused = explaining.blames_the_disk(said) or (sitecustomize.NO_ROOM, "") in notes
+        if running.room.has_run_out or was_refused:
             # A checkpoint that was cut short would make the next attempt fail.
             remove(out)
             raise SandboxError(bounds.out_of_disk)
+        if not out.is_relative_to(scratch.root):
+            saved_files.keep(saved, scratch, self._warm.stand_ins, out)
         return Record(
             result,
             seconds,
             brief,
             tuple(name for _, name in denied),
-            tuple(sought),
+            sought,
             unchanged_since,
             cell_result.splits(self._reported(calling.FOLDS) or b""),
             cell_result.missing_data(notes),
+            lookups.count if lookups else 0,
         )
 
-    def _launch(self, program: Call | Execute | Fit, out: Path, bounds: Bounds) -> Launch:
-        scratch, setup = self._scratch, self.setup
+    def _sought(
+        self,
+        notes: list[tuple[str, str]],
+        running: Running,
+        launch: Launch,
+        programs: list[str],
+        out: Path,
+    ) -> tuple[Sought, ...]:
+        sought = [(k.removeprefix("sought "), n) for k, n in notes if k.startswith("sought ")]
+        unset = " ".join(self.setup.unset)
+        sought = [(kind, unset if kind == "environment" else name) for kind, name in sought]
+        if broker := running.broker:
+            granted = (*self._warm.readable, *programs, str(self._scratch.root), str(out))
+            refused = access.refused(broker.programs, granted) if broker.programs else ()
+            seen = broker.lookups.sought("\n".join(launch.argv or ())) if broker.lookups else ()
+            sought += self._all_portable([*(("program", x) for x in refused), *sorted(seen)], out)
+        return tuple(Sought(*one) for one in dict.fromkeys(sought))
+
+    def _launch(self, cell: Cell, out: Path, bounds: Bounds) -> Launch:
+        scratch, setup, program = self._scratch, self.setup, cell.program
+        if setup.unset:
+            # Not in a variable, which a cell that prints its environment would put in the run.
+            (scratch.report / _UNSET).write_bytes(os.fsencode(" ".join(setup.unset)))
         terms = {
             "readable": [*self._warm.readable, str(scratch.root), "/dev"],
             "own": [str(out), str(scratch.rehearsal), str(scratch.home / ".cache")],
             "code": [str(scratch.root), setup.tree, *setup.grants.shared.values()],
             "report": str(scratch.report / _NOTES),
             "folds": str(scratch.report / calling.FOLDS),
+            "unset": str(scratch.report / _UNSET),
+            "installed": setup.installation.libraries,
             "isolated": bool(setup.landlock),
             "offline": bool(setup.landlock) and not setup.grants.network,
         }
@@ -189,7 +205,9 @@ class Worker:
             ),
             sitecustomize.VARIABLE: json.dumps(terms),
         }
-        launch = Launch(str(scratch.folder), str(scratch.report), variables, bounds.disk)
+        # A cell that warms up in its own process is being timed.
+        watched = cell.watched and not cell.warm_up
+        launch = Launch(str(scratch.folder), str(scratch.report), variables, bounds.disk, watched)
         python = setup.installation.python
         match program:
             case Fit(question):
@@ -250,6 +268,12 @@ class Worker:
 
     def _reported(self, name: str) -> bytes | None:
         return read_within(self._scratch.report / name, self._scratch.root)
+
+    def _all_portable(self, notes: list[tuple[str, str]], out: Path) -> list[tuple[str, str]]:
+        """As one text, since each look for secrets takes time."""
+        joined = "\n\0".join(name.replace("\0", "") for _, name in notes)
+        names = self._portable(joined, out).split("\n\0") if notes else ()
+        return list(zip((kind for kind, _ in notes), names, strict=False))
 
     def _portable(self, text: str, out: Path) -> str:
         scratch = self._scratch

@@ -52,8 +52,12 @@ def test_a_cell_that_has_no_room_has_not_failed(body):
         "with tempfile.TemporaryDirectory() as d: numpy.save(d + '/w', numpy.ones(SIZE, 'u1'))",
         "with tempfile.TemporaryFile() as file: numpy.ones(SIZE, 'u1').tofile(file)",
         "assert not os.system('exec 2>&-;mkdir d;trap \"rm -r d\" 0;head -c SIZE /dev/zero >d/a')",
+        "assert not os.system('exec 2>&-; head -c SIZE /dev/zero > a; s=$?; : > a; exit $s')",
+        "assert not os.system('exec 2>&-; head -c SIZE /dev/zero >a; s=$?; :>b; mv b a; exit $s')",
+        "assert not os.system('exec 2>&- 3> a; rm a; head -c SIZE /dev/zero >&3')",
+        "assert not os.system('exec 2>&-; truncate -s SIZE a')",
     ],
-    ids=["temporary folder", "file with no name", "another program"],
+    ids=["temporary folder", "no name", "removed", "emptied", "replaced", "closed", "sized"],
 )
 def test_a_save_that_is_cleared_up_has_not_failed_for_lack_of_room(save):
     body, limits = "import numpy, tempfile\n" + save, Limits(disk=MIB)

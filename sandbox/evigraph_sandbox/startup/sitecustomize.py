@@ -7,13 +7,14 @@ This informs, and protects nothing: the kernel does the refusing. Runs in any Py
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import json
 import os
 import re
 import signal
 import sys
-from collections.abc import Container
+from collections.abc import Callable, Container
 from types import FrameType, SimpleNamespace
 from typing import Any
 
@@ -28,7 +29,6 @@ DATA = re.compile(
 _READS = frozenset(("open", "os.listdir", "os.scandir"))
 _GO_BETWEENS = ("pathlib", "genericpath", "os", "glob", "configparser", "codecs", "shutil")
 _IMPORTERS = ("importlib", "_frozen_importlib", "_frozen_importlib_external")
-_LOOKERS = ("os", "collections", "_collections_abc", "posixpath", "string")
 _MOST = 50
 
 
@@ -41,13 +41,15 @@ def _is_called_from(
     return frame is not None and frame.f_code.co_filename.startswith(folders)
 
 
-def watch() -> None:
+def watch(watch_variables: Callable[..., None]) -> None:
     terms = json.loads(os.environ[VARIABLE])
     granted = tuple(os.path.realpath(path) + "/" for path in terms["readable"])
     own = tuple(os.path.realpath(path) + "/" for path in terms["own"])
     code, report = tuple(terms["code"]), terms["report"]
     libraries = tuple(folder for folder in granted if not folder.startswith(code))
-    stat, access, lookup = os.stat, os.access, type(os.environ).__getitem__
+    stat, access = os.stat, os.access
+    installed = tuple(terms["installed"])
+    ahead: set[str] = set()
     noted: dict[str, set[str]] = {}
 
     def note(kind: str, name: str) -> None:
@@ -111,6 +113,7 @@ def watch() -> None:
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
         if path is not None or not _is_called_from(code, sys._getframe().f_back, _IMPORTERS):
             return None
+        note_import_path()
         for other in sys.meta_path:
             find: Any = getattr(other, "find_spec", find_spec)
             if find is not find_spec and (spec := find(name, path, target)):
@@ -124,18 +127,25 @@ def watch() -> None:
                 note("sought import path", os.path.abspath(folder))
         return None
 
-    def watched_lookup(variables: Any, name: Any) -> Any:
-        try:
-            return lookup(variables, name)
-        except KeyError:
-            caller = sys._getframe().f_back
-            # Code that removes a variable does the same by hand.
-            if _is_called_from(code, caller, _LOOKERS) and caller and caller.f_code is not removal:
-                note("sought variable", os.fsdecode(name))
-            raise
+    def note_import_path() -> None:
+        for folder in map(str, sys.path):
+            if folder in installed:
+                break
+            ahead.add(folder)
 
-    removal = type(os.environ).pop.__code__
-    type(os.environ).__getitem__ = watched_lookup  # type: ignore[method-assign]
+    def note_installed_modules() -> None:
+        """By hand, a folder ahead of them on the path may have a module of the same name."""
+        note_import_path()
+        for folder in map(os.path.abspath, ahead):
+            if not f"{folder}/".startswith((*own, *libraries)):
+                note("sought early import path", folder)
+        modules = [item for item in list(sys.modules.items()) if "." not in item[0]]
+        files = {name: vars(x).get("__file__") for name, x in modules if type(x) is type(sys)}
+        names = (name for name, file in files.items() if str(file).startswith(installed[1:]))
+        note("sought installed modules", " ".join(sorted(names)))
+
+    atexit.register(note_installed_modules)
+    watch_variables(terms, note, noted.setdefault(READ, set()))
     sys.meta_path.insert(0, SimpleNamespace(find_spec=find_spec))
     for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
         abilities.add(watched_stat)
@@ -147,5 +157,5 @@ def watch() -> None:
 
 
 if __name__ == "sitecustomize" and VARIABLE in os.environ:
-    watch()
+    watch(__import__("evigraph_variables").watch_variables)
     __import__("evigraph_splitters").watch_splitters(json.loads(os.environ[VARIABLE])["folds"])

@@ -2,6 +2,9 @@ import base64
 import io
 import json
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,7 +15,7 @@ from evigraph_actors.effects.home import home
 from evigraph_events.study import SharedInput
 from evigraph_sandbox.output import STDOUT, Output
 from evigraph_sandbox.redaction import Redaction
-from tests.support.cells import Grid
+from tests.support.cells import Grid, eventually
 from tests.support.credentials import KEYS, address, holding, private_key, random_hex, random_text
 from tests.support.folders import cli, write_task
 from tests.support.loopback import Http, serving
@@ -247,3 +250,34 @@ def test_what_a_shared_credential_file_holds_is_hidden(tmp_path, name, text, sha
     (tmp_path / name).write_text(text)
     redaction = Redaction({}, {"login": str(tmp_path / shared)})
     assert redaction.text("401 for me, blue-heron") == "401 for me, [login]"
+
+
+@pytest.mark.parametrize("name", ["key", "deep/key"])
+def test_a_killed_driver_leaves_no_secret_in_the_run_and_loses_no_checkpoint(
+    host, tmp_path, monkeypatch, name
+):
+    monkeypatch.setenv("MY_TOKEN", "q7z9x-k2m4p-w8")
+    code = f"""
+        import os, time
+        def run(x, seed, out):
+            if not (file := out / {name!r}).exists():
+                file.parent.mkdir(exist_ok=True)
+                file.write_text(os.environ["MY_TOKEN"])
+                print("saved")
+                time.sleep(60)
+            return {{"y": len(file.read_text())}}
+    """
+    driver = f"""if True:
+        import pathlib
+        from evigraph_actors.hosts.in_process import InProcess
+        from tests.support.cells import Grid
+        Grid({code!r}, env=("MY_TOKEN",)).run(InProcess(), work=pathlib.Path({str(tmp_path)!r}))
+    """
+    with subprocess.Popen([sys.executable, "-c", driver], cwd=Path(__file__).parents[3]) as process:
+        try:
+            (log,) = eventually(lambda: [x for x in tmp_path.glob("*/*/*.log") if x.read_text()])
+        finally:
+            process.kill()
+    eventually(lambda: "killed" in log.read_text())
+    assert list(log.parent.iterdir()) == [log]
+    assert Grid(code, env=("MY_TOKEN",)).values(host, work=tmp_path) == [14]

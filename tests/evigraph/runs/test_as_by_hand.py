@@ -9,6 +9,7 @@ import pytest
 
 import evigraph
 from evigraph.runs import surroundings
+from evigraph_actors.effects.cells import scheduler
 from tests.support.folders import cli, write_task
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
@@ -34,7 +35,8 @@ def run(m, seed):
 def project(tmp_path, monkeypatch):
     monkeypatch.setattr("evigraph_paper.release.paper_files", lambda *_: {})
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
-    for name in ("project/config.json", "project/conf/deep/a.ini", "above.ini", "user/my.ini"):
+    elsewhere = ("above.ini", "user/my.ini", "user/.myrc")
+    for name in ("project/config.json", "project/conf/deep/a.ini", *elsewhere):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("7")
     return tmp_path / "project"
@@ -67,6 +69,14 @@ def found(run):
         ({"python": "y = int(os.path.exists('../above.ini'))"}, "../above.ini"),
         ({"python": "y = int((pathlib.Path.home() / 'my.ini').is_file())"}, "~/my.ini"),
         ({"shell": "[ -r config.json ] && read y < config.json"}, "config.json"),
+        ({"python": "import numpy; n = 'above'; numpy.loadtxt(f'../{n}.ini')"}, "../above.ini"),
+        ({"python": "sqlite3.connect('file:../above.ini?mode=ro', uri=True)"}, "../above.ini"),
+        ({"python": "os.system('test -f ../above.ini')"}, "../above.ini"),
+        ({"shell": "[ -f ../above.ini ] && . ../above.ini"}, "../above.ini"),
+        ({"shell": 'n=my; [ -r "$HOME/$n.ini" ] && y=1'}, "~/my.ini"),
+        ({"shell": "cat ~/.myrc 2> /dev/null"}, "~/.myrc"),
+        ({"shell": """awk 'BEGIN { getline y < (ENVIRON["HOME"] "/.myrc") }'"""}, "~/.myrc"),
+        ({"shell": "for f in ../*.ini; do y=1; done"}, ".."),
         ({"shell": "cat conf/*/* > /dev/null 2>&1; sleep 600"}, "conf/deep/a.ini"),
     ],
 )
@@ -79,6 +89,37 @@ def test_a_cell_that_reads_what_it_was_not_given_stops_the_run(project, program,
 def test_a_file_named_by_its_whole_path_stops_the_run(project):
     path = str(project / "config.json")
     assert path in start(project, python=f"configparser.ConfigParser().read({path!r})").reason
+    assert path in start(project, shell=f"y=$(cat {path} || echo 0)", out="shell").reason
+
+
+def test_what_programs_look_up_for_themselves_stops_no_run(project, monkeypatch):
+    settings = ".gitconfig .config/git/config .config/git/ignore .bashrc .profile .curlrc .inputrc"
+    settings += " .node_modules/a .config/matplotlib/matplotlibrc .cache/pip/a .netrc .terminfo/a"
+    for file in (project.parent / "user" / name for name in settings.split()):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    for name in ("CI", "DEBUG", "STEPS", "NAME"):
+        monkeypatch.setenv(name, "1")
+    shell = """# Set $DEBUG to see more; the config is not in /etc.
+        STEPS=3; for NAME in $STEPS; do echo "DEBUG: $NAME $HOME $OMP_NUM_THREADS"; done
+        echo '{"CI": 1}'; bash -c 'cd ..; ls ~; whoami'; perl -MPOSIX -e 1; curl -V; node -e 1
+        git init -q copy; git -C copy status; git config user.name; y=1"""
+    assert found(start(project, shell=shell)) == {1}
+
+
+def test_children_that_end_do_not_disturb_a_test_for_a_file(project):
+    shell = "y=1; for i in $(seq 40); do : & for j in $(seq 20); do [ -f e.sh ] || y=0; done; done"
+    assert found(start(project, shell=shell)) == {1}
+
+
+def test_a_file_is_not_hidden_by_the_cached_cells_that_were_too_busy_to_watch(project, monkeypatch):
+    monkeypatch.setattr(scheduler, "_CHEAP_TO_WATCH", 0)
+    shell = "[ -f ../new.sh ] && y=1"
+    assert found(start(project, shell=shell)) == {0}
+    (project.parent / "new.sh").touch()
+    task = project / "task.yaml"
+    task.write_text(task.read_text().replace("seeds: 2", "seeds: [1]"))
+    assert "looked for ../new.sh" in evigraph.run(task, out=project / "again", ray="off").reason
 
 
 @pytest.mark.parametrize(
@@ -167,6 +208,40 @@ def test_a_variable_of_the_shell_stops_the_run_until_it_is_granted(project, monk
     assert found(evigraph.resume(stopped)) == {0}
 
 
+@pytest.mark.parametrize(
+    "program",
+    [
+        {"shell": "y=${APP_LEVEL:-0}"},
+        {"shell": """y=$(awk 'BEGIN { print ENVIRON["APP_LEVEL"] + 0 }')"""},
+        {"shell": """y=$(python -I -c "import os; print(os.getenv('APP_LEVEL', 0))")"""},
+        {"python": "os.system('echo $APP_LEVEL')"},
+        {"python": "y = int(os.environ.copy().get('APP_LEVEL', 0))"},
+        {"python": "y = int('APP_LEVEL' in {**os.environ})"},
+        {
+            "python": "import click; click.Command('c', params=[click.Option(['--level'])])"
+            ".main([], auto_envvar_prefix='APP', standalone_mode=False)"
+        },
+        {
+            "python": "from pydantic_settings import BaseSettings as B; import pydantic;"
+            " pydantic.create_model('S', __base__=B, level=(int, 0))(_env_prefix='app_')"
+        },
+    ],
+)
+def test_a_variable_is_missed_however_it_is_read(project, monkeypatch, program):
+    assert found(start(project, **program, out="cached")) == {0}
+    monkeypatch.setenv("APP_LEVEL", "6")
+    assert "looked for APP_LEVEL" in start(project, **program).reason
+
+
+def test_a_variable_that_the_code_sets_for_a_child_stops_no_run(project, monkeypatch):
+    monkeypatch.setenv("LEVEL", "6")
+    python = (
+        "a = {**os.environ, 'LEVEL': '1'}; b = os.environ.copy(); b['LEVEL'] = '2';"
+        " y = sum(int(subprocess.check_output('echo $LEVEL', shell=True, env=e)) for e in (a, b))"
+    )
+    assert found(start(project, python=python)) == {3}
+
+
 def test_other_variables_neither_stop_the_run_nor_enter_it(project, monkeypatch):
     for name in ("TERM", "HOSTNAME", "NETRC", "STALE", "PRIVATE_MATTER"):
         monkeypatch.setenv(name, "1")
@@ -246,6 +321,27 @@ def test_an_optional_import_from_the_shells_path_stops_the_run(project, library,
     assert found(start(project, python="import nowhere", more=more, out="absent")) == {0}
 
 
+@pytest.mark.parametrize(
+    ("module", "file"), [("click", "click.py"), ("numpy", "numpy/__init__.py")]
+)
+def test_a_module_that_would_shadow_an_installed_one_stops_the_run(
+    project, library, monkeypatch, module, file
+):
+    (library / file).parent.mkdir(exist_ok=True)
+    (library / file).touch()
+    ahead = start(project, python=f"sys.path.insert(0, '../lib'); import {module}")
+    assert f"looked for ../lib/{file}" in ahead.reason
+    behind = start(project, python=f"sys.path.append('../lib'); import {module}", out="behind")
+    assert found(behind) == {0}
+
+
+def test_a_python_with_a_path_of_its_own_is_watched_too(project, library):
+    run = start(project, shell=f"PYTHONPATH=../lib python -c '{OPTIONAL}'")
+    assert "looked for ../lib" in run.reason
+    shell = "y=$(PYTHONPATH=. python -c 'import json; print(1)')"
+    assert found(start(project, shell=shell, out="harmless")) == {1}
+
+
 def test_a_given_module_that_only_the_shells_path_finds_stops_the_run(project, monkeypatch):
     (project / "conf/fast.py").write_text("y = 5")
     monkeypatch.setenv("PYTHONPATH", "conf")
@@ -286,7 +382,7 @@ def test_a_file_that_a_cell_once_missed_and_now_finds_is_no_stop(project):
 @pytest.mark.parametrize(
     "shell",
     [
-        "git rev-parse HEAD || exit",
+        "git rev-parse HEAD || echo unknown",
         "python -c \"import subprocess as s; s.check_call(['git', 'rev-parse', 'HEAD'])\" || exit",
     ],
 )
@@ -297,6 +393,35 @@ def test_git_names_the_folder_that_it_lacks_and_runs_once_given_it(project, shel
     given = "inputs: [{path: .git, shared: true}]"
     assert given in start(project, shell=shell).reason
     assert found(start(project, shell=shell, more=given, out="given")) == {0}
+
+
+def kept_by(run):
+    folder = min(run.folder.glob("work/*/*"))
+    files = (x for x in folder.rglob("*") if x.is_file() and x.name != "output.log")
+    return {str(file.relative_to(folder)): file.read_text() for file in files}
+
+
+def test_files_saved_in_the_working_folder_are_kept_and_come_back_from_the_cache(project):
+    (project / "m.py").write_text("")
+    shell = (
+        "mkdir -p conf/new ../results; echo $1 > conf/new/model; echo 2 > ../results/r; cat m.py;"
+        " echo 3 >> config.json; mv conf/deep/a.ini moved; python -c 'import m'"
+    )
+    kept = {
+        "working-folder/conf/new/model": "a\n",
+        "working-folder/config.json": "3\n",
+        "parent-folder/results/r": "2\n",
+    }
+    assert kept_by(start(project, shell=shell, more="inputs: [m.py]")) == kept
+    again = start(project, shell=shell, more="inputs: [m.py]", out="again")
+    assert (again.summary().cells_cached, kept_by(again)) == (4, kept)
+
+
+def test_a_changed_input_is_kept_and_a_saved_secret_is_not(project, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "q7z9x-k2m4p-w8")
+    python = "open('config.json', 'w').write('8'); open('k', 'w').write(os.environ['MY_TOKEN'])"
+    run = start(project, python=python, more="inputs: [config.json, conf]\nenv: [MY_TOKEN]")
+    assert kept_by(run) == {"working-folder/config.json": "8"}
 
 
 def test_the_run_holds_no_name_from_the_folder(project):

@@ -81,6 +81,7 @@ def test_a_writer_whose_drafts_failed_review_is_asked_again(tmp_path):
         ([3_000_000], "raise"),
         ([3_000_000], "return {'score': -9}"),
         ([1_000_000] * 9, "[x.unlink() for x in out.glob('shard*')]; raise ValueError from None"),
+        ([1_000_000] * 9, "[x.write_text('') for x in out.glob('shard*')]; return {'score': -9}"),
     ],
 )
 def test_a_full_disk_is_a_pause(tmp_path, sizes, handling):

@@ -39,6 +39,7 @@ class Job(msgspec.Struct, frozen=True):
     alone: bool
     """Each batch has the whole of `site` to itself."""
     stand_ins: dict[str, StandIn]
+    unset: tuple[str, ...]
 
     @property
     def slice(self) -> float:
@@ -152,4 +153,5 @@ def _setup(job: Job, place: Place) -> Setup:
         place.site.sandbox.landlock,
         withheld=str(home() / "withheld"),
         stand_ins=job.stand_ins,
+        unset=job.unset,
     )

@@ -33,13 +33,15 @@ from evigraph_events.errors import UnavailableError
 from evigraph_events.study import Design, Runtime
 from evigraph_events.task import Settings
 from evigraph_events.values import Blob, content_hash
-from evigraph_sandbox.cell import Cell, Execute, Record
+from evigraph_sandbox.cell import Cell, Execute, Record, Sought
 
 _LOOKUP = 900
 _HEARTBEAT = 0.5
 _ROLL_CALL = 20
 """Heartbeats."""
 _STOPPING = 10
+_CHEAP_TO_WATCH = 1000
+"""Lookups in one cell. A Python that imports scikit-learn makes ten times as many."""
 
 
 class Nodes(Protocol):
@@ -134,9 +136,12 @@ class _Execution:
             must_isolate=must_isolate,
             alone=any(metric.timing for metric in design.metrics.values()),
             stand_ins=surroundings.beside(files),
+            unset=tuple(sorted(surroundings.variables)),
         )
         self._environments: dict[tuple[str, str], Blob] = {}
         self._warmed: set[int] = set()
+        self._busy: dict[int, tuple[Sought, ...]] = {}
+        """What a watched cell sought, for each condition whose other cells are not watched."""
 
     @property
     def is_cacheable(self) -> bool:
@@ -256,8 +261,15 @@ class _Execution:
                 result = Result(program, 0, site.hardware, site.sandbox.description)
                 refused.append((index, result, site.node.name))
                 continue
-            cells[index] = Cell(self._name(index), program, self._needs_warm_up(index, program))
+            warm_up = self._needs_warm_up(index, program)
+            # Watching would distort a timing, so there it is for the warm-up alone.
+            is_cheap = warm_up if self.job.alone else self._condition(index) not in self._busy
+            watched = is_cheap and self._surroundings.folder is not None
+            cells[index] = Cell(self._name(index), program, warm_up, watched)
         return cells
+
+    def _condition(self, index: int) -> int:
+        return index // len(self._request.seeds)
 
     def _name(self, index: int) -> str:
         condition, seed = self._request.cell(index)
@@ -266,7 +278,7 @@ class _Execution:
 
     def _needs_warm_up(self, index: int, program: object) -> bool:
         """Each cell is a new process. A command's next run keeps only the disk cache warm."""
-        condition = index // len(self._request.seeds)
+        condition = self._condition(index)
         if not self.job.alone or (isinstance(program, Execute) and condition in self._warmed):
             return False
         self._warmed.add(condition)
@@ -274,6 +286,9 @@ class _Execution:
 
     def _result(self, index: int, record: Record, done: Done) -> Result:
         self._surroundings.check(record.sought, self.job.site.installation)
+        if record.lookups > _CHEAP_TO_WATCH:
+            self._busy.setdefault(self._condition(index), record.sought)
+        alike = () if record.lookups else self._busy.get(self._condition(index), ())
         return Result(
             self._programs.outcome(index, record),
             record.seconds,
@@ -281,7 +296,7 @@ class _Execution:
             done.isolation,
             record.output,
             record.denied,
-            record.sought,
+            tuple(dict.fromkeys((*record.sought, *alike))),
             record.unchanged_since,
             splits=record.splits,
             missing_data=record.missing_data,

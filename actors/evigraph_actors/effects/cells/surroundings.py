@@ -1,7 +1,9 @@
 """The user's folder, as far as a program that is run there by hand would see more than a cell."""
 
+import contextlib
+import itertools
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from importlib.machinery import all_suffixes
 from pathlib import Path, PurePosixPath
 
@@ -42,22 +44,47 @@ class Surroundings(msgspec.Struct, frozen=True):
         """What a cell would find by hand and has no stand-in for, such as a file in the home."""
         if self.folder is None:
             return []
-        searched = [name for kind, name in sought if kind == "import path"]
-        by_hand = [*self.import_path, *installation.editable]
-        missed: list[Sought] = []
-        for kind, name in sought:
-            if kind == "module":
+        missed = (self._found(*one, sought, installation) for one in sought)
+        return list(dict.fromkeys(itertools.chain.from_iterable(missed)))
+
+    def _found(
+        self, kind: str, name: str, sought: Collection[Sought], installation: Installation
+    ) -> list[Sought]:
+        match kind:
+            case "module":
+                searched = [folder for other, folder in sought if other == "import path"]
+                by_hand = [*self.import_path, *installation.editable]
                 paths = [
-                    *filter(self._is_withheld, _module_paths(name, searched)),
-                    *filter(self._exists, _module_paths(name, by_hand)),
+                    *filter(self._is_withheld, _module_paths(name, searched, "")),
+                    *filter(self._exists, _module_paths(name, by_hand, "")),
                 ]
-                missed += [Sought(kind, path) for path in paths]
-            elif kind == "variable":
-                missed += [Sought(kind, name)] if name in self.variables else []
-            elif kind != "import path" and self._is_withheld(name):
-                is_installed = kind == "program" and name.startswith("/")
-                missed.append(Sought(kind if is_installed else "file", name))
-        return list(dict.fromkeys(missed))
+                return [Sought(kind, path) for path in paths]
+            case "installed modules":
+                early = [folder for other, folder in sought if other == "early import path"]
+                folders = sorted({*self.import_path, *early} - {*installation.libraries})
+                return [Sought("module", path) for path in self._shadows(name.split(), folders)]
+            case "variable":
+                return [Sought(kind, name)] if name in self.variables else []
+            case "environment":
+                # These have been set since the cell ran, so its result is not used again.
+                return [Sought("variable", new) for new in self.variables - {*name.split()}]
+            case "repository":
+                above = range(len(self._path(".").resolve().parts))
+                paths = [*filter(self._exists, (f"{'../' * n}{name}" for n in above))]
+                return [Sought(kind, path) for path in paths[:1]]
+            case "import path" | "early import path":
+                return []
+        if not self._is_withheld(name) or (kind == "plain file" and self._path(name).is_dir()):
+            return []
+        return [Sought(kind if kind == "program" and name.startswith("/") else "file", name)]
+
+    def _shadows(self, modules: list[str], folders: list[str]) -> Iterator[str]:
+        """A folder with no `__init__.py` gives way to an installed package."""
+        for folder in folders:
+            with contextlib.suppress(OSError):
+                present = {path.name.partition(".")[0] for path in self._path(folder).iterdir()}
+                for module in sorted(present.intersection(modules)):
+                    yield from filter(self._exists, _module_paths(module, [folder], "/__init__.py"))
 
     def _is_withheld(self, path: str) -> bool:
         return (
@@ -66,12 +93,16 @@ class Surroundings(msgspec.Struct, frozen=True):
             and self._exists(path)
         )
 
-    def _exists(self, path: str) -> bool:
-        return self.folder is not None and os.path.exists(self.folder / os.path.expanduser(path))  # noqa: PTH110, PTH111
+    def _path(self, name: str) -> Path:
+        assert self.folder is not None
+        return self.folder / os.path.expanduser(name)  # noqa: PTH111
+
+    def _exists(self, name: str) -> bool:
+        return os.path.exists(self._path(name))  # noqa: PTH110
 
 
-def _module_paths(name: str, folders: list[str]) -> list[str]:
-    endings = ("", *all_suffixes())
+def _module_paths(name: str, folders: list[str], package: str) -> list[str]:
+    endings = (package, *all_suffixes())
     return [os.path.normpath(f"{folder}/{name}{end}") for folder in folders for end in endings]
 
 
