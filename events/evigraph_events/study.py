@@ -125,14 +125,15 @@ class Design(Value, frozen=True):
 
     @property
     def has_resplits(self) -> bool:
-        return bool(self.test_fraction or self.resplits)
+        return any(map(self.test_fraction_at, self.conditions()))
 
     def test_fraction_at(self, condition: Condition) -> float:
-        """Zero where the seeds do not re-split one data set."""
-        fractions = (
-            x.test_fraction for x in self.resplits if x.levels.items() <= condition.items()
-        )
-        return max(fractions, default=self.test_fraction or 0.0)
+        """Zero where the seeds do not re-split one data set. What the task says comes first."""
+        own = [x for x in self.resplits if x.levels.items() <= condition.items()]
+        stated = [x.test_fraction for x in own if not x.observed]
+        if not stated and self.test_fraction is not None:
+            return self.test_fraction
+        return max(stated or [x.test_fraction for x in own], default=0.0)
 
     @property
     def returned(self) -> tuple[str, ...]:

@@ -273,7 +273,7 @@ def _is_mapping(value: object) -> str:
     return SHAPES[isinstance(value, dict | BaseModel)]
 
 
-Fraction = Annotated[float, Field(gt=0, lt=1)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
 SeedsEntry = Annotated[
     Annotated[Seeds, Tag(SHAPES[0])] | Annotated[SeedRangeKeys, Tag(SHAPES[1])],
     Discriminator(_is_mapping),

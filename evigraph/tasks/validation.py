@@ -114,9 +114,9 @@ def _clashes(keys: TaskKeys) -> dict[str, str]:
             "no seeds can be added with `results`, `time` or `deterministic`; give a count",
         ),
         (
-            keys.data and isinstance(keys.test_fraction, dict),
+            keys.data and (isinstance(keys.test_fraction, dict) or keys.test_fraction == 0),
             "test_fraction",
-            "every condition splits the same table, so `test_fraction` is one number",
+            "every condition splits the same table, so `test_fraction` is one number above 0",
         ),
         (
             keys.data and not keys.target,

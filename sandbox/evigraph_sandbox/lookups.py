@@ -29,7 +29,8 @@ _GIT = re.compile(r"(?<![\w.])\.?git\b")
 _KERNEL = ("/proc/", "/sys/", "/dev/")
 _SYSTEM = ("/etc/", "/usr/", "/var/", "/run/")
 _STARTUP = f"{PACKAGE}/startup/"
-_MOST_PATHS, _MOST_SCRIPTS, _LARGEST_SCRIPT = 5000, 200, 2**20
+_MOST_PATHS, _MOST_PROCESSES, _MOST_ASKERS = 5000, 1000, 20
+_MOST_SCRIPTS, _LARGEST_SCRIPT = 200, 2**20
 
 
 @dataclass(eq=False)
@@ -39,6 +40,7 @@ class _Process:
     variables: set[str]
     is_watched: bool
     """Whether it is a Python that notes its own modules and variables."""
+    is_runner: bool = False
     opened: set[str] = field(default_factory=set)
     """The cell's own files."""
 
@@ -68,6 +70,8 @@ class Lookups:
         self._scratch, self._own_folders = scratch, [*map(Path, self._own)]
         self._started: set[int] = set()
         self._processes: dict[int, _Process] = {}
+        self._runners: list[_Process] = []
+        """Interpreters, and the cell's own programs. To the others, what they open is mere data."""
         self._scripts: set[str] = set()
         self._in_vain: dict[tuple[str, bool], set[_Process]] = {}
         """By path and whether it is missing. The others exist, and were denied."""
@@ -92,12 +96,21 @@ class Lookups:
         variables = {entry.partition("=")[0] for entry in environment.split("\0")}
         process = _Process(program, arguments.replace("\0", "\n"), variables, False)
         process.is_watched = process.name.startswith("python") and pid not in self._started
-        if program.startswith(self._own):
+        self._started.discard(pid)
+        if len(self._processes) == _MOST_PROCESSES:
+            del self._processes[next(iter(self._processes))]
+        is_own = program.startswith(self._own)
+        if (is_own or _INTERPRETER.fullmatch(process.name)) and len(
+            self._runners
+        ) < _MOST_PROCESSES:
+            process.is_runner = True
+            self._runners.append(process)
+        if is_own:
             self._opened(process, program)
         return self._processes.setdefault(pid, process)
 
     def _opened(self, process: _Process, file: str) -> None:
-        if file in self._scripts or len(self._scripts) < _MOST_SCRIPTS:
+        if process.is_runner and (file in self._scripts or len(self._scripts) < _MOST_SCRIPTS):
             self._scripts.add(file)
             process.opened.add(file)
 
@@ -115,7 +128,8 @@ class Lookups:
             if f"{os.path.realpath(whole)}/".startswith(self._software + self._own):
                 return
         if len(self._in_vain) < _MOST_PATHS:
-            self._in_vain.setdefault((path, is_missing), set()).add(process)
+            if len(askers := self._in_vain.setdefault((path, is_missing), set())) < _MOST_ASKERS:
+                askers.add(process)
             if is_relative or goes_up:
                 self._relative.add(path)
 
@@ -132,11 +146,9 @@ class Lookups:
             elif askers := {x for x in askers if self._is_meant(path, name, x, own_text)}:
                 # Python looks into each folder of its import path, whatever it imports.
                 yield Sought("plain file" if all(x.is_watched for x in askers) else "file", name)
-        for process in self._processes.values():
+        for process in self._runners:
             if not process.is_watched:
-                scripts = [texts.get(process.program, "")]
-                if _INTERPRETER.fullmatch(process.name):
-                    scripts += [process.arguments, *map(texts.__getitem__, process.opened)]
+                scripts = [process.arguments, *map(texts.__getitem__, process.opened)]
                 names = variables_read(scripts) - process.variables
                 yield from (Sought("variable", name) for name in names)
 
@@ -167,7 +179,7 @@ class Lookups:
 
 
 def _has_word(text: str, word: str) -> bool:
-    alone = rf"(?<![\w.-]){re.escape(word)}(?![\w.-])"
+    alone = rf"(?<![\w.*}}-]){re.escape(word)}(?![\w.-])"
     return bool(word and word in text and re.search(alone, text))
 
 

@@ -18,7 +18,7 @@ def set_aside(out: Path, private: Path) -> None:
             private.mkdir(0o700, parents=True, exist_ok=True)
             place = place_of(out, private)
             for path in files:
-                move(path, place / path.name)
+                _merge(path, place / path.name)
             note = f"[the run was killed; until the cell runs again, its files are in {place}]\n"
             with open_log(out) as log:
                 log.write(os.fsencode(note))
@@ -36,8 +36,8 @@ def _locked(out: Path) -> Iterator[None]:
 
 def give_back(out: Path, private: Path) -> None:
     """A cell that runs again finds its folder as it left it."""
-    if (place := place_of(out, private)).exists():
-        with _locked(out):
+    with _locked(out):
+        if (place := place_of(out, private)).exists():
             _merge(place, out)
 
 

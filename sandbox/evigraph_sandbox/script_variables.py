@@ -3,10 +3,11 @@
 Nothing outside a process shows which of its variables it reads, so the text has to do.
 """
 
+import functools
 import re
 from collections.abc import Iterable
 
-_COMMENT = re.compile(r"^\s*(#|//).*", re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*(#|//).*|[ \t;](#|//) .*", re.MULTILINE)
 _READ = re.compile(
     r"""(?: \$[{(]*[!#]? | \benv[.] | \bprintenv[ ] ) ([A-Za-z_]\w*)
     | ["'{\0] ([A-Z_][A-Z0-9_]+) (?= ["'}\0] (?! \s*: | \]?\s*=[^=] ) )""",
@@ -26,15 +27,20 @@ def without_comments(text: str) -> str:
 
 def variables_read(scripts: Iterable[str]) -> set[str]:
     """By the scripts of one process, but for those that one of them first sets itself."""
+    uses = [*map(_uses, scripts)]
+    read = {name for names, _ in uses for name in names}
+    return read.difference(*(assigned for _, assigned in uses))
+
+
+@functools.lru_cache(64)
+def _uses(script: str) -> tuple[set[str], set[str]]:
+    """Those that it reads, and those that it sets before it reads them."""
     read: set[str] = set()
     assigned: set[str] = set()
-    for script in scripts:
-        here: set[str] = set()
-        for statement in re.split(r"[;\n]", script):
-            target = _ASSIGNMENT.match(statement)
-            rest = statement[target.end() :] if target and target[1] else statement
-            here.update(map("".join, _READ.findall(rest)))
-            if target:
-                assigned |= set("".join(target.groups("")).lstrip("$").split()) - here
-        read |= here
-    return read - assigned
+    for statement in re.split(r"[;\n]", script):
+        target = _ASSIGNMENT.match(statement)
+        rest = statement[target.end() :] if target and target[1] else statement
+        read.update(map("".join, _READ.findall(rest)))
+        if target:
+            assigned |= set("".join(target.groups("")).lstrip("$").split()) - read
+    return read, assigned

@@ -50,6 +50,7 @@ class Worker:
         self._memory = setup.limits.memory or memory.total() * 4 // 5
         self._warm = WarmProcess(setup)
         self._scratch = self._warm.scratch
+        self._readable = [*map(os.path.realpath, self._warm.readable)]
         scanner()  # It loads while the process warms up, and not in a cell's time.
 
     def close(self) -> None:
@@ -186,7 +187,7 @@ class Worker:
             # Not in a variable, which a cell that prints its environment would put in the run.
             (scratch.report / _UNSET).write_bytes(os.fsencode(" ".join(setup.unset)))
         terms = {
-            "readable": [*self._warm.readable, str(scratch.root), "/dev"],
+            "readable": [*self._readable, str(scratch.root), "/dev"],
             "own": [str(out), str(scratch.rehearsal), str(scratch.home / ".cache")],
             "code": [str(scratch.root), setup.tree, *setup.grants.shared.values()],
             "report": str(scratch.report / _NOTES),

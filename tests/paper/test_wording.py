@@ -171,7 +171,7 @@ def test_a_refuted_all_counts_the_cases_of_its_negation():
         "all(mean(y, method=m) > 0.75 for m in method)", VALUES | {"b": [0.6, 0.55, 0.65]}
     ) == (
         f"{SCOPE}, for at least one of the 2 methods, the mean y is at most 0.75 "
-        "(observed in 1 of 2 cases, beyond noise in 1)."
+        "(observed in 1 of 2 cases, beyond noise in 1; false beyond noise in 1)."
     )
 
 

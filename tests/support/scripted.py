@@ -70,6 +70,7 @@ PLAN = {
         {"name": "error", "direction": "minimize", "timing": False, "description": "absolute error"}
     ],
     "seeds": 5,
+    "most_seeds": 5,
     "test_fraction": None,
 }
 

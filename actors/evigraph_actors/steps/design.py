@@ -1,6 +1,5 @@
 """A model fills in what the task leaves open of the design. What the user gave stays."""
 
-import math
 from collections.abc import Iterator
 
 import msgspec
@@ -141,7 +140,8 @@ def plan_design(turn: Turn) -> Design:
         StudyPlan,
         given=given,
         instruction=render("steps/design_instruction.jinja", most_cells=MOST_CELLS),
-        criteria="With what is given already, it must be able to answer the goal as it was asked.",
+        criteria="With what is given already, it must be able to answer the goal as it was asked. "
+        "Each metric's direction must be the better one.",
         check=lambda plan: [] if plan.obstacle else list(_faults(plan, task)),
         contract=None
         if task.design.factors and task.design.metrics
@@ -182,7 +182,7 @@ def _merged(plan: StudyPlan, task: Task) -> Design:
         )
     labels = {label.name: label.description for label in plan.labels}
     curves = {curve.name: Curve(**curve.model_dump(exclude={"name"})) for curve in plan.curves}
-    fraction = None if given.has_resplits else plan.test_fraction
+    fraction = None if given.resplits or given.test_fraction is not None else plan.test_fraction
     resplits = [Resplit({x.factor: x.level}, fraction) for x in plan.resplit_levels if fraction]
     return msgspec.structs.replace(
         given,
@@ -193,7 +193,7 @@ def _merged(plan: StudyPlan, task: Task) -> Design:
         curves=curves | given.curves,
         descriptions=descriptions,
         seeds=given.seeds or tuple(range(plan.seeds)),
-        test_fraction=given.test_fraction or (None if resplits else fraction),
+        test_fraction=fraction if fraction and not resplits else given.test_fraction,
         resplits=(*given.resplits, *resplits),
         tuning=given.tuning or _tuning(plan.tune, factors, metrics),
     )
@@ -213,12 +213,12 @@ def _tuning(
 
 
 def _with_looks(design: Design, plan: StudyPlan, turn: Turn) -> Design:
-    """Unless the user fixed the seeds, open verdicts get more, within the limits on cells."""
+    """Unless the user fixed the seeds, open verdicts get more, within the limit on cells."""
     if turn.research.task.design.seeds or design.deterministic or design.unit != "seed":
         return design
-    # Half of a budget is left for pilots and repairs.
-    cells = min(GROWTH * MOST_CELLS, (turn.settings.budget.cells or math.inf) / 2)
-    most = min(plan.most_seeds or GROWTH * plan.seeds, int(cells / len(design.conditions())))
+    most = min(
+        plan.most_seeds or GROWTH * plan.seeds, GROWTH * MOST_CELLS // len(design.conditions())
+    )
     most = max(most, plan.seeds)
     looks = planned_looks(plan.seeds, most)
     return msgspec.structs.replace(design, seeds=tuple(range(most)), looks=looks)

@@ -41,9 +41,17 @@ def _resplits(measured: Measurements) -> str:
     design = measured.design
     if not design.resplits or isinstance(measured.study.source, Table):
         return ""
-    places = dict.fromkeys(where(x.levels.items(), design) for x in design.resplits)
+    counted_on = [x for x in design.resplits if design.test_fraction_at(x.levels)]
+    if not counted_on:
+        if not any(resplit.observed for resplit in design.resplits):
+            return ""
+        return (
+            "The cells were seen to split the same rows anew for each seed. The task says that "
+            "these are no test splits, so the bounds are not widened."
+        )
+    places = dict.fromkeys(where(x.levels.items(), design) for x in counted_on)
     which = "" if "" in places else f" {some(list(places))}"
-    seen = all(resplit.observed for resplit in design.resplits)
+    seen = design.test_fraction is None and all(resplit.observed for resplit in counted_on)
     return (
         f"The cells {'were seen to ' * seen}split one data set anew for each seed{which}. Those "
         "splits share rows, so their bounds are widened."

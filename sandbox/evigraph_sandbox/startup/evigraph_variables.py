@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import FrameType
 from typing import Any
 
-_GO_BETWEENS = ("os", "collections", "_collections_abc", "posixpath", "string", __name__)
+_GO_BETWEENS = ("os", "collections", "_collections_abc", "posixpath", "string")
 _STORES = ("STORE_SUBSCR", "DELETE_SUBSCR", "DICT_UPDATE", "DICT_MERGE", "MAP_ADD")
 _WORD = re.compile(r"[a-z0-9]+")
 _LARGEST_TEXT = 2**18
@@ -60,7 +60,8 @@ def _libraries_called_by(code: tuple[str, ...]) -> list[FrameType] | None:
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
         if frame.f_code.co_filename.startswith(code):
             return frames
-        if frame.f_globals.get("__name__") not in _GO_BETWEENS:
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package not in _GO_BETWEENS and frame.f_globals is not globals():
             frames.append(frame)
         frame = frame.f_back
     return None
@@ -113,10 +114,15 @@ def watch_variables(
 
     def watched_iterate(variables: Any) -> Iterator[Any]:
         wires = {}
-        if variables is os.environ and _libraries_called_by(code) is not None:
+        if variables is os.environ and (libraries := _libraries_called_by(code)) is not None:
             note("sought environment", "")
             unset = text_of(terms["unset"]).split()
-            for name in spelled({*unset} - {*iterate(variables)}):
+            names = spelled({*unset} - {*iterate(variables)})
+            if not libraries:
+                # A wire is no plain `str`, which some serialisers mind, so there should be few.
+                own = "".join(text for file, text in texts.items() if file != terms["unset"])
+                names = [name for name in names if name.partition("_")[0] in own]
+            for name in names:
                 key = f"EVIGRAPH_UNSET_{unset.index(name)}"
                 variables[key] = "unset"
                 wires[key] = _Tripwire(key, name, lambda name=name: asked(name))  # type: ignore[misc]

@@ -43,8 +43,8 @@ def _is_called_from(
 
 def watch(watch_variables: Callable[..., None]) -> None:
     terms = json.loads(os.environ[VARIABLE])
-    granted = tuple(os.path.realpath(path) + "/" for path in terms["readable"])
-    own = tuple(os.path.realpath(path) + "/" for path in terms["own"])
+    granted = tuple(path + "/" for path in terms["readable"])
+    own = tuple(path + "/" for path in terms["own"])
     code, report = tuple(terms["code"]), terms["report"]
     libraries = tuple(folder for folder in granted if not folder.startswith(code))
     stat, access = os.stat, os.access

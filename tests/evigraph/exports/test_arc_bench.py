@@ -175,7 +175,7 @@ def test_the_submission_has_the_paper_its_figures_each_verdict_and_the_aggregate
     assert figures and all((submission / figure).is_file() for figure in figures)
 
     claims = json.loads((submission / "claims.json").read_text())["claims"]
-    assert [(c["id"], c["statement"]) for c in claims] == [
+    assert [(c["id"], c["as_worded_in_the_task"]) for c in claims] == [
         (h.id, h.statement) for h in papers.HYPOTHESES
     ]
     assert [claim["verdict"] for claim in claims] == ["supported", "unsupported", "mixed"]

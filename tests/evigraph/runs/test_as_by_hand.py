@@ -103,8 +103,9 @@ def test_what_programs_look_up_for_themselves_stops_no_run(project, monkeypatch)
     shell = """# Set $DEBUG to see more; the config is not in /etc.
         STEPS=3; for NAME in $STEPS; do echo "DEBUG: $NAME $HOME $OMP_NUM_THREADS"; done
         echo '{"CI": 1}'; bash -c 'cd ..; ls ~; whoami'; perl -MPOSIX -e 1; curl -V; node -e 1
-        git init -q copy; git -C copy status; git config user.name; y=1"""
-    assert found(start(project, shell=shell)) == {1}
+        git init -q copy; git -C copy status; git config user.name; cat notes; y=1"""
+    (project / "notes").write_text("Put your name in ~/.gitconfig, and set $CI.")
+    assert found(start(project, shell=shell, more="inputs: [notes]")) == {1}
 
 
 def test_children_that_end_do_not_disturb_a_test_for_a_file(project):
@@ -191,6 +192,7 @@ def test_a_file_of_variables_stops_the_run_until_it_is_given(project, monkeypatc
     [
         {"python": "y = int(os.environ.get('LEVEL', 0))"},
         {"python": "y = int(os.environ['LEVEL'])"},
+        {"python": "y = int(os.getenv('LEV' + 'el'.upper(), 0))"},
         {"python": "y = 6 * (b'LEVEL' in os.environb)"},
         {"shell": "y=$(python t.py)"},
     ],
@@ -333,6 +335,9 @@ def test_a_module_that_would_shadow_an_installed_one_stops_the_run(
     assert f"looked for ../lib/{file}" in ahead.reason
     behind = start(project, python=f"sys.path.append('../lib'); import {module}", out="behind")
     assert found(behind) == {0}
+    monkeypatch.setenv("PYTHONPATH", str(library))
+    if module == "click":
+        assert f"{library}/{file}" in start(project, python="import click", out="shell").reason
 
 
 def test_a_python_with_a_path_of_its_own_is_watched_too(project, library):

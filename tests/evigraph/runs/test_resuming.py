@@ -221,7 +221,7 @@ def test_feedback_on_a_hypothesis_redoes_its_chain_alone(tmp_path):
 
 
 def test_feedback_that_asks_for_more_seeds_executes_only_the_new_cells(tmp_path):
-    plan = {**scripted.PLAN, "seeds": 6}
+    plan = {**scripted.PLAN, "seeds": 6, "most_seeds": 6}
     _, second, later = with_feedback(tmp_path, triage(redesign=True), StudyPlan=plan)
     assert len(second.results) == 24
     executed = [body for body in later if isinstance(body, CellFinished) and not body.cached]

@@ -129,6 +129,10 @@ def test_a_resplit_that_the_task_does_not_declare_is_seen_where_it_happens(tmp_p
         "Across 5 seeds",
     )
     assert "were seen to split one data set anew" in paper(done)
+    (tmp_path / "told").mkdir()
+    told = run(tmp_path / "told", METHODS + "test_fraction: 0", SPLITTING)
+    assert told.summary().hypotheses[0].claim.startswith("Across 5 seeds")
+    assert "the bounds are not widened" in paper(told)
 
 
 @pytest.mark.parametrize(
