@@ -104,7 +104,7 @@ def test_what_programs_look_up_for_themselves_stops_no_run(project, monkeypatch)
         STEPS=3; for NAME in $STEPS; do echo "DEBUG: $NAME $HOME $OMP_NUM_THREADS"; done
         echo '{"CI": 1}'; bash -c 'cd ..; ls ~; whoami'; perl -MPOSIX -e 1; curl -V; node -e 1
         git init -q copy; git -C copy status; git config user.name; cat notes; y=1"""
-    (project / "notes").write_text("Put your name in ~/.gitconfig, and set $CI.")
+    (project / "notes").write_text("Put your name in ~/.gitconfig, and set $CI.\n")
     assert found(start(project, shell=shell, more="inputs: [notes]")) == {1}
 
 
