@@ -15,22 +15,23 @@ WORKING_FOLDER, PARENT_FOLDER = "working-folder", "parent-folder"
 def saved_in(scratch: Scratch, stand_ins: StandIns) -> list[Path]:
     """The files and links that the cell made or changed, but for its home and for caches."""
     ours = (scratch.home, scratch.report, scratch.rehearsal, scratch.out)
-    files = _files(path for path in stand_ins.others() if path not in ours)
+    files = _files(str(path) for path in stand_ins.others() if path not in ours)
     return [
-        path
+        Path(path)
         for path, status in files
         if not scratch.is_as_given(path, status) and not stand_ins.is_unwritten(status)
     ]
 
 
-def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, os.stat_result]]:
+def _files(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
+    """As text, since pathlib is slow for a large repository."""
     for path in (pending := list(paths)):
         try:
-            status = path.lstat()
+            status = os.lstat(path)
             if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
                 yield path, status
-            elif stat.S_ISDIR(status.st_mode) and not _is_cache(path):
-                pending += path.iterdir()
+            elif stat.S_ISDIR(status.st_mode) and not _is_cache(Path(path)):
+                pending += [entry.path for entry in os.scandir(path)]
         except OSError:
             continue
 

@@ -23,7 +23,7 @@ class Scratch:
         self.out = root / "out"
         """For a cell whose files are not kept."""
         self._setup = setup
-        self._given: dict[Path, tuple[int, int, int]] = {}
+        self._given: dict[str, tuple[int, int, int]] = {}
         tree = Path(setup.tree)
         self._files = [
             (str(path.relative_to(tree)), path.stat().st_size)
@@ -46,13 +46,13 @@ class Scratch:
                 shutil.copyfile(source, target)
                 if is_program:
                     target.chmod(0o755)
-            self._given[target] = _version(target.lstat())
+            self._given[str(target)] = _version(target.lstat())
         for name, path in self._setup.grants.shared.items():
             remove(self.folder / name)
             (self.folder / name).symlink_to(path)
-            self._given[self.folder / name] = _version((self.folder / name).lstat())
+            self._given[str(self.folder / name)] = _version((self.folder / name).lstat())
 
-    def is_as_given(self, path: Path, status: os.stat_result) -> bool:
+    def is_as_given(self, path: str, status: os.stat_result) -> bool:
         return self._given.get(path) == _version(status)
 
 
