@@ -114,6 +114,11 @@ def spiky(ratio: float) -> Draw:
     return draw
 
 
+def slow_path(rng, shape):
+    first = np.where(rng.random(shape[1:]) < 0.25, 5.0, 1.0)
+    return np.stack([first, 2 + 0 * first]) * rng.lognormal(0, 0.02, shape)
+
+
 def collapses(rng, shape):
     """The first method scores 0.9, and 0.5 on one seed in ten. The other scores their mean."""
     first = np.where(rng.random(shape[1:]) < 0.1, 0.5, 0.9)
@@ -264,6 +269,9 @@ def _tails() -> Iterator[Case]:
     )
     draw = lognormal(1, 1, sigma=[1, 0.02])
     yield Case("false", "lognormal timing below a steady one", f"{A} < {B}", draw, design=timed)
+    yield Case(
+        "limit", "a slow path on one seed in four", f"{A} < {B}", slow_path, 2, 1, (20, 80), timed
+    )
     yield Case("limit", "lognormal (1.5) below a constant", below, lognormal(1, sigma=1.5), 1)
     yield Case("limit", "one seed in ten collapses", ABOVE, collapses, sizes=(5, 20, 80))
 

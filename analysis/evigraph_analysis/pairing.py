@@ -32,7 +32,7 @@ def matched(term: T, results: Results, design: Design) -> T:
         return term
 
     def match(part: tree.Term) -> tree.Term | None:
-        if isinstance(part, tree.Logic | tree.Not | tree.Count) or tree.has_cases(part):
+        if isinstance(part, tree.Logic | tree.Not) or tree.has_counts(part):
             return None
         left_out: defaultdict[Statistic, list[Integers]] = defaultdict(list)
         for statistic, rows in _unshared(part, results, design):
@@ -68,9 +68,11 @@ def _unshared(
 
 def _contrasted(term: tree.Term, design: Design) -> set[str] | None:
     """The factors whose levels are set against each other. None where nothing is."""
-    if not (pairs := list(sides(term))):
+    read, pairs = tree.statistics(term), list(sides(term))
+    # A rank, a slope and a correlation each set a factor's levels against each other.
+    found = {x.among.factor for x in read if x.among} | {x.x.name for x in read if x.x}
+    if not (pairs or found):
         return None
-    found = set()
     for left, right in pairs:
         for factor, levels in design.factors.items():
             fixed = [[dict(x.filters).get(factor, ...) for x in side] for side in (left, right)]
@@ -83,7 +85,7 @@ def _contrasted(term: tree.Term, design: Design) -> set[str] | None:
 
 def _arms(read: Sequence[Statistic], results: Results) -> Iterator[_Arm]:
     for statistic in read:
-        if not (statistic.among or results.counts_cells(statistic.metric)):
+        if not results.counts_cells(statistic.metric):
             tried, valued = results.rows(statistic.filters), results.sample(statistic).rows
             numbers = results.untuned_numbers
             for condition in np.unique(numbers[tried]):

@@ -119,14 +119,16 @@ def _outlook(needs: int | None, inference: Inference) -> str:
         return "no number of seeds can settle it: that takes more settings to rank over"
     if any(map(replicates.test_fraction, read)):
         return (
-            "no number of seeds can settle an effect of this size, as splits share their rows: "
+            "adding seeds cannot settle an effect of this size, as splits share their rows: "
             "that takes more data"
         )
     if any(not inference.comparisons[comparison].effect for comparison in unsettled):
         return "it lies exactly on the threshold, which no number of seeds can settle"
     if unit != "seed":
         return f"no number of seeds can settle it: that takes more {plural(unit)}"
-    return "no number of seeds can settle it, as a part of it has no valid bound"
+    return (
+        "more seeds are unlikely to settle it, as a part of it has no bound that narrows with them"
+    )
 
 
 def reversals(expression: Expression, results: Results, design: Design) -> list[Condition]:

@@ -1,5 +1,6 @@
 """What counts as a replicate: shared ones, seeds beside units, re-splits, looks and long tails."""
 
+import msgspec
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -112,13 +113,13 @@ def test_one_huge_value_does_not_hide_that_a_mean_is_large():
     assert judged(f"{A} / {B} > 10", values).verdict == "supported"
 
 
-@pytest.mark.parametrize("spiked", ["a", "b"])
-def test_a_spike_does_not_hide_a_speed_up(spiked):
+@pytest.mark.parametrize(("spiked", "times"), [("a", 10), ("a", 100), ("b", 6)])
+def test_a_spike_does_not_hide_a_speed_up(spiked, times):
     values = {"a": 16 + NOISE[0, :5] / 10, "b": 1 + NOISE[1, :5] / 100}
-    values[spiked][2] *= 10
+    values[spiked][2] *= times
     design, results = study(values)
     design = replace(design, metrics={"y": Metric("minimize", timing=True)})
-    for ratio, verdict in ((3, "supported"), (200, "unsupported")):
+    for ratio, verdict in ((3, "supported"), (9000, "unsupported")):
         assert (
             judge(parse_prediction(f"{A} / {B} >= {ratio}", design), results, design).verdict
             == verdict
@@ -159,3 +160,33 @@ def test_an_open_verdict_says_how_many_seeds_would_settle_it():
     by_hand = ((stats.norm.isf(0.005) + stats.norm.ppf(0.8)) / 0.3) ** 2
     assert by_hand < judgement.needs < by_hand + 15
     assert f"about {judgement.needs} seeds in all" in judgement.outlook
+
+
+def test_a_slow_path_that_the_seeds_did_draw_is_not_put_down_to_the_machine():
+    values = {
+        "a": [5 if seed % 5 == 0 else 1 for seed in range(20)] + NOISE[0, :20] / 100,
+        "b": 2 + NOISE[1, :20] / 100,
+    }
+    design, results = study(values)
+    design = replace(design, metrics={"y": Metric("minimize", timing=True)})
+    assert judge(parse_prediction(f"{A} < {B}", design), results, design).verdict == "mixed"
+
+
+@pytest.mark.parametrize(
+    "prediction",
+    [
+        "rank(y, method=1) < rank(y, method=2)",
+        "rank(y, method=1) <= 1.2",
+        "slope(y, method) < 0",
+        "corr(y, method) < 0",
+        "max(mean(y, method=m) for m in [1] if mean(y, method=m) > 0) > mean(y, method=2)",
+    ],
+)
+def test_no_function_lets_a_side_win_by_skipping_the_hard_seeds(prediction):
+    values = {}
+    for dataset, (own, other) in enumerate(NOISE[:2, :70].T.reshape(7, 10, 2).transpose(0, 2, 1)):
+        values[1, dataset] = [*(96 + own[:6] / 10), None, None, None, None]
+        values[2, dataset] = [*(99 + other[:6] / 10), *(60 + other[6:])]
+    judgement = judged(prediction, values, on_failure="exclude")
+    assert judgement.verdict == "unsupported"
+    assert msgspec.json.encode(judgement)

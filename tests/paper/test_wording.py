@@ -111,6 +111,8 @@ def test_an_open_claim_says_what_is_ruled_out_and_what_would_settle_it():
         ("({A} - {B}) / {B} >= 0.1", "a is at least 10% lower than that of b, which is negative"),
         ("({A} - {B}) / {B} >= 0.1", "(−200 against −100; relative change −0.997, "),
         ("({B} - {A}) / {B} >= 0.1", "a is not as much as 10% higher than that of b, which is neg"),
+        ("({A} - {B}) / abs({B}) <= -0.1", "a is at least 10% lower than that of b (−200 against"),
+        ("({A} - {B}) / abs({B}) <= -0.1", "relative change −0.997"),
         ("{A} / {B} > 1.5", "a is more than 1.5 times as far below zero as that of b"),
         ("{A} < 1.5 * {B}", "a is more than 1.5 times as far below zero as that of b"),
     ],

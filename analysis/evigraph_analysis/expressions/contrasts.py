@@ -36,7 +36,7 @@ class Contrast:
     sign: int = 1
     """-1 where the contrast falls as the comparison's left side rises above its right."""
     is_quotient: bool = False
-    """A multiple that is written as `a / b`, which differs from `c * b` where `b` is negative."""
+    """It divides by `b` itself, which turns it round where `b` is negative."""
 
 
 def mirrored(relation: Relation) -> Relation:
@@ -58,7 +58,7 @@ def contrast(comparison: Compare) -> Contrast | None:
     found: Contrast
     match comparison.left, comparison.right:
         case Arithmetic("-", Number(1), Arithmetic("/", a, b)), Number(c):
-            found = Contrast("change", a, b, mirrored(relation), -c, sign=-1)
+            found = Contrast("change", a, b, mirrored(relation), -c, sign=-1, is_quotient=True)
         case Arithmetic("-", Reduction("max", items), Reduction("min", same)), Number() if (
             items == same
         ):
@@ -67,10 +67,10 @@ def contrast(comparison: Compare) -> Contrast | None:
             found = Contrast("difference", a, b, relation, c)
         case Absolute(Arithmetic("-", a, b)), Number(c):
             found = Contrast("distance", a, b, relation, c)
-        case Arithmetic("/", Arithmetic("-", a, b), over), Number(c) if over == b:
-            found = Contrast("change", a, b, relation, c)
-        case Arithmetic("/", Arithmetic("-", b, a), over), Number(c) if over == b:
-            found = Contrast("change", a, b, mirrored(relation), -c, sign=-1)
+        case Arithmetic("/", Arithmetic("-", a, b), over), Number(c) if over in (b, Absolute(b)):
+            found = Contrast("change", a, b, relation, c, is_quotient=over == b)
+        case Arithmetic("/", Arithmetic("-", b, a), over), Number(c) if over in (b, Absolute(b)):
+            found = Contrast("change", a, b, mirrored(relation), -c, -1, is_quotient=over == b)
         case Arithmetic("/", a, b), Number(c):
             found = Contrast("multiple", a, b, relation, c, is_quotient=True)
         case _, Number():

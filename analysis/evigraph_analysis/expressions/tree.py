@@ -172,6 +172,10 @@ def has_cases(term: Term) -> bool:
     return any(isinstance(part, Compare) for child in children(term) for part in walk(child))
 
 
+def has_counts(term: Term) -> bool:
+    return any(isinstance(part, Count) for part in walk(term))
+
+
 def mapped(part: Any, change: Callable[[Term], Term | None]) -> Any:
     """The term with the outermost parts that `change` has something for replaced."""
     if isinstance(part, Term):

@@ -1,6 +1,7 @@
 """Bounds on the statistics other than the mean, for which a t bound is not valid."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -30,7 +31,8 @@ def shape_bounds(statistic: Statistic, replicates: Replicates, alpha: float) -> 
         return Bounds.lacking(f"{name} has no valid bound where a {unit} has several rows")
     if name in ("median", "quantile"):
         # A quantile of a mixture lies between the least and the greatest of its parts'.
-        return hull([_quantile(x, statistic, replicates, alpha) for x in group.by_condition()])
+        bounds = hull([_quantile(x, statistic, replicates, alpha) for x in group.by_condition()])
+        return replace(bounds, fixed=1.0) if len(group.counts) > 1 and not bounds.lack else bounds
     if len(group.counts) > 1:
         return Bounds.lacking(f"{name} has no valid bound when it pools several conditions")
     if name == "agreement":

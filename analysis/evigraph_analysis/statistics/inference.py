@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import assert_never
 
 import numpy as np
@@ -18,7 +17,6 @@ from evigraph_analysis.statistics.forecast import replicates_needed
 from evigraph_analysis.statistics.intervals import Intervals
 from evigraph_analysis.statistics.looks import nominal
 from evigraph_analysis.statistics.replicates import Replicates
-from evigraph_analysis.statistics.skew import Despiked
 from evigraph_events.judgement import Comparison, Ratio, Tally, Verdict, Wins
 from evigraph_events.study import Design
 
@@ -73,34 +71,22 @@ class Inference:
         self.algebra = Algebra(estimates)
         self.replicates = Replicates(estimates, design)
         self.design = design
-        self.timings = {name for name, metric in design.metrics.items() if metric.timing}
-        self.intervals = self._intervals(self.algebra, self.replicates)
+        self.intervals = Intervals(
+            self.algebra, self.replicates, lambda x, a: self.decide(x, Risks(a, a)).verdict
+        )
         self.comparisons: dict[Compare, Comparison] = {}
         self.needs: dict[Compare, float] = {}
-
-    def _intervals(self, algebra: Algebra, replicates: Replicates) -> Intervals:
-        return Intervals(algebra, replicates, lambda x, a: self.decide(x, Risks(a, a)).verdict)
-
-    @cached_property
-    def _despiked(self) -> Intervals:
-        estimates = Despiked(self.estimates.results, self.timings)
-        return self._intervals(Algebra(estimates), Replicates(estimates, self.design))
 
     def bounds(self, quantity: tree.Quantity, alpha: float) -> Bounds:
         """At the level that this look may use. They always hold the estimate."""
         read, value = tree.statistics(quantity), self.estimates.value(quantity)
-        if read and not tree.has_cases(quantity):
+        if read and not tree.has_counts(quantity):
             if all(map(self.replicates.is_exact, read)):
                 return Bounds.by("no noise", value, value)
             if self._is_one_replicate(read):
                 return Bounds.lacking(ONE_REPLICATE)
             alpha = self._nominal(alpha, read)
         bounds = self.intervals.bounds(quantity, alpha)
-        if self._has_spikes(read):
-            bounds = self._despiked.bounds(quantity, alpha)
-            bounds = replace(
-                bounds, methods=frozenset(f"{x}, spikes capped" for x in bounds.methods)
-            )
         return replace(bounds, low=min(bounds.low, value), high=max(bounds.high, value))
 
     def _nominal(self, alpha: float, read: Sequence[tree.Statistic]) -> float:
@@ -116,15 +102,8 @@ class Inference:
             return False
         # Among few outcomes, such as failed or not, agreeing is common, and their bounds are exact.
         has_few = all(replicates.is_share(x) or x.aggregator == "agreement" for x in read)
-        untimed = self.design.metrics.keys() - self.timings
+        untimed = (name for name, metric in self.design.metrics.items() if not metric.timing)
         return not (has_few and any(map(replicates.usual_deviation, untimed)))
-
-    def _has_spikes(self, read: Sequence[tree.Statistic]) -> bool:
-        """Only between timings do the machine's spikes fall on both sides alike."""
-        if len(read) < 2 or self.design.unit != "seed" or {x.metric for x in read} - self.timings:
-            return False
-        calm = self._despiked.algebra.estimates
-        return any(calm.value(x) != self.estimates.value(x) for x in read)
 
     def decide(self, truth: Truth, risks: Risks) -> Decision:
         match truth:

@@ -29,4 +29,4 @@ def rank_bounds(weights: Mapping[Statistic, float], estimates: Estimates, alpha:
     variance = max(alike, values.var() * n / (n - z * z))
     half = z * math.sqrt(variance / n) + np.abs(factors).sum() / (2 * n)
     bounds = Bounds.by("Friedman", values.mean() - half, values.mean() + half, fixed=1.0)
-    return bounds.within(1 * factors[0], k * factors[0]) if factors.tolist() == [1] else bounds
+    return bounds.within(1.0, float(k)) if factors.tolist() == [1] else bounds

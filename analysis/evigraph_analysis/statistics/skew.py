@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from evigraph_analysis.evaluation import Estimates
 from evigraph_analysis.expressions.tree import Statistic
-from evigraph_analysis.results import Floats, Results, Sample
+from evigraph_analysis.results import Floats
 from evigraph_analysis.scaling import at_scale, scale_of
 from evigraph_analysis.statistics.algebra import Slopes
 from evigraph_analysis.statistics.replicates import Replicates
@@ -66,31 +65,17 @@ def geometric_bound(statistic: Statistic, replicates: Replicates, alpha: float) 
     bound, widening = 0.0, replicates.overlap(statistic)
     shares = np.bincount(group.conditions, group.sizes) / group.sizes.sum()
     for share, values in zip(shares, group.by_condition(), strict=True):
-        logs, n = np.log(np.abs(values)), len(values)
+        logs, n = np.log(_capped(np.abs(values))), len(values)
         t = float(special.stdtrit(n - 1, alpha))
         bound += share * math.exp(logs.mean() + t * logs.std(ddof=1) * math.sqrt(widening / n))
     return math.copysign(bound, group.values[0])
 
 
-class Despiked(Estimates):
-    """Estimates in which a timing's spikes, which are the machine's, are capped."""
-
-    def __init__(self, results: Results, timings: set[str]) -> None:
-        super().__init__(results)
-        self._timings = timings
-
-    def _sample(self, statistic: Statistic) -> Sample:
-        sample = super()._sample(statistic)
-        is_plain = statistic.aggregator == "mean" and not statistic.log
-        if statistic.metric in self._timings and is_plain and len(sample.values):
-            parts = np.split(sample.values, np.flatnonzero(np.diff(sample.conditions)) + 1)
-            return sample._replace(values=np.concatenate(list(map(_capped, parts))))
-        return sample
-
-
 def _capped(values: Floats) -> Floats:
+    """With each spike brought down to the greatest of the other values."""
     if len(values) < 3 or values.min() <= 0:
         return values
     logs = np.log(values / scale_of(values))
     spread = float(np.median(np.abs(logs - np.median(logs))))
-    return np.minimum(values, np.median(values) * max(SPIKE, math.exp(min(10 * spread, 100))))
+    fence = np.median(values) * max(SPIKE, math.exp(min(10 * spread, 100)))
+    return np.minimum(values, values[values <= fence].max())

@@ -44,7 +44,7 @@ def case_table(chain: Chain) -> Iterator[Tabular]:
         caption += f" The first asks whether {words(terms[0])}."
     else:
         labels = [capitalised(words(term)) for term in terms]
-    gaps = not any(isinstance(term.right, tree.Number) for term in terms)
+    gaps = not any(isinstance(x, tree.Number) for term in terms for x in (term.left, term.right))
     caption += " Differences are the first quantity minus the second." * gaps
     caption += " Each interval has the coverage that the verdict needed."
     if len(shown) < len(chain.comparisons):
@@ -76,9 +76,11 @@ def _shape(term: tree.Term) -> object:
 
 def _cells(chain: Chain, compared: Comparison, term: tree.Compare) -> Iterator[Line]:
     measured = chain.measured
-    text, shift = tree.source(tree.Arithmetic("-", term.left, term.right)), 0.0
+    text, shift, sign = tree.source(tree.Arithmetic("-", term.left, term.right)), 0.0, 1
     if isinstance(term.right, tree.Number):
         text, shift = compared.left, compared.right_value
+    elif isinstance(term.left, tree.Number):
+        text, shift, sign = compared.right, compared.left_value, -1
     source = chain.trace(measured.value(text))
     yield line(_OUTCOMES[compared.verdict])
     yield (Span(number(measured.estimate(text)), trace=source),)
@@ -86,5 +88,6 @@ def _cells(chain: Chain, compared: Comparison, term: tree.Compare) -> Iterator[L
         yield from (line("–"), line("–"))
     else:
         # These are the Finding's own bounds, so they are a record and not a 95% interval.
-        yield (interval_span(source, (compared.low + shift, compared.high + shift), "record"),)
+        low, high = sorted(sign * end + shift for end in (compared.low, compared.high))
+        yield (interval_span(source, (low, high), "record"),)
         yield line(coverage(compared.alpha))

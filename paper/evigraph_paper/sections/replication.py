@@ -52,9 +52,12 @@ def _resplits(measured: Measurements) -> str:
     places = dict.fromkeys(where(x.levels.items(), design) for x in counted_on)
     which = "" if "" in places else f" {some(list(places))}"
     seen = design.test_fraction is None and all(resplit.observed for resplit in counted_on)
+    if not seen:
+        return f"The seeds split one data set anew{which}, so those bounds allow for shared rows."
     return (
-        f"The cells {'were seen to ' * seen}split one data set anew for each seed{which}. Those "
-        "splits share rows, so their bounds are widened."
+        f"The cells were seen to split the same rows, or row numbers, anew for each seed{which}, "
+        "so those bounds allow for shared rows. A task whose seeds each have data of their own can "
+        "say so with test_fraction: 0."
     )
 
 

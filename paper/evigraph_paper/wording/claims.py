@@ -125,7 +125,8 @@ def effect_of(comparison: tree.Compare, record: Comparison) -> Effect:
         if found.kind == "multiple" and not against_constant:
             name, shift = "difference from the threshold", 0.0
         observed = dict(zip(tree.statistics(comparison), record.observed, strict=False))
-        if found.kind == "change" and any(x == found.b and v < 0 for x, v in observed.items()):
+        is_negative = any(x == found.b and value < 0 for x, value in observed.items())
+        if found.kind == "change" and found.is_quotient and is_negative:
             sign, shift = -sign, -shift  # A fall is negative, also from below zero.
     elif not against_constant:
         name, shift = "difference", 0.0

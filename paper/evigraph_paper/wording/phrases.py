@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import assert_never
 
+from msgspec import structs
+
 from evigraph_analysis.evaluation import Estimates, UndefinedError
 from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.contrasts import (
@@ -57,13 +59,17 @@ _EXTREME = {"min": "lowest", "max": "highest", "mean": "average"}
 _OPERATION = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "**": "to the power"}
 
 
-def signs_of(term: tree.Term, estimates: Estimates) -> dict[str, int]:
-    """For each metric that it reads, the sign that its statistics share, or 0."""
+def signs_of(term: tree.Term, estimates: Estimates) -> dict[Statistic, int]:
+    """For each kind of statistic that it reads, the sign that it has at all levels, or 0."""
     seen = defaultdict(set)
     for statistic in tree.statistics(term):
         with suppress(UndefinedError):
-            seen[statistic.metric].add(-1 if estimates.value(statistic) < 0 else 1)
-    return {metric: sum(signs) for metric, signs in seen.items()}
+            seen[_unfiltered(statistic)].add(-1 if estimates.value(statistic) < 0 else 1)
+    return {kind: sum(signs) for kind, signs in seen.items()}
+
+
+def _unfiltered(statistic: Statistic) -> Statistic:
+    return structs.replace(statistic, filters=())
 
 
 def _levels(statistic: Statistic) -> Filters:
@@ -75,12 +81,12 @@ class Phrases:
     def __init__(
         self,
         design: Design,
-        signs: Mapping[str, int] | None = None,
+        signs: Mapping[Statistic, int] | None = None,
         understood: frozenset[tuple[str, Level]] = frozenset(),
     ) -> None:
         self.design = design
         self.signs = signs or {}
-        """Of a metric's values: -1, or 0 where they differ. A ratio's meaning turns on that."""
+        """Of a statistic's values: -1, or 0 where they differ. A ratio's meaning turns on that."""
         self.understood = understood
         """Levels that the sentence has already fixed, as in "on each data set"."""
 
@@ -195,12 +201,23 @@ class Phrases:
                 b = f"{second.removeprefix(' of ')}'s" if vague else f"that{second}"
         if found.kind == "distance":
             return f"{a} differs from {b} by {_AMOUNT[relation]} {exact(margin)}"
-        signs = {self.signs.get(x.metric, 1) for x in tree.statistics(found.b)}
-        if found.kind in ("change", "multiple") and signs != {1}:
-            return self._signed_ratio(found, a, b, negative=signs == {-1})
+        is_ratio = found.kind == "multiple" or found.is_quotient
+        if is_ratio and (sign := self._sign(found.b)) != 1:
+            return self._signed_ratio(found, a, b, negative=sign == -1)
         if found.kind == "multiple":
             return f"{a} is {_AMOUNT[relation]} {exact(margin)} times {b}"
         return self._gap(found, a, b)
+
+    def _sign(self, quantity: Quantity) -> int:
+        """Zero where it is not known."""
+        match quantity:
+            case tree.Absolute() | tree.Count():
+                return 1
+            case Statistic():
+                return self.signs.get(_unfiltered(quantity), 1)
+            case tree.Reduction(_, items) if len(signs := set(map(self._sign, items))) == 1:
+                return signs.pop()
+        return 0
 
     def _signed_ratio(self, found: Contrast, a: str, b: str, *, negative: bool) -> str:
         """Dividing by a negative value turns a comparison round, and multiplying does not."""
@@ -208,7 +225,7 @@ class Phrases:
         if negative and found.kind == "change":
             turned = replace(found, relation=mirrored(found.relation), margin=-found.margin)
             return f"{self._gap(turned, a, b)}, which is negative"
-        if negative and found.margin > 0:
+        if negative and found.margin > 0 and self._sign(found.a) == -1:
             relation = found.relation if found.is_quotient else mirrored(found.relation)
             return (
                 f"{a} is {_AMOUNT[relation]} {exact(found.margin)} times as far below zero as {b}"

@@ -128,7 +128,7 @@ def test_a_resplit_that_the_task_does_not_declare_is_seen_where_it_happens(tmp_p
         "Across 5 splits of this data",
         "Across 5 seeds",
     )
-    assert "were seen to split one data set anew" in paper(done)
+    assert "were seen to split the same rows" in paper(done)
     (tmp_path / "told").mkdir()
     told = run(tmp_path / "told", METHODS + "test_fraction: 0", SPLITTING)
     assert told.summary().hypotheses[0].claim.startswith("Across 5 seeds")
@@ -160,3 +160,14 @@ def test_with_no_model_a_verdict_is_never_shown_as_that_of_the_authors_words(tmp
     assert "H1 is supported > The mean score of far is higher than that of plain." in text
     assert text.count("Far scores lower") == 1
     assert "not on the task's words for it: > Far scores lower." in text.replace("\\", "")
+
+
+def test_the_table_of_a_chain_has_the_value_whichever_side_its_constant_is_on(tmp_path):
+    path = task(tmp_path, METHODS + "seeds: 40")
+    chain = '5 < mean(score, method="far") < 20'
+    path.write_text(
+        path.read_text().replace('mean(score, method="far") > mean(score, method="plain")', chain)
+    )
+    text = (evigraph.run(path, out=tmp_path / "run", ray="off").folder / "paper.md").read_text()
+    above, below = (row.split("|")[3:5] for row in text.splitlines() if "| holds" in row)
+    assert above == below
