@@ -77,5 +77,5 @@ def _capped(values: Floats) -> Floats:
         return values
     logs = np.log(values / scale_of(values))
     spread = float(np.median(np.abs(logs - np.median(logs))))
-    fence = np.median(values) * max(SPIKE, math.exp(min(10 * spread, 100)))
+    fence = np.median(values) * max(SPIKE, math.exp(min(25 * spread, 100)))
     return np.minimum(values, values[values <= fence].max())
