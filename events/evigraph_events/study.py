@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 from typing import Literal
 
 from evigraph_events.values import Blob, Condition, Level, Tagged, Value
@@ -273,6 +274,13 @@ class Runtime(Value, frozen=True):
     memory: int | None = None
     """Bytes."""
     max_parallel: int | None = None
+    oldest_first: tuple[str, ...] = ()
+    """The source's files and the inputs, by their times. Empty if in order of name."""
+
+    def in_time_order(self, files: Iterable[str]) -> list[str]:
+        """A file that was added since is the newest."""
+        ranks = {name: rank for rank, name in enumerate(self.oldest_first)}
+        return sorted(files, key=lambda name: (ranks.get(name, len(ranks)), name))
 
 
 class Study(Value, frozen=True):

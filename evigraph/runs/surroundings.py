@@ -3,6 +3,7 @@
 The names are the user's own affair, so they are listed afresh and never recorded.
 """
 
+import json
 import os
 import stat
 import sys
@@ -12,21 +13,15 @@ from pathlib import Path, PurePosixPath
 from evigraph.snapshots.snapshot import events_of
 from evigraph.tasks.folders import is_foreign
 from evigraph_actors.effects.cells.surroundings import Surroundings
+from evigraph_actors.effects.cells.variables import of_the_machine, settings_in, withheld
 from evigraph_actors.effects.home import home
 from evigraph_events.study import Code, Command
 from evigraph_events.task import Task
 from evigraph_sandbox.cell import StandIn
-from evigraph_sandbox.installation import INHERITED
 
 MOST_STAND_INS = 2000
 """In the folders that a cell does not have. Those that it has are listed whole."""
 _OF_TOOLS = (".git", ".hg", ".svn", "__pycache__", "*.egg-info")
-_OF_THE_MACHINE = """
-    HOME USER USERNAME LOGNAME HOST HOSTNAME SHELL SHLVL PWD OLDPWD _ TMP TEMP TMPDIR EDITOR PAGER
-    TERM TERM_* COLORTERM NO_COLOR COLUMNS LINES TMUX DISPLAY WAYLAND_DISPLAY LANG LANGUAGE LC_*
-    XDG_* SSH_* VIRTUAL_ENV CONDA_PREFIX CONDA_DEFAULT_ENV SLURM_JOB_ID
-"""
-"""Variables that say where a program runs, and not what it is to do."""
 
 
 def _note(run: Path) -> Path:
@@ -36,6 +31,8 @@ def _note(run: Path) -> Path:
 def remember_origin(run: Path, origin: Path) -> None:
     (note := _note(run)).parent.mkdir(exist_ok=True)
     note.write_bytes(bytes(origin))
+    (variables := note.with_suffix(".json")).touch(0o600)
+    variables.write_text(json.dumps(settings_in(os.environ)))
 
 
 def surroundings_of(run: Path, task: Task) -> Surroundings:
@@ -73,12 +70,18 @@ def surroundings_of(run: Path, task: Task) -> Surroundings:
         stand_ins if sys.platform == "linux" else {},
         frozenset(accounted),
         tuple(filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))),
-        frozenset(filter(_is_setting, os.environ.keys() - {*runtime.env, *INHERITED})),
+        variables := variables_of(run, task),
+        withheld(os.environ, {*variables, *runtime.env}),
     )
 
 
-def _is_setting(variable: str) -> bool:
-    return not any(fnmatch(variable, kind) for kind in _OF_THE_MACHINE.split())
+def variables_of(run: Path, task: Task) -> dict[str, str]:
+    """As when the run began, so that all its cells get the same."""
+    file = _note(run).with_suffix(".json")
+    began: dict[str, str] = json.loads(file.read_text()) if file.exists() else {}
+    variables = {name: began[name] for name in began if name not in task.runtime.env}
+    # A model may write any round, and the baseline must get what the rounds get.
+    return of_the_machine(variables) if task.adaptation else variables
 
 
 def _listed(folder: Path) -> list[str]:

@@ -39,6 +39,8 @@ class Packer:
     originals: dict[Path, str] = field(default_factory=dict)
     shared: list[Path] = field(default_factory=list)
     """What cells read in place, and so may hold a secret."""
+    times: dict[str, int] = field(default_factory=dict)
+    """When each file that cells get was last written, by its name there."""
 
     def file(self, path: Path, advice: str = "") -> Blob:
         return self.blobs.put(self.note(path, advice))
@@ -70,7 +72,8 @@ class Packer:
             try:
                 if is_credential_file(path):
                     raise SecretError(f"{path} holds credentials", TO_GRANT)
-                packed[path.relative_to(root).as_posix()] = self.file(path, TO_GRANT)
+                name = path.relative_to(root).as_posix()
+                packed[name], self.times[name] = self.file(path, TO_GRANT), path.stat().st_mtime_ns
             except SecretError as error:
                 if any(path.resolve().is_relative_to(one.resolve()) for one in self.shared):
                     continue

@@ -58,6 +58,9 @@ def stated_runtime(keys: TaskKeys, document: YamlDocument, root: Path, packer: P
     with document.at("requirements"):
         requirements = _requirements(keys.requirements or [], document.folder)
         check_no_secret("\n".join(requirements), "a requirement")
+    # Which files of a checkout have equal times is chance, so ties go by name.
+    by_name = sorted(packer.times)
+    by_time = sorted(by_name, key=packer.times.__getitem__)
     return Runtime(
         inputs=inputs,
         shared_inputs=shared,
@@ -69,6 +72,7 @@ def stated_runtime(keys: TaskKeys, document: YamlDocument, root: Path, packer: P
         gpus=keys.resources.gpus,
         memory=int(memory) if memory else None,
         max_parallel=keys.max_parallel,
+        oldest_first=() if by_time == by_name else tuple(by_time),
     )
 
 

@@ -1,8 +1,8 @@
 """Answers the system calls that a filter cannot judge from their numbers alone.
 
-A cell may signal its own processes, change the modes of its own files, connect to Unix sockets in
-its own folders, and keep semaphores and shared memory in a /dev/shm of its own. The broker does
-such work itself, on what it has checked, since the cell could change a path after the check.
+A cell may signal its own processes, change the modes and times of its own files, connect to Unix
+sockets in its own folders, and keep semaphores and shared memory in a /dev/shm of its own. The
+broker does such work itself, on what it has checked, since the cell could change a path afterwards.
 It is also told of calls that it only observes: those that free disk space, and look up a path.
 """
 
@@ -12,6 +12,7 @@ import errno
 import fcntl
 import os
 import re
+import signal
 import socket
 import stat
 import struct
@@ -25,6 +26,7 @@ from evigraph_sandbox.cell import Grants
 from evigraph_sandbox.confinement import AT_FDCWD, LOOKUPS, LOOKUPS_AT
 from evigraph_sandbox.lookups import Lookups
 from evigraph_sandbox.room import Room
+from evigraph_sandbox.stand_ins import LONG_AGO, StandIns
 
 # From linux/seccomp.h. pyseccomp can listen only in the process that loaded the filter.
 _QUESTION, _RECEIVE = struct.Struct("QIIiIQ6Q"), 0xC0502100
@@ -34,20 +36,25 @@ _CONTINUE = 1
 _SET_FLAGS, _SAME_CPU = 0x40082104, 1
 _CALLS = """
     connect execve open openat link linkat unlink unlinkat chmod fchmod fchmodat
-    rename renameat renameat2 truncate ftruncate fallocate rt_sigaction
+    rename renameat renameat2 truncate ftruncate fallocate rt_sigaction utimensat statfs
 """
 _NAMES = {
     pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name): name
     for name in (*_CALLS.split(), *LOOKUPS, *LOOKUPS_AT)
 }
-_FLAGS, _FLAGS_AT, _SA_RESTART = struct.Struct("Q"), 8, 0x10000000
-"""Of the kernel's `struct sigaction`."""
+_ACTION, _SA_RESTART = struct.Struct("QQ"), 0x10000000
+"""The handler and the flags, with which the kernel's `struct sigaction` begins."""
+_TIMES, _AT_SYMLINK_NOFOLLOW = struct.Struct("4q"), 0x100
+_STATFS_SIZE, _BLOCKS_AT, _PLENTY = 120, 16, struct.pack("3Q", *[2**38] * 3)
+"""The counts of all, free and available blocks in a `struct statfs`."""
 _THREAD_NAME = re.compile(r"/proc/\w+/task/\d+/comm")
 _SHARED_MEMORY = re.compile(r"/dev/shm/+([^/]+)")
 _LONGEST_ADDRESS, _LONGEST_PATH = 110, 4096
 _MOST_PROGRAMS = 1000
 _PATIENCE = struct.pack("ll", 5, 0)
 """How long a connection waits for a busy server."""
+
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
 @dataclass(frozen=True)
@@ -71,12 +78,17 @@ class _Question:
 
         By hand `stat` cannot be interrupted, so dash would take that for a missing file.
         """
-        with (
-            contextlib.suppress(OSError, OverflowError, struct.error),
-            Path(f"/proc/{self.caller}/mem").open("r+b", 0) as file,
-        ):
-            (flags,) = _FLAGS.unpack(self.memory(action + _FLAGS_AT, _FLAGS.size))
-            os.pwrite(file.fileno(), _FLAGS.pack(flags | _SA_RESTART), action + _FLAGS_AT)
+        with contextlib.suppress(OSError, OverflowError, struct.error):
+            handler, flags = _ACTION.unpack(self.memory(action, _ACTION.size))
+            self.write(action, _ACTION.pack(handler, flags | _SA_RESTART))
+
+    def interrupts_calls(self, action: int) -> bool:
+        handler, flags = _ACTION.unpack(self.memory(action, _ACTION.size) or bytes(_ACTION.size))
+        return bool(handler > signal.SIG_IGN and not flags & _SA_RESTART)
+
+    def write(self, pointer: int, data: bytes) -> None:
+        with Path(f"/proc/{self.caller}/mem").open("r+b", 0) as file:
+            os.pwrite(file.fileno(), data, pointer)
 
     def text(self, pointer: int) -> str:
         return os.fsdecode(self.memory(pointer, _LONGEST_PATH).partition(b"\0")[0])
@@ -92,7 +104,7 @@ class _Question:
         return int(fcntl.ioctl(self.listener, _GIVE, gift))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Broker:
     listener: int
     group: int
@@ -105,6 +117,14 @@ class Broker:
     lookups: Lookups | None
     programs: set[str] = field(default_factory=set)
     """Those that the cell has tried to start."""
+    _is_interruptible: bool = False
+    _has_lost_a_call: bool = False
+    _last: int | None = None
+
+    @property
+    def has_disturbed(self) -> bool:
+        """Whether a lookup may have failed with EINTR, which by hand it never does."""
+        return self._is_interruptible and self._has_lost_a_call
 
     def __post_init__(self) -> None:
         # From Linux 6.6, a question and its answer then need no other CPU to wake up.
@@ -117,12 +137,17 @@ class Broker:
             asked = bytearray(_QUESTION.size)
             fcntl.ioctl(self.listener, _RECEIVE, asked)
             number, caller, _, call, _, _, *arguments = _QUESTION.unpack(asked)
+            # Questions are numbered in turn, and a signal withdraws one that is still waiting.
+            if self._is_interruptible and self._last != number - 1:
+                self._has_lost_a_call = True
+            self._last = None
             try:
                 value = self._perform(_Question(self.listener, number, caller), call, arguments)
                 reply = (0, 0, _CONTINUE) if value is None else (value, 0, 0)
             except OSError as error:
                 reply = (0, -(error.errno or errno.EPERM), 0)
             fcntl.ioctl(self.listener, _SEND, _ANSWER.pack(number, *reply))
+            self._last = number
 
     def _perform(self, question: _Question, call: int, arguments: list[int]) -> int | None:
         """What the call returns. None leaves it to the kernel, and so to Landlock."""
@@ -148,9 +173,21 @@ class Broker:
                 self.room.before_freeing(question.located(descriptor))
                 self.room.look(size if size < 2**63 else 0)
                 return None
-            case ("rt_sigaction", [_, action, *_]):
+            case ("rt_sigaction", [signal.SIGCHLD, action, *_]):
                 question.restart_calls(action)
                 return None
+            case ("rt_sigaction", [_, action, *_]):
+                # Restarting these would keep a timer from ending a `read` or a `wait`.
+                self._is_interruptible |= question.interrupts_calls(action)
+                return None
+            case ("statfs", [path, answer, *_]):
+                return self._statfs(question, question.text(path), answer)
+            case ("utimensat", [folder, path, times, flags, *_]):
+                file = question.located(folder, question.text(path) if path else "")
+                given = question.memory(times, _TIMES.size) if times else None
+                self._utime(
+                    file, given, os.O_NOFOLLOW if path and flags & _AT_SYMLINK_NOFOLLOW else 0
+                )
             case ("link", [old, new, *_]) | ("linkat", [_, old, _, new, *_]):
                 source, target = (self._private(question.text(path)) for path in (old, new))
                 if not (source and target):
@@ -224,9 +261,9 @@ class Broker:
             os.close(opened)
 
     @contextlib.contextmanager
-    def _own(self, path: Path) -> Iterator[Path | None]:
+    def _own(self, path: Path, flags: int = 0) -> Iterator[Path | None]:
         """A name that stays on the file, if that is the cell's own."""
-        descriptor = os.open(path, os.O_PATH)
+        descriptor = os.open(path, os.O_PATH | flags)
         try:
             pinned = Path(f"/proc/self/fd/{descriptor}")
             yield pinned if any(map(pinned.readlink().is_relative_to, self.folders)) else None
@@ -239,6 +276,34 @@ class Broker:
             if file:
                 kept = stat.S_IRWXU if file.is_dir() else stat.S_IRUSR | stat.S_IWUSR
                 file.chmod(mode & 0o777 | kept)
+
+    def _utime(self, path: Path, times: bytes | None, flags: int) -> None:
+        """For a file that is not its own, refusing would break `shutil.copy2`."""
+        with self._own(path, flags) as file:
+            if not file or (file.is_file() and StandIns.is_unwritten(file.stat())):
+                if times is None:
+                    raise PermissionError  # `Path.touch` then opens the file.
+                return
+            if times is not None:
+                if len(times) < _TIMES.size:
+                    raise OSError(errno.EFAULT, path)
+                *read, seconds, nanoseconds = _TIMES.unpack(times)
+                times = _TIMES.pack(*read, seconds + (seconds == LONG_AGO), nanoseconds)
+            if _libc.utimensat(AT_FDCWD, bytes(file), times, 0):
+                raise OSError(ctypes.get_errno(), path)
+
+    def _statfs(self, question: _Question, path: str, answer: int) -> int | None:
+        found = ctypes.create_string_buffer(_STATFS_SIZE)
+        # Libraries ask about these to learn what kind of file system they are.
+        is_kernels = path.startswith(("/proc", "/sys", "/dev"))
+        if is_kernels or _libc.statfs(bytes(question.located(AT_FDCWD, path)), found):
+            return None
+        self.room.was_asked_for = True
+        if not self.room.is_feigned or answer >= 2**62:
+            return None
+        question.write(answer, found.raw)
+        question.write(answer + _BLOCKS_AT, _PLENTY)
+        return 0
 
     def _connect(self, question: _Question, descriptor: int, address: bytes) -> int | None:
         is_unix = address[:2] == struct.pack("H", socket.AF_UNIX)

@@ -82,8 +82,8 @@ class Sought(NamedTuple):
     kind: str
     """A "file", "plain file", "program", "repository", "variable" or "module".
 
-    The others say what these depend on: an "import path" that was searched, an "early import path"
-    ahead of the "installed modules", and what the "environment" lacked when it was listed.
+    The others say what these depend on: an "import path" that was searched, and an "early import
+    path" ahead of the "installed modules".
     """
     name: str
 
@@ -114,6 +114,8 @@ class Setup(msgspec.Struct, frozen=True):
     withheld: str = ""
     """The folder, outside the run, for the files of a cell that hold a secret."""
     stand_ins: dict[str, StandIn] = {}
+    variables: dict[str, str] = {}
+    """The user's settings. None is a secret."""
     unset: tuple[str, ...] = ()
     """The names of the variables that are set by hand, and not in a cell."""
 

@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import stat
+import struct
 from collections.abc import Iterable
 
 import py_landlock as landlock
@@ -49,6 +50,13 @@ _AIMED = """
 LOOKUPS = ("stat", "lstat", "access", "chdir")
 LOOKUPS_AT = ("newfstatat", "statx", "faccessat", "faccessat2")
 _FREEING = "unlink unlinkat rename renameat renameat2 truncate ftruncate fallocate"
+_ROUTINE_SIGNALS = (
+    *(signal.SIGALRM, signal.SIGVTALRM, signal.SIGPROF, signal.SIGIO),
+    *(signal.SIGUSR1, signal.SIGUSR2, *range(signal.SIGRTMIN, signal.SIGRTMAX + 1)),
+)
+"""Those that a program sends itself in the course of its work."""
+_SECCOMP = seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")
+_SET_MODE_FILTER, _NEW_LISTENER, _WAIT_KILLABLE_RECV = 1, 1 << 3, 1 << 5
 _F_SETOWN_EX, _FIOSETOWN, _SIOCSPGRP = 15, 0x8901, 0x8902
 _PR_SET_PDEATHSIG = 1
 _CAPABILITIES_V3, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
@@ -91,10 +99,6 @@ def syscall_filter(version: int, grants: Grants, watched: bool = False) -> secco
         calls.add_rule(seccomp.ERRNO(errno.ENOSYS), call)
     for name in _IGNORED.split():
         calls.add_rule(ignore, name)
-    # `Path.touch` creates its file only if setting the time to now fails.
-    calls.add_rule(refuse, "utimensat", Arg(1, NE, 0), Arg(2, EQ, 0))
-    calls.add_rule(ignore, "utimensat", Arg(1, NE, 0), Arg(2, NE, 0))
-    calls.add_rule(ignore, "utimensat", Arg(1, EQ, 0))
 
     for name in _AIMED.split():
         calls.add_rule(seccomp.NOTIFY, name, Arg(0, NE, 0))
@@ -108,7 +112,7 @@ def syscall_filter(version: int, grants: Grants, watched: bool = False) -> secco
 
     _limit_sockets(calls, grants)
     guards_size = bool(get_supported_fs(landlock.ABIVersion(version)) & AccessFs.TRUNCATE)
-    for name in ("chmod", "fchmod", "fchmodat", "execve", *_FREEING.split()):
+    for name in ("chmod", "fchmod", "fchmodat", "utimensat", "statfs", "execve", *_FREEING.split()):
         calls.add_rule(seccomp.NOTIFY if guards_size or name != "truncate" else refuse, name)
     for name, flags in (("open", 1), ("openat", 2)):
         for kind, action in _opens(grants, guards_size, watched).items():
@@ -118,6 +122,8 @@ def syscall_filter(version: int, grants: Grants, watched: bool = False) -> secco
         calls.add_rule(seccomp.NOTIFY, "link")
         calls.add_rule(seccomp.NOTIFY, "linkat", Arg(0, MASKED_EQ, _INT, AT_FDCWD & _INT))
     calls.add_rule(seccomp.NOTIFY, "rt_sigaction", Arg(0, EQ, signal.SIGCHLD), Arg(1, NE, 0))
+    for number in _ROUTINE_SIGNALS if watched else ():
+        calls.add_rule(seccomp.NOTIFY, "rt_sigaction", Arg(0, EQ, number), Arg(1, NE, 0))
     for name in LOOKUPS if watched else ():
         calls.add_rule(seccomp.NOTIFY, name)
     for name in LOOKUPS_AT if watched else ():
@@ -156,7 +162,14 @@ def _limit_sockets(calls: seccomp.SyscallFilter, grants: Grants) -> None:
             calls.add_rule(refuse, "socket", Arg(0, EQ, socket.AF_UNIX), datagram)
 
 
-def confine(rules: int, calls: seccomp.SyscallFilter) -> int:
+def compiled(calls: seccomp.SyscallFilter) -> bytes:
+    with os.fdopen(os.memfd_create("filter"), "r+b") as file:
+        calls.export_bpf(file)
+        file.seek(0)
+        return file.read()
+
+
+def confine(rules: int, calls: bytes) -> int:
     """Confine this process. Returns the descriptor on which the broker is asked."""
     # Root keeps only its way past file modes, which Landlock still bounds.
     kept = _CAP_DAC_OVERRIDE if os.geteuid() == 0 else 0
@@ -168,9 +181,12 @@ def confine(rules: int, calls: seccomp.SyscallFilter) -> int:
     _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     set_no_new_privs()
     landlock.restrict_self(landlock.RulesetFd(rules), None)
-    # pyseccomp does not return the listener, which takes the lowest free descriptor.
-    listener = os.dup(rules)
-    os.close(listener)
-    calls.load()
     os.close(rules)
-    return listener
+    code = ctypes.create_string_buffer(calls)
+    program = struct.pack("HP", len(calls) // 8, ctypes.addressof(code))
+    # From Linux 5.19, no signal interrupts a call once the broker has it. libseccomp 2.5 cannot
+    # ask for that.
+    for flags in (_NEW_LISTENER | _WAIT_KILLABLE_RECV, _NEW_LISTENER):
+        if (listener := _libc.syscall(_SECCOMP, _SET_MODE_FILTER, flags, program)) >= 0:
+            return int(listener)
+    raise OSError(ctypes.get_errno(), "the seccomp filter cannot be loaded")

@@ -13,7 +13,7 @@ _TRACEBACK = "Traceback (most recent call last):"
 _VARYING = {
     r"\x1b\[[\d;]*\w": "",
     r"\b0x[0-9a-fA-F]{6,}": "0x...",
-    r"(?<=~/)(tmp|pymp-|torch-shm-dir-)\w{6,8}": r"\1...",
+    r"(?<=\$TMPDIR/)(tmp|pymp-|torch-shm-dir-)\w{6,8}": r"\1...",
     r"\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?": "<time>",
     r"\b\d\d:\d\d:\d\d([.,]\d+)?": "<time>",
     r"(?i)\b(pid(\(s\))?|process)([ =:]+)\d+": r"\1\3<n>",

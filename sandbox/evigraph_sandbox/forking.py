@@ -49,6 +49,8 @@ class Launch(msgspec.Struct, frozen=True):
     largest_file: int
     watched: bool
     """Whether the broker is told of every path that is looked up."""
+    feigns_room: bool = False
+    """Whether the cell is told that the disk is all but empty."""
     argv: list[str] | None = None
     call: str | None = None
     """The arguments of `calling.call_each`, as JSON."""
@@ -156,7 +158,9 @@ def serve(root: Path) -> None:
 
         for watched in (False, True):
             calls = confinement.syscall_filter(setup.landlock, setup.grants, watched)
-            confine[watched] = functools.partial(confinement.confine, calls=calls)
+            confine[watched] = functools.partial(
+                confinement.confine, calls=confinement.compiled(calls)
+            )
     is_installed = warm_up(setup)
     wakeup, alarm = os.pipe()
     os.set_blocking(alarm, False)

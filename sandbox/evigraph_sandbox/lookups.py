@@ -16,7 +16,6 @@ from typing import NamedTuple
 from evigraph_sandbox.access import PACKAGE
 from evigraph_sandbox.cell import Setup, Sought
 from evigraph_sandbox.scratch import Scratch, read_within
-from evigraph_sandbox.script_variables import variables_read, without_comments
 
 # This runs for each call of a cell, and pathlib is several times slower.
 # ruff: noqa: PTH110, PTH115, PTH118, PTH123
@@ -26,6 +25,9 @@ _INTERPRETER = re.compile(
     rf"({_SHELL.pattern}|g?make|[gmn]?awk|perl|ruby|node|deno|bun|R|julia|lua|php|python)[\d.t]*"
 )
 _GIT = re.compile(r"(?<![\w.])\.?git\b")
+_COMMENT = re.compile(r"^[ \t]*(#|//).*|[ \t;](#|//) .*", re.MULTILINE)
+_VARIABLE = re.compile(r"""(?:\$[{(]*[!#]?|\benv\.|\bprintenv |["'{\0](?=\w+["'}\0]))(\w+)""")
+"""As in `${NAME:-a}` or `getenv("NAME")`. Nothing outside a process shows which it reads."""
 _KERNEL = ("/proc/", "/sys/", "/dev/")
 _SYSTEM = ("/etc/", "/usr/", "/var/", "/run/")
 _STARTUP = f"{PACKAGE}/startup/"
@@ -65,7 +67,7 @@ class Lookups:
     def __init__(self, places: Places, scratch: Scratch, out: Path) -> None:
         self.count = 0
         self._own, self._software = places
-        ignored = (out, scratch.rehearsal, scratch.report, scratch.home / ".cache")
+        ignored = (out, scratch.rehearsal, scratch.report, scratch.cache, scratch.temporary)
         self._ignored = tuple(f"{folder}/" for folder in ignored)
         self._scratch, self._own_folders = scratch, [*map(Path, self._own)]
         self._started: set[int] = set()
@@ -133,7 +135,7 @@ class Lookups:
             if is_relative or goes_up:
                 self._relative.add(path)
 
-    def sought(self, command: str) -> Iterator[Sought]:
+    def sought(self, command: str, unset: Iterable[str]) -> Iterator[Sought]:
         """Once the cell has ended. Paths are named as from the working folder."""
         texts = {file: self._text(file) for file in self._scripts}
         own_text = "\n".join([command, *texts.values()])
@@ -149,13 +151,13 @@ class Lookups:
         for process in self._runners:
             if not process.is_watched:
                 scripts = [process.arguments, *map(texts.__getitem__, process.opened)]
-                names = variables_read(scripts) - process.variables
-                yield from (Sought("variable", name) for name in names)
+                names = {*_VARIABLE.findall("\n".join(scripts))} - process.variables
+                yield from (Sought("variable", name) for name in names.intersection(unset))
 
     def _text(self, file: str) -> str:
         data = read_within(Path(file), *self._own_folders, most=_LARGEST_SCRIPT) or b""
         is_data = b"\0" in data and not data.startswith(b"\x7fELF")
-        return "" if is_data else without_comments(os.fsdecode(data))
+        return "" if is_data else _COMMENT.sub("", os.fsdecode(data))
 
     def _name(self, path: str) -> str:
         folder, home = self._scratch.folder, self._scratch.home

@@ -26,6 +26,9 @@ class Room:
     folders: tuple[Path, ...]
     limit: int
     """For one file, and for all together."""
+    is_feigned: bool = False
+    """Whether a cell that asks is told that there is plenty."""
+    was_asked_for: bool = False
     has_run_out: bool = False
     _held: list[int] = field(default_factory=list)
     """Files with no name, which would otherwise vanish unseen when the cell closes them."""

@@ -3,19 +3,19 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from evigraph_sandbox.scratch import Scratch, remove
 from evigraph_sandbox.stand_ins import StandIns
 
-WORKING_FOLDER, PARENT_FOLDER = "working-folder", "parent-folder"
+WORKING_FOLDER, HOME_FOLDER, PARENT_FOLDER = "working-folder", "home-folder", "parent-folder"
 
 
 def saved_in(scratch: Scratch, stand_ins: StandIns) -> list[Path]:
-    """The files and links that the cell made or changed, but for its home and for caches."""
-    ours = (scratch.home, scratch.report, scratch.rehearsal, scratch.out)
-    files = _files(str(path) for path in stand_ins.others() if path not in ours)
+    """The files and links that the cell made or changed, but for temporary ones and caches."""
+    ours = (scratch.temporary, scratch.cache, scratch.report, scratch.rehearsal, scratch.out)
+    files = _files(map(str, stand_ins.others()), {*map(str, ours)})
     return [
         Path(path)
         for path, status in files
@@ -23,9 +23,13 @@ def saved_in(scratch: Scratch, stand_ins: StandIns) -> list[Path]:
     ]
 
 
-def _files(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
+def _files(
+    paths: Iterable[str], skipped: Container[str] = ()
+) -> Iterator[tuple[str, os.stat_result]]:
     """As text, since pathlib is slow for a large repository."""
     for path in (pending := list(paths)):
+        if path in skipped:
+            continue
         try:
             status = os.lstat(path)
             if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
@@ -42,12 +46,23 @@ def _is_cache(folder: Path) -> bool:
 
 
 def keep(saved: list[Path], scratch: Scratch, stand_ins: StandIns, out: Path) -> None:
-    places = {scratch.folder: out / WORKING_FOLDER, scratch.root: out / PARENT_FOLDER}
+    places = {
+        scratch.folder: out / WORKING_FOLDER,
+        scratch.home: out / HOME_FOLDER,
+        scratch.root: out / PARENT_FOLDER,
+    }
+
+    def moved(path: Path) -> Path:
+        origin = next(filter(path.is_relative_to, places), None)
+        return places[origin] / path.relative_to(origin) if origin else path
+
     for place in places.values() if saved else ():
         remove(place)  # An earlier attempt's.
+    links = [*saved, *(Path(path) for path, _ in _files([str(out)]))]
+    # A link may lead through another, so all are followed before anything moves.
+    ends = {moved(link): Path(os.path.realpath(link)) for link in links if link.is_symlink()}
     for path in saved:
-        origin = next(filter(path.parent.is_relative_to, places))
-        target = places[origin] / path.relative_to(origin)
+        target = moved(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         if start := stand_ins.added_from(path):
             with path.open("rb") as source, target.open("xb") as copy:
@@ -55,3 +70,14 @@ def keep(saved: list[Path], scratch: Scratch, stand_ins: StandIns, out: Path) ->
                 shutil.copyfileobj(source, copy)
         else:
             shutil.move(path, target)
+    for link, end in ends.items():
+        if end.is_relative_to(scratch.tree) or not moved(end).exists():
+            # An input or a temporary file, which is about to go.
+            is_own = any(map(end.is_relative_to, (scratch.root, scratch.tree)))
+            if is_own and end.is_file() and not stand_ins.is_unwritten(end.stat()):
+                link.unlink()
+                shutil.copy2(end, link)
+        else:
+            is_kept = moved(end).is_relative_to(out)
+            link.unlink()
+            link.symlink_to(os.path.relpath(moved(end), link.parent) if is_kept else end)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from inotify_simple import INotify
 
 _MARK = b"\0 this file is not among the task's inputs"
-_LONG_AGO = (10**9, 10**9)
-"""Older than any source, so `make` builds anew. A cell cannot set a time, so a change shows."""
+LONG_AGO = 987_654_321
+"""Older than any source, so `make` builds anew. A cell cannot set this time, so a change shows."""
 # From linux/inotify.h.
 _ACCESS, _MODIFY, _ATTRIB, _CLOSE_WRITE, _CLOSE_NOWRITE = 1, 2, 4, 8, 16
 _MOVE_SELF, _IS_FOLDER = 0x800, 0x40000000
@@ -66,7 +66,7 @@ class StandIns:
 
     def _restore(self, folder: Path, changed: set[Path]) -> None:
         children = self._children.get(folder, {})
-        if folder in changed or folder.stat().st_mtime != _LONG_AGO[1]:
+        if folder in changed or folder.stat().st_mtime != LONG_AGO:
             kept = set()
             for entry in list(os.scandir(folder)):
                 if self._is_ours(children.get(entry.name), entry):
@@ -75,7 +75,7 @@ class StandIns:
                     remove(Path(entry.path))
             for name in children.keys() - kept:
                 self._make(children[name])
-            os.utime(folder, _LONG_AGO)
+            os.utime(folder, (LONG_AGO, LONG_AGO))
         for path in self._subfolders[folder]:
             self._restore(path, changed)
 
@@ -87,7 +87,7 @@ class StandIns:
         self.notice()
         changed = {path.parent for path in self._touched}
         for folder in (folders := [self._root]):
-            if folder not in changed and folder.stat().st_mtime == _LONG_AGO[1]:
+            if folder not in changed and folder.stat().st_mtime == LONG_AGO:
                 folders += self._subfolders[folder]
                 continue
             for entry in list(os.scandir(folder)):
@@ -101,7 +101,7 @@ class StandIns:
     @staticmethod
     def is_unwritten(status: os.stat_result) -> bool:
         """Whether this is a stand-in, under whatever name."""
-        return status.st_mtime == _LONG_AGO[1]
+        return status.st_mtime == LONG_AGO
 
     def added_from(self, path: Path) -> int:
         """Where the cell's own bytes begin, if it has added them to a stand-in."""
@@ -121,7 +121,7 @@ class StandIns:
                 file.write(_MARK)
                 file.truncate(size)
             path.chmod(0o755 if mode & stat.S_IXUSR else 0o644)
-            os.utime(path, _LONG_AGO)
+            os.utime(path, (LONG_AGO, LONG_AGO))
         self._inodes[path] = path.stat().st_ino
         changes = _ATTRIB | _MOVE_SELF | (0 if stat.S_ISDIR(mode) else _MODIFY)
         self._watch(path, changes | (_USED if size else 0))

@@ -10,7 +10,7 @@ _PROBE = """
 from evigraph_sandbox import confinement as c
 from evigraph_sandbox.cell import Grants
 version = c.landlock_version()
-c.confine(c.ruleset(version, []), c.syscall_filter(version, Grants()))
+c.confine(c.ruleset(version, []), c.compiled(c.syscall_filter(version, Grants())))
 print(version)
 """
 

@@ -38,6 +38,7 @@ class WarmProcess:
         self._root = Path(tempfile.mkdtemp(prefix="evigraph-")).resolve()
         self.scratch = Scratch(self._root / "s", setup)
         self.scratch.home.mkdir(parents=True)
+        self.scratch.temporary.mkdir()
         self.stand_ins = StandIns(self.scratch.root, self.scratch.folder, setup.stand_ins)
         self.shared_memory = self._root / "shm"
         self.shared_memory.mkdir()
@@ -47,7 +48,7 @@ class WarmProcess:
         self.readable = access.readable(setup)
         self._places = Places.of(setup, self.scratch, self.readable)
         self._devices = access.devices(setup)
-        needed = msgspec.structs.replace(setup, stand_ins={}, unset=())
+        needed = msgspec.structs.replace(setup, stand_ins={}, variables={}, unset=())
         (self._root / "setup").write_bytes(msgspec.json.encode(needed))
         self._control, theirs = socket.socketpair()
         self._is_ready = False
@@ -63,21 +64,31 @@ class WarmProcess:
             )
 
     def _variables(self) -> dict[str, str]:
-        grants = self._setup.grants
+        grants, scratch, own = self._setup.grants, self.scratch, self._setup.variables
+        places = {
+            **dict.fromkeys(("TMP", "TEMP", "XDG_RUNTIME_DIR"), scratch.temporary),
+            "XDG_CACHE_HOME": scratch.cache,
+            "XDG_CONFIG_HOME": scratch.home / ".config",
+            "XDG_DATA_HOME": scratch.home / ".local/share",
+            "XDG_STATE_HOME": scratch.home / ".local/state",
+        }
         # The path only finds this package. The warm process drops it before any cell runs.
         path = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         return {
-            **self._setup.installation.variables,
-            **dict.fromkeys(_THREADS.split(), str(grants.cpus)),
-            **dict.fromkeys(("HOME", "TMPDIR"), str(self.scratch.home)),
-            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in path),
-            "CUDA_VISIBLE_DEVICES": ",".join(grants.gpus),
             "USER": "cell",
             "LANG": "C.UTF-8",
+            "PYTHONHASHSEED": "0",
+            **{name: str(places.get(name, value)) for name, value in own.items()},
+            **self._setup.installation.variables,
+            **dict.fromkeys(_THREADS.split(), str(grants.cpus)),
+            "HOME": str(scratch.home),
+            "TMPDIR": str(scratch.temporary),
+            "PWD": str(scratch.folder),
+            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in path),
+            "CUDA_VISIBLE_DEVICES": ",".join(grants.gpus),
             # Git gives up if /etc/gitconfig exists and cannot be read.
             "GIT_CONFIG_NOSYSTEM": "1",
             "MPLBACKEND": "Agg",
-            "PYTHONHASHSEED": "0",
             "PYTHONUNBUFFERED": "1",
         }
 
@@ -101,6 +112,7 @@ class WarmProcess:
             remove(left)
         self.stand_ins.restore()
         self.scratch.lay_out()
+        self.stand_ins.forget_listings()
 
     def _ruleset(self, out: Path, programs: list[str]) -> int:
         from evigraph_sandbox.confinement import DEVICE, READ, UNLISTED, WRITE, ruleset
@@ -136,7 +148,7 @@ class WarmProcess:
                 raise SandboxError(f"a cell could not be confined: {said.rpartition(chr(10))[2]}")
             own, broker = (self.scratch.root, out), None
             folders = (*own, self.shared_memory)
-            room = Room(folders, launch.largest_file)
+            room = Room(folders, launch.largest_file, launch.feigns_room)
             ours.callback(room.release, everything=True)
             for listener in listeners:
                 from evigraph_sandbox.broker import Broker

@@ -35,6 +35,10 @@ from evigraph_sandbox.warm import WarmProcess
 from evigraph_sandbox.withholding import withhold
 
 _NOTES, _UNSET = "denied", "unset"
+_ROOM_REFUSED = (
+    "the disk is too full: a cell asked how much is free and failed, which it does not when told"
+    f" that there is plenty; {FREE_SPACE}"
+)
 _MEMORY_TAKEN = (
     "memory ran out while a cell was within its limit; free some, then resume. If cells need that"
     " much, say so under `resources: {memory: ...}`, and fewer run at once"
@@ -91,15 +95,20 @@ class Worker:
         if not isinstance(cell.program, Execute):
             return self._attempt(cell, out, stop)
         once = msgspec.structs.replace(cell, warm_up=False)
-        first = self._attempt(once, self._scratch.rehearsal, stop)
-        kept = self._attempt(msgspec.structs.replace(once, watched=False), out, stop)
+        return self._unwatched(self._attempt(once, self._scratch.rehearsal, stop), once, out, stop)
+
+    def _unwatched(self, first: Record, cell: Cell, out: Path, stop: threading.Event) -> Record:
+        """Runs the cell again. Of the `first` run, only what it sought and cost is kept."""
+        kept = self._attempt(msgspec.structs.replace(cell, watched=False), out, stop)
         kept = msgspec.structs.replace(kept, sought=(*first.sought, *kept.sought))
         if isinstance(first.result, tuple) and isinstance(kept.result, tuple):
             rows = cell_result.with_cost_of(first.result, kept.result)
             return msgspec.structs.replace(kept, result=rows)
         return kept
 
-    def _attempt(self, cell: Cell, out: Path, stop: threading.Event) -> Record:
+    def _attempt(
+        self, cell: Cell, out: Path, stop: threading.Event, feigns_room: bool = False
+    ) -> Record:
         scratch, limits, program = self._scratch, self.setup.limits, cell.program
         self._warm.lay_out()
         out.mkdir(parents=True, exist_ok=True)
@@ -109,7 +118,7 @@ class Worker:
             stale.unlink(missing_ok=True)
         disk, rounds = limits.disk or room.free(scratch.root, out) // 2, 1 + cell.warm_up
         bounds = Bounds(limits.seconds, self._memory, disk, limits.output, limits.processes, rounds)
-        launch = self._launch(cell, out, bounds)
+        launch = msgspec.structs.replace(self._launch(cell, out, bounds), feigns_room=feigns_room)
         search_path = self.setup.installation.variables["PATH"]
         names = [*(launch.argv or ())[:1], *access.program_names(program)[1:]]
         programs = [file for name in names for file in access.program_files(name, search_path)]
@@ -141,7 +150,7 @@ class Worker:
         brief = output.brief()
         said = result + brief.decode(errors="replace") if isinstance(result, str) else ""
         saved = saved_files.saved_in(scratch, self._warm.stand_ins)
-        used = disk_used(out, scratch.home, self._warm.shared_memory)
+        used = disk_used(out, scratch.cache, scratch.temporary, self._warm.shared_memory)
         running.room.look(used + sum(512 * path.lstat().st_blocks for path in saved))
         # A quota, or one write far past the limit, takes no room: only the cell can tell.
         was_refused = explaining.blames_the_disk(said) or (sitecustomize.NO_ROOM, "") in notes
@@ -151,7 +160,7 @@ class Worker:
             raise SandboxError(bounds.out_of_disk)
         if not out.is_relative_to(scratch.root):
             saved_files.keep(saved, scratch, self._warm.stand_ins, out)
-        return Record(
+        record = Record(
             result,
             seconds,
             brief,
@@ -162,6 +171,16 @@ class Worker:
             cell_result.missing_data(notes),
             lookups.count if lookups else 0,
         )
+        if feigns_room:
+            return record
+        if running.broker and running.broker.has_disturbed:
+            remove(out)
+            return self._unwatched(record, cell, out, stop)
+        if isinstance(result, str) and isinstance(ending, int) and running.room.was_asked_for:
+            told_otherwise = self._attempt(cell, scratch.out, stop, feigns_room=True)
+            if not isinstance(told_otherwise.result, str):
+                raise SandboxError(_ROOM_REFUSED)
+        return record
 
     def _sought(
         self,
@@ -172,12 +191,11 @@ class Worker:
         out: Path,
     ) -> tuple[Sought, ...]:
         sought = [(k.removeprefix("sought "), n) for k, n in notes if k.startswith("sought ")]
-        unset = " ".join(self.setup.unset)
-        sought = [(kind, unset if kind == "environment" else name) for kind, name in sought]
         if broker := running.broker:
             granted = (*self._warm.readable, *programs, str(self._scratch.root), str(out))
             refused = access.refused(broker.programs, granted) if broker.programs else ()
-            seen = broker.lookups.sought("\n".join(launch.argv or ())) if broker.lookups else ()
+            command = "\n".join(launch.argv or ())
+            seen = broker.lookups.sought(command, self.setup.unset) if broker.lookups else ()
             sought += self._all_portable([*(("program", x) for x in refused), *sorted(seen)], out)
         return tuple(Sought(*one) for one in dict.fromkeys(sought))
 
@@ -188,7 +206,7 @@ class Worker:
             (scratch.report / _UNSET).write_bytes(os.fsencode(" ".join(setup.unset)))
         terms = {
             "readable": [*self._readable, str(scratch.root), "/dev"],
-            "own": [str(out), str(scratch.rehearsal), str(scratch.home / ".cache")],
+            "own": [*map(str, (out, scratch.rehearsal, scratch.cache, scratch.temporary))],
             "code": [str(scratch.root), setup.tree, *setup.grants.shared.values()],
             "report": str(scratch.report / _NOTES),
             "folds": str(scratch.report / calling.FOLDS),
@@ -288,6 +306,7 @@ class Worker:
             str(scratch.root): "..",
             str(scratch.folder): "",
             str(scratch.home): "~",
+            str(scratch.temporary): "$TMPDIR",
             str(out): "{out}",
         }
         return explaining.portable(self._redaction.text(text), places)

@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 import contextlib
-import opcode
 import os
 import re
 import sys
@@ -14,43 +13,8 @@ from types import FrameType
 from typing import Any
 
 _GO_BETWEENS = ("os", "collections", "_collections_abc", "posixpath", "string")
-_STORES = ("STORE_SUBSCR", "DELETE_SUBSCR", "DICT_UPDATE", "DICT_MERGE", "MAP_ADD")
-_WORD = re.compile(r"[a-z0-9]+")
+_WORD = re.compile(r"\w+")
 _LARGEST_TEXT = 2**18
-
-
-class _Tripwire(str):
-    """A key that a dict compares with `name` whenever that is looked up, as their hashes agree.
-
-    So it shows what is read from a copy of `os.environ`, in which `name` stays unset.
-    """
-
-    name: str
-    tripped: Callable[[], None]
-
-    def __new__(cls, key: str, name: str, tripped: Callable[[], None]) -> _Tripwire:
-        self = super().__new__(cls, key)
-        self.name, self.tripped = name, tripped
-        return self
-
-    def __hash__(self) -> int:
-        return hash(self.name)
-
-    def __eq__(self, other: object) -> bool:
-        if isinstance(other, str) and str.__eq__(self.name, other):
-            caller = sys._getframe(1)
-            if opcode.opname[caller.f_code.co_code[caller.f_lasti]] not in _STORES:
-                self.tripped()
-        return str.__eq__(self, other)
-
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (str(self),)
-
-    def lower(self) -> _Tripwire:
-        return _Tripwire(super().lower(), self.name.lower(), self.tripped)
-
-    def upper(self) -> _Tripwire:
-        return _Tripwire(super().upper(), self.name.upper(), self.tripped)
 
 
 def _libraries_called_by(code: tuple[str, ...]) -> list[FrameType] | None:
@@ -75,6 +39,7 @@ def watch_variables(
     lookup, iterate, removal = environ.__getitem__, environ.__iter__, environ.pop.__code__
     texts: dict[str, str] = {}
     words: set[str] = set()
+    parts: set[str] = set()
     settled: set[str] = set()
 
     def text_of(file: str) -> str:
@@ -84,13 +49,14 @@ def watch_variables(
                 texts[file] = stream.read(_LARGEST_TEXT)
         return texts[file]
 
-    def spelled(names: Iterable[str]) -> list[str]:
-        """Those whose every part is in the cell's text, as a prefix and a field's name are."""
+    def spell() -> None:
+        """Gathers the words of the cell's own text."""
         modules = [x for x in list(sys.modules.values()) if type(x) is type(sys)]
         for file in (*read, *(str(vars(module).get("__file__")) for module in modules)):
-            if file.startswith(code) and file not in texts:
-                words.update(_WORD.findall(text_of(file).lower()))
-        return [name for name in names if words.issuperset(_WORD.findall(name.lower()))]
+            if file.startswith(code) and file not in texts and file != terms["unset"]:
+                found = _WORD.findall(text_of(file))
+                words.update(found, (word.upper() for word in found if "_" in word))
+                parts.update("_".join(found).lower().split("_"))
 
     def asked(name: str) -> None:
         if (libraries := _libraries_called_by(code)) is None:
@@ -100,7 +66,9 @@ def watch_variables(
             if name in settled or any(name in frame.f_code.co_consts for frame in libraries):
                 return
             settled.add(name)
-        if not libraries or spelled([name]):
+            spell()
+        # A library may join a prefix and a field's name.
+        if not libraries or parts.issuperset(name.lower().split("_")):
             note("sought variable", name)
 
     def watched_lookup(variables: Any, name: Any) -> Any:
@@ -113,20 +81,14 @@ def watch_variables(
             raise
 
     def watched_iterate(variables: Any) -> Iterator[Any]:
-        wires = {}
-        if variables is os.environ and (libraries := _libraries_called_by(code)) is not None:
-            note("sought environment", "")
-            unset = text_of(terms["unset"]).split()
-            names = spelled({*unset} - {*iterate(variables)})
-            if not libraries:
-                # A wire is no plain `str`, which some serialisers mind, so there should be few.
-                own = "".join(text for file, text in texts.items() if file != terms["unset"])
-                names = [name for name in names if name.partition("_")[0] in own]
-            for name in names:
-                key = f"EVIGRAPH_UNSET_{unset.index(name)}"
-                variables[key] = "unset"
-                wires[key] = _Tripwire(key, name, lambda name=name: asked(name))  # type: ignore[misc]
-        return (wires.get(key, key) for key in iterate(variables))
+        # What is read from a copy cannot be seen, so a name or a prefix in the text has to do.
+        if variables is os.environ and _libraries_called_by(code) is not None:
+            spell()
+            for name in {*text_of(terms["unset"]).split()} - {*iterate(variables)}:
+                prefixes = (name[: end + 1] for end in range(1, len(name)) if name[end] == "_")
+                if name in words or not words.isdisjoint(prefixes):
+                    note("sought variable", name)
+        yield from iterate(variables)
 
     environ.__getitem__ = watched_lookup  # type: ignore[method-assign]
     environ.__iter__ = watched_iterate  # type: ignore[method-assign]

@@ -190,49 +190,164 @@ def test_a_file_of_variables_stops_the_run_until_it_is_given(project, monkeypatc
 @pytest.mark.parametrize(
     "program",
     [
-        {"python": "y = int(os.environ.get('LEVEL', 0))"},
-        {"python": "y = int(os.environ['LEVEL'])"},
-        {"python": "y = int(os.getenv('LEV' + 'el'.upper(), 0))"},
-        {"python": "y = 6 * (b'LEVEL' in os.environb)"},
+        {"python": "y = int(os.environ.get('MY_PIN', 0))"},
+        {"python": "y = int(os.environ['MY_PIN'])"},
+        {"python": "y = int(os.getenv('MY_P' + 'in'.upper(), 0))"},
+        {"python": "y = 600 * (b'MY_PIN' in os.environb)"},
         {"shell": "y=$(python t.py)"},
     ],
 )
-def test_a_variable_of_the_shell_stops_the_run_until_it_is_granted(project, monkeypatch, program):
-    (project / "t.py").write_text("import os; print(os.getenv('LEVEL', 0))")
+def test_a_secret_of_the_shell_stops_the_run_until_it_is_granted(project, monkeypatch, program):
+    (project / "t.py").write_text("import os; print(os.getenv('MY_PIN', 0))")
     more = "inputs: [t.py]\n"
     assert found(start(project, **program, more=more, out="unset")) == {0}
-    monkeypatch.setenv("LEVEL", "6")
+    monkeypatch.setenv("MY_PIN", "600")
     stopped = start(project, **program, more=more)
-    assert "looked for LEVEL" in stopped.reason
+    assert "looked for MY_PIN" in stopped.reason
     assert "under `env`" in stopped.reason
-    assert found(start(project, **program, more=f"{more}env: [LEVEL]", out="granted")) == {6}
-    monkeypatch.delenv("LEVEL")
+    assert found(start(project, **program, more=f"{more}env: [MY_PIN]", out="granted")) == {600}
+    monkeypatch.delenv("MY_PIN")
     assert found(evigraph.resume(stopped)) == {0}
 
 
 @pytest.mark.parametrize(
     "program",
     [
-        {"shell": "y=${APP_LEVEL:-0}"},
-        {"shell": """y=$(awk 'BEGIN { print ENVIRON["APP_LEVEL"] + 0 }')"""},
-        {"shell": """y=$(python -I -c "import os; print(os.getenv('APP_LEVEL', 0))")"""},
-        {"python": "os.system('echo $APP_LEVEL')"},
-        {"python": "y = int(os.environ.copy().get('APP_LEVEL', 0))"},
-        {"python": "y = int('APP_LEVEL' in {**os.environ})"},
+        {"shell": "y=${APP_PIN:-0}"},
+        {"shell": """y=$(awk 'BEGIN { print ENVIRON["APP_PIN"] + 0 }')"""},
+        {"shell": """y=$(python -I -c "import os; print(os.getenv('APP_PIN', 0))")"""},
+        {"python": "os.system('echo $APP_PIN')"},
+        {"python": "y = int(os.environ.copy().get('APP_PIN', 0))"},
+        {"python": "y = int('APP_PIN' in {**os.environ})"},
         {
-            "python": "import click; click.Command('c', params=[click.Option(['--level'])])"
+            "python": "import click; click.Command('c', params=[click.Option(['--pin'])])"
             ".main([], auto_envvar_prefix='APP', standalone_mode=False)"
         },
         {
             "python": "from pydantic_settings import BaseSettings as B; import pydantic;"
-            " pydantic.create_model('S', __base__=B, level=(int, 0))(_env_prefix='app_')"
+            " pydantic.create_model('S', __base__=B, pin=(int, 0))(_env_prefix='app_')"
         },
     ],
 )
-def test_a_variable_is_missed_however_it_is_read(project, monkeypatch, program):
+def test_a_secret_is_missed_however_it_is_read(project, monkeypatch, program):
     assert found(start(project, **program, out="cached")) == {0}
-    monkeypatch.setenv("APP_LEVEL", "6")
-    assert "looked for APP_LEVEL" in start(project, **program).reason
+    monkeypatch.setenv("APP_PIN", "600")
+    assert "looked for APP_PIN" in start(project, **program).reason
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        {"shell": 'if false; then APP_LEVEL=0; fi; set -u; : "$CONDA_PREFIX"; y=${APP_LEVEL:-0}'},
+        {"python": "y = sum(int(v) for k, v in os.environ.items() if k.startswith('APP_'))"},
+        {"python": "import time; y = time.localtime(0).tm_hour"},
+    ],
+)
+def test_the_shells_settings_reach_a_cell_and_its_cache_key(project, monkeypatch, program):
+    monkeypatch.setenv("CONDA_PREFIX", "/opt/conda")
+    for level in (6, 7):
+        monkeypatch.setenv("APP_LEVEL", str(level))
+        monkeypatch.setenv("TZ", f"XXX-{level}")
+        assert found(start(project, **program, out=f"../{level}")) == {level}
+    monkeypatch.setenv("TMUX_PANE", "%9")
+    assert start(project, **program, out="../other-pane").summary().cells_cached == 4
+
+
+def test_a_run_resumes_with_the_settings_that_it_began_with(project, monkeypatch):
+    monkeypatch.setenv("LEVEL", "6")
+    stopped = start(project, shell="cat config.json; y=$LEVEL")
+    (project / "config.json").unlink()
+    monkeypatch.setenv("LEVEL", "7")
+    assert found(evigraph.resume(stopped)) == {6}
+
+
+def test_a_place_out_of_reach_is_withheld_and_stops_only_a_cell_that_asks(project, monkeypatch):
+    monkeypatch.setenv("DATA_DIR", str(project.parent))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.parent))
+    assert "looked for DATA_DIR" in start(project, shell="ls ${DATA_DIR:-.}").reason
+    assert found(start(project, shell="mkdir -p $XDG_CACHE_HOME/a && y=1", out="cache")) == {1}
+
+
+def test_a_cell_that_prints_its_environment_prints_no_secret(project, monkeypatch):
+    secrets = {"A_TOKEN": "zebra", "DB": "postgres://a:giraffe@db/x", "ID": "q7z9xk2m4pw8"}
+    for name, value in secrets.items():
+        monkeypatch.setenv(name, value)
+    run = start(project, shell="env; env > saved; y=$(env | grep -c -e zebr -e giraf -e q7z9)")
+    assert found(run) == {0}
+
+
+@pytest.mark.parametrize("size", [1, 2**21])
+def test_files_and_folders_keep_the_order_of_their_times(project, size):
+    for n in (1, 2, 3):
+        (project / f"ck/{n}").mkdir(parents=True)
+        (project / f"ck/{n}/w").write_bytes(bytes(size))
+    python = (
+        "a, b = ([x[3] for x in sorted(glob.glob(p), key=os.path.getmtime)]"
+        " for p in ('ck/*', 'ck/*/w')); y = int(''.join(a + b))"
+    )
+    for base, order, cached in ((10, "213", 0), (10, "321", 0), (500, "321", 4)):
+        for rank, n in enumerate(order):
+            os.utime(project / f"ck/{n}/w", (base + rank, base + rank))
+        run = start(project, python=python, more="inputs: [ck]", out=f"../{base}-{order}")
+        assert (found(run), run.summary().cells_cached) == ({int(2 * order)}, cached)
+
+
+def test_a_checkout_records_no_order(project):
+    (project / "e.py").write_text(CODE % "pass")
+    for name in ("config.json", "e.py"):
+        os.utime(project / name, (5, 5))
+    (project / "task.yaml").write_text(f"{TASK}code: e.py\ninputs: [config.json]")
+    run = evigraph.run(project / "task.yaml", out=project / "run", ray="off")
+    assert run.state.research.task.runtime.oldest_first == ()
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        {"python": "open('f', 'w').close(); os.utime('f', (9, 9)); y = os.path.getmtime('f')"},
+        {"shell": "touch -d @9 g; cp -p g f; y=$(stat -c %Y f)"},
+    ],
+)
+def test_a_cell_sets_the_times_of_its_own_files(project, program):
+    run = start(project, **program)
+    assert (found(run), kept_by(run)["working-folder/f"]) == ({9}, "")
+
+
+@pytest.mark.parametrize("timer", ["REAL", "PROF"])
+def test_a_timer_disturbs_no_test_for_a_file(project, timer):
+    python = (
+        "import signal as s; [s.signal(n, lambda *_: 0) for n in (s.SIGALRM, s.SIGPROF)];"
+        f" s.setitimer(s.ITIMER_{timer}, 2e-4, 2e-4);"
+        " y = sum(not os.path.exists('e.py') for _ in range(1000));"
+        f" s.setitimer(s.ITIMER_{timer}, 0)"
+    )
+    assert found(start(project, python=python)) == {0}
+
+
+def test_an_alarm_still_ends_a_read(project):
+    python = (
+        "import signal as s; s.signal(s.SIGALRM, lambda *_: 1 / 0);"
+        " s.setitimer(s.ITIMER_REAL, 0.05); y = 1; os.read(os.pipe()[0], 1); y = 2"
+    )
+    assert found(start(project, python=python, more="budget: {cell_seconds: 20}")) == {1}
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        {"python": "shutil.disk_usage('.').free < 2**47 and os._exit(1)"},
+        {"shell": "[ $(stat -f -c %a /) -gt 200000000000 ] || exit 1"},
+    ],
+)
+def test_a_cell_that_finds_too_little_disk_pauses_the_run(project, program):
+    run = start(project, **program)
+    assert (run.status, run.state.spent.cells) == ("incomplete", 0)
+    assert "the disk is too full" in run.reason
+
+
+def test_a_failure_after_a_look_at_the_disk_is_still_a_failure(project):
+    run = start(project, shell="stat -f . >&2; [ $1 = a ] || exit 1")
+    assert (run.status, run.state.spent.cells) == ("ready", 4)
 
 
 def test_a_variable_that_the_code_sets_for_a_child_stops_no_run(project, monkeypatch):
@@ -420,6 +535,21 @@ def test_files_saved_in_the_working_folder_are_kept_and_come_back_from_the_cache
     assert kept_by(start(project, shell=shell, more="inputs: [m.py]")) == kept
     again = start(project, shell=shell, more="inputs: [m.py]", out="again")
     assert (again.summary().cells_cached, kept_by(again)) == (4, kept)
+
+
+def test_files_saved_in_the_home_are_kept_and_links_follow_their_files(project):
+    shell = (
+        "mkdir ~/ck ~/.cache; echo 1 > ~/ck/w; echo 2 > ~/.cache/c; t=$(mktemp); echo 3 > $t;"
+        " echo 4 > e3; ln -s $PWD/e3 best; ln -s ~/ck/w last; ln -s $t t; ln -s config.json in"
+    )
+    assert kept_by(start(project, shell=shell, more="inputs: [config.json]")) == {
+        "home-folder/ck/w": "1\n",
+        "working-folder/e3": "4\n",
+        "working-folder/best": "4\n",
+        "working-folder/last": "1\n",
+        "working-folder/t": "3\n",
+        "working-folder/in": "7",
+    }
 
 
 def test_a_changed_input_is_kept_and_a_saved_secret_is_not(project, monkeypatch):

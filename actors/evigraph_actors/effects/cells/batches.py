@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from evigraph_actors.effects.cells.inputs import check_untouched, tree_at
+from evigraph_actors.effects.cells.inputs import check_untouched, dated_tree
 from evigraph_actors.effects.cells.sites import Site
 from evigraph_actors.effects.home import home
 from evigraph_events.errors import UnavailableError
@@ -39,6 +39,7 @@ class Job(msgspec.Struct, frozen=True):
     alone: bool
     """Each batch has the whole of `site` to itself."""
     stand_ins: dict[str, StandIn]
+    variables: dict[str, str]
     unset: tuple[str, ...]
 
     @property
@@ -145,7 +146,7 @@ def _setup(job: Job, place: Place) -> Setup:
     runtime, installation = job.runtime, place.site.installation
     return Setup(
         installation,
-        str(tree_at(place.files, job.tree).resolve()),
+        str(dated_tree(place.files, job.tree, runtime.oldest_first).resolve()),
         job.executables,
         job.preload if installation.is_ours else (),
         grants_of(runtime, place.gpus),
@@ -153,5 +154,6 @@ def _setup(job: Job, place: Place) -> Setup:
         place.site.sandbox.landlock,
         withheld=str(home() / "withheld"),
         stand_ins=job.stand_ins,
+        variables=job.variables,
         unset=job.unset,
     )

@@ -1,8 +1,9 @@
 """A study's files on a node: each stored once under its hash, and linked into trees."""
 
+import hashlib
 import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
@@ -11,9 +12,12 @@ from evigraph_actors.effects.cells.changes import last_change
 from evigraph_events.errors import DamageError, UnavailableError
 from evigraph_events.study import Runtime, SharedInput
 from evigraph_events.values import Blob, content_hash
+from evigraph_sandbox.scratch import LARGEST_COPY
 
 _MOST_HASHED, _MOST_FILES_HASHED = 64 * 2**20, 2000
 _CHANGED = "has changed since the run began; put it back and resume, or start a new run"
+_EPOCH, _STRIDE = 1_200_000_000, 100_000
+"""Seconds. The time of the oldest large file, and from each large file to the next."""
 
 
 def fingerprint(path: Path, *, by_content: bool = True) -> str:
@@ -89,3 +93,38 @@ def lay_tree(root: Path, files: Mapping[str, Blob], fetch: Callable[[Blob], byte
                 os.link(stored(root, blob), draft / name)
             draft.replace(folder)
     return tree
+
+
+def dated_tree(root: Path, tree: str, oldest_first: Sequence[str]) -> Path:
+    """A copy of the tree whose files have times in this order, a second or more apart.
+
+    A large file's time depends only on its rank among the large, so trees can share it.
+    """
+    if (folder := tree_at(root, content_hash((tree, oldest_first)))).exists():
+        return folder
+    with FileLock(root / "lock"):
+        if not folder.exists():
+            shutil.rmtree(draft := tree_at(root, "draft"), ignore_errors=True)
+            draft.mkdir()
+            time, large = _EPOCH - _STRIDE, 0
+            for name in oldest_first:
+                source, target = tree_at(root, tree) / name, draft / name
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if source.stat().st_size > LARGEST_COPY:
+                    os.link(_copy_for(large, source, root) if large else source, target)
+                    time, large = _EPOCH + large * _STRIDE, large + 1
+                else:
+                    shutil.copyfile(source, target)
+                    time += 1
+                os.utime(target, (time, time))
+            draft.replace(folder)
+    return folder
+
+
+def _copy_for(rank: int, source: Path, root: Path) -> Path:
+    """The links to one file cannot have different times."""
+    with source.open("rb") as file:
+        copy = root / "blobs" / f"{hashlib.file_digest(file, 'sha256').hexdigest()}.{rank}"
+    if not copy.exists():
+        shutil.copyfile(source, root / "arriving").replace(copy)
+    return copy

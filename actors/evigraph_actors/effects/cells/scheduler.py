@@ -20,6 +20,7 @@ from evigraph_actors.effects.cells.kept_files import bring_back, kept_in
 from evigraph_actors.effects.cells.ordering import LongestFirst, Shuffled
 from evigraph_actors.effects.cells.sites import THIS_MACHINE, Node, Site, check_site, fitting
 from evigraph_actors.effects.cells.surroundings import Surroundings
+from evigraph_actors.effects.cells.variables import lasting, of_the_machine
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import (
     CellFinished,
@@ -123,8 +124,11 @@ class _Execution:
         for site in self._sites:
             check_site(site, self._sites[0], must_isolate=must_isolate)
         files = runtime.inputs | programs.files
+        order = tuple(runtime.in_time_order(files))
+        variables = surroundings.variables
+        variables = of_the_machine(variables) if programs.by_model else variables
         self.job = Job(
-            runtime=msgspec.structs.replace(runtime, inputs={}),
+            runtime=msgspec.structs.replace(runtime, inputs={}, oldest_first=order),
             site=self._sites[0],
             tree=nodes.ship(files, blobs),
             executables=programs.executables,
@@ -136,7 +140,8 @@ class _Execution:
             must_isolate=must_isolate,
             alone=any(metric.timing for metric in design.metrics.values()),
             stand_ins=surroundings.beside(files),
-            unset=tuple(sorted(surroundings.variables)),
+            variables=variables,
+            unset=tuple(sorted(surroundings.unset)),
         )
         self._environments: dict[tuple[str, str], Blob] = {}
         self._warmed: set[int] = set()
@@ -157,14 +162,16 @@ class _Execution:
     @functools.cached_property
     def _given(self) -> str:
         job, site = self.job, self.job.site
-        granted = msgspec.structs.replace(self._request.study.runtime, max_parallel=None)
+        inputs = self._request.study.runtime.inputs
+        granted = msgspec.structs.replace(job.runtime, inputs=inputs, max_parallel=None)
         # Not their sizes, or every edit of the task file would be a change.
         beside = {name: (mode, size > 0) for name, (mode, size) in job.stand_ins.items()}
         given = (self._programs.common, granted, job.secrets, job.work is None)
         machine = (site.installation, site.hardware, site.sandbox, harness_version())
-        # The names of files need not be UTF-8.
+        # The names of files, and variables, need not be UTF-8.
+        variables = ascii((lasting(job.variables), lasting(dict.fromkeys(job.unset, ""))))
         files = ascii((beside, self._readable.common, self._readable.on_path))
-        return content_hash((given, machine, files))
+        return content_hash((given, machine, variables, files))
 
     def _key(self, index: int) -> str:
         programs = self._readable.own(self._programs.names(index))

@@ -22,8 +22,10 @@ class Surroundings(msgspec.Struct, frozen=True):
     """What the task gives, and what is no input to any experiment."""
     import_path: tuple[str, ...] = ()
     """The shell's PYTHONPATH."""
-    variables: frozenset[str] = frozenset()
-    """The names of those that are set in the shell, and that the task does not grant."""
+    variables: dict[str, str] = {}
+    """Those of the shell that cells get without a grant."""
+    unset: frozenset[str] = frozenset()
+    """The names of the others that the task does not grant."""
 
     def beside(self, files: Collection[str]) -> dict[str, StandIn]:
         """Those for cells that get these files, since a round may add any name."""
@@ -64,10 +66,7 @@ class Surroundings(msgspec.Struct, frozen=True):
                 folders = sorted({*self.import_path, *early} - {*installation.libraries})
                 return [Sought("module", path) for path in self._shadows(name.split(), folders)]
             case "variable":
-                return [Sought(kind, name)] if name in self.variables else []
-            case "environment":
-                # These have been set since the cell ran, so its result is not used again.
-                return [Sought("variable", new) for new in self.variables - {*name.split()}]
+                return [Sought(kind, name)] if name in self.unset else []
             case "repository":
                 above = range(len(self._path(".").resolve().parts))
                 paths = [*filter(self._exists, (f"{'../' * n}{name}" for n in above))]

@@ -13,7 +13,7 @@ def by_variant(
     request: CellsRequested, indices: Sequence[int]
 ) -> Iterator[tuple[CellsRequested, Sequence[int]]]:
     """The cells that share their files, each lot with the request as it is for them."""
-    source = request.study.source
+    source, runtime = request.study.source, request.study.runtime
     if not isinstance(source, Code | Command) or not source.variants:
         yield request, indices
         return
@@ -23,4 +23,8 @@ def by_variant(
     for level, cells in lots.items():
         variant = source.variants.get(level)
         own = replace(source, files=variant.over(source.files)) if variant else source
-        yield replace(request, study=replace(request.study, source=own)), cells
+        # What a round has changed is newer than the rest, so `make` builds it.
+        order = runtime.in_time_order({*own.files, *runtime.inputs})
+        order.sort(key=lambda name: own.files.get(name) != source.files.get(name))
+        dated = replace(runtime, oldest_first=tuple(order))
+        yield replace(request, study=replace(request.study, source=own, runtime=dated)), cells
