@@ -100,7 +100,8 @@ class Worker:
     def _unwatched(self, first: Record, cell: Cell, out: Path, stop: threading.Event) -> Record:
         """Runs the cell again. Of the `first` run, only what it sought and cost is kept."""
         kept = self._attempt(msgspec.structs.replace(cell, watched=False), out, stop)
-        kept = msgspec.structs.replace(kept, sought=(*first.sought, *kept.sought))
+        sought = (*first.sought, *kept.sought)
+        kept = msgspec.structs.replace(kept, sought=sought, lookups=first.lookups)
         if isinstance(first.result, tuple) and isinstance(kept.result, tuple):
             rows = cell_result.with_cost_of(first.result, kept.result)
             return msgspec.structs.replace(kept, result=rows)

@@ -55,7 +55,7 @@ def watch_variables(
         for file in (*read, *(str(vars(module).get("__file__")) for module in modules)):
             if file.startswith(code) and file not in texts and file != terms["unset"]:
                 found = _WORD.findall(text_of(file))
-                words.update(found, (word.upper() for word in found if "_" in word))
+                words.update(found)
                 parts.update("_".join(found).lower().split("_"))
 
     def asked(name: str) -> None:
@@ -82,11 +82,13 @@ def watch_variables(
 
     def watched_iterate(variables: Any) -> Iterator[Any]:
         # What is read from a copy cannot be seen, so a name or a prefix in the text has to do.
-        if variables is os.environ and _libraries_called_by(code) is not None:
+        if variables is os.environ and (libraries := _libraries_called_by(code)) is not None:
             spell()
+            # A library may match the names of fields in any case.
+            spelled = words | {word.upper() for word in words if libraries and "_" in word}
             for name in {*text_of(terms["unset"]).split()} - {*iterate(variables)}:
                 prefixes = (name[: end + 1] for end in range(1, len(name)) if name[end] == "_")
-                if name in words or not words.isdisjoint(prefixes):
+                if name in spelled or not spelled.isdisjoint(prefixes):
                     note("sought variable", name)
         yield from iterate(variables)
 

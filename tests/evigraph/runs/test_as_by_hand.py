@@ -359,6 +359,11 @@ def test_a_variable_that_the_code_sets_for_a_child_stops_no_run(project, monkeyp
     assert found(start(project, python=python)) == {3}
 
 
+def test_a_secret_that_is_only_named_like_a_local_stops_no_run(project, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "zebra")
+    assert found(start(project, python="hf_token = dict(os.environ); y = 1")) == {1}
+
+
 def test_other_variables_neither_stop_the_run_nor_enter_it(project, monkeypatch):
     for name in ("TERM", "HOSTNAME", "NETRC", "STALE", "PRIVATE_MATTER"):
         monkeypatch.setenv(name, "1")
