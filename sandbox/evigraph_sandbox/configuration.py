@@ -3,6 +3,7 @@
 import configparser
 import contextlib
 import json
+import re
 import shlex
 import tomllib
 from collections.abc import Callable, Iterator
@@ -11,6 +12,17 @@ from xml.etree import ElementTree
 
 Section = dict[str, str]
 """Settings that stand side by side."""
+
+# A space marks an option whose value may be the next word. After `mysql -p` comes the database.
+_PASSWORD_OPTIONS = {
+    **dict.fromkeys(("mysql", "mysqldump", "mysqladmin", "mysqlimport", "mariadb"), "-p"),
+    **dict.fromkeys(("sshpass", "login", "mongo", "mongosh", "mongodump", "mongoexport"), "-p "),
+    **dict.fromkeys(("sqlcmd", "bcp"), "-P "),
+    "redis-cli": "-a ",
+}
+_SWITCHES = ("--no-", "--ask-", "--prompt-")
+_DEFAULT = re.compile(r"\$\{(\w+):?[-=]([^${}]+)\}")
+_JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def sections_of(name: str, text: str) -> Iterator[Section]:
@@ -30,14 +42,19 @@ def sections_of(name: str, text: str) -> Iterator[Section]:
 
 def _sections(value: object, seen: set[int]) -> Iterator[Section]:
     if isinstance(value, str):
+        yield from ({key: default} for key, default in _DEFAULT.findall(value))
         # Such as a command, or a variable in a container's list.
-        with contextlib.suppress(ValueError):
-            yield from _shell(value) if "=" in value else ()
+        yield from _shell(value) if "=" in value or " -" in value else ()
     # YAML's aliases can repeat a value without end.
     elif isinstance(value, dict | list) and id(value) not in seen:
         seen.add(id(value))
         if isinstance(value, dict):
-            yield {key: str(x) for key, x in value.items() if type(x) in (str, int)}
+            own = {str(key): str(x) for key, x in value.items() if type(x) in (str, int)}
+            yield {key: _DEFAULT.sub(r"\2", x) for key, x in own.items()}
+            if "value" in own and (key := own.get("name") or own.get("key")):
+                yield {key: own["value"]}
+        elif all(isinstance(word, str) for word in value):
+            yield from _arguments(value)
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _sections(inner, seen)
 
@@ -61,9 +78,49 @@ def _ini(text: str) -> object:
 
 
 def _shell(text: str) -> list[Section]:
-    words = shlex.shlex(text, posix=True, punctuation_chars=";&|")
-    words.whitespace_split = True
-    return [{key: value} for key, _, value in (word.partition("=") for word in words) if value]
+    found: list[Section] = []
+    # Line by line, so that a stray quote hides no more than its own line.
+    for line in text.replace("\\\n", " ").splitlines():
+        words = shlex.shlex(line, posix=True, punctuation_chars=";&|")
+        words.whitespace_split = True
+        with contextlib.suppress(ValueError):
+            found += _arguments(list(words))
+    return found
+
+
+def _arguments(words: list[str]) -> Iterator[Section]:
+    """The variables that a command line sets, and its options with their values."""
+    short = None
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        key, _, value = word.partition("=")
+        following = "" if after.startswith(("-", ";", "&", "|", ">")) else after
+        program = word.rpartition("/")[2]
+        if program in _PASSWORD_OPTIONS or word[:1] in ";&|":
+            short = _PASSWORD_OPTIONS.get(program)
+        elif short and word.startswith(short.strip()):
+            yield {"password": word[2:] or (following if short.endswith(" ") else "")}
+            short = None
+        elif " " in word and (before in ("-c", "-lc") or " -" in word):
+            yield from _shell(word)
+        if value:
+            yield {key: value}
+        elif before == "ENV" or (word.startswith("--") and not word.startswith(_SWITCHES)):
+            yield {word: following}
+
+
+def _json(text: str) -> object:
+    """Editors allow comments and a last comma. YAML reads what is left."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return _yaml(_JSON_COMMENT.sub(lambda found: found[1] or "", text).expandtabs())
+
+
+def _recipes(text: str) -> object:
+    """A file such as a Makefile has both settings and commands."""
+    with contextlib.suppress(*_INVALID):
+        return [_ini(text), _shell(text)]
+    return _shell(text)
 
 
 def _xml(text: str) -> object:
@@ -76,9 +133,10 @@ def _xml(text: str) -> object:
 _INVALID = (ValueError, SyntaxError, RecursionError, AttributeError, configparser.Error)
 _PARSERS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys((".yaml", ".yml"), _yaml),
-    **dict.fromkeys((".ini", ".cfg", ".conf", ".cnf", ".properties", ""), _ini),
-    **dict.fromkeys((".sh", ".bash", ".slurm", ".sbatch"), _shell),
-    ".json": json.loads,
+    **dict.fromkeys((".ini", ".cfg", ".conf", ".cnf", ".properties", ".txt"), _ini),
+    **dict.fromkeys(("", ".mk", ".dockerfile"), _recipes),
+    **dict.fromkeys((".sh", ".bash", ".zsh", ".slurm", ".sbatch"), _shell),
+    **dict.fromkeys((".json", ".jsonc", ".json5"), _json),
     ".toml": tomllib.loads,
     ".xml": _xml,
 }

@@ -27,9 +27,14 @@ _LARGEST, _MOST_LOOKED_AT = 2**16, 2000
 _FIELD = re.compile(r"""[^\s:="',{}]{8,}(?=["']?[,}]?\s*$)""", re.MULTILINE)
 """The last of its line."""
 _PASSWORD = re.compile(r"pass(word|wd|phrase)$|(db|sql|smtp|ftp|admin|proxy).?(pass|pwd?)$", re.I)
-_WORTH_PARSING = re.compile(rb"pass|pw", re.IGNORECASE)
-_NO_LITERAL = re.compile(r"^.{0,3}$|^[$%{<*/.~[(?`]|\$[{(]|\w\(.*\)|[A-Z]+(_[A-Z]+)+$")
+_WORTH_PARSING = re.compile(rb"pass|pw|\W-[pa]", re.IGNORECASE)
+_NO_LITERAL = re.compile(
+    r"^.{0,3}$|^[%{<*/.~[(?`]|\$[{(]|\w\(.*\)|[A-Z]+(_[A-Z]+)+$"
+    r"|^\$+([A-Z\d]+|[A-Za-z]+\d*|\w*_\w*|\d\w)([/.:$]|$)"
+)
 """A path, a call or a reference to a variable."""
+_LABEL = re.compile(r"[a-z]+(_[a-z]+)*")
+_OF_A_SERVICE = re.compile(r"^pass|db|sql|smtp|ftp|admin|proxy|root|user|login|host|server|url")
 
 
 def holds_logins(name: str, read: Callable[[], bytes]) -> bool:
@@ -73,6 +78,12 @@ def _passwords(section: Section) -> Iterator[tuple[str, str]]:
     )
     has_user = any(name.endswith(("user", "username", "login")) for name in names)
     are_labels = len(section) > 1 and not any(re.match("[a-z0-9]", x) for x in section.values())
+    # Such as intents and their topics: plain words on both sides, and no word of a service.
+    if len(section) > 1 and all(
+        _LABEL.fullmatch(key) and _LABEL.fullmatch(value) and not _OF_A_SERVICE.search(key)
+        for key, value in section.items()
+    ):
+        return
     for key, value in section.items():
         is_named = _PASSWORD.search(key) or (has_user and key.lower() in ("pass", "pwd", "pw"))
         # A number or a phrase is a password only in a login.

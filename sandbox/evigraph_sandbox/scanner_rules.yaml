@@ -46,6 +46,14 @@ rules:
       ["']? ([a-z0-9][\w!@\#$%^&*+/=-]{0,60}[a-z][\w!@\#$%^&*+/=-]{3,60}) (?:["';]|\r?\n|$|\ +\#|\ \w+=)
     min_entropy: 2
     pattern_requirements: *with_digits
+  - id: evigraph.password-option
+    name: The same after an option, in a command that code or prose quotes
+    pattern: |
+      (?xi)
+      --(?:[a-z]{1,12}[_-])?pass(?:word|wd|phrase) (?: \ {1,3}["']? | ["'],\ ?["'] )
+      ([a-z0-9][\w!@\#$%^&*+=-]{5,99}) (?:[\\"'`;\s]|$)
+    min_entropy: 2
+    pattern_requirements: *with_digits
   - id: evigraph.url-password
     name: A password in an address of any scheme
     pattern: '\w://[\w.%+-]{0,64}:([^\s/@"''$%{<*][^\s/@"''{]{3,99})@[\w.-]'

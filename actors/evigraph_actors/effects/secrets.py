@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from evigraph_sandbox.secret_values import SECRET_NAME, is_ordinary
 # A login in a URL, and the half-masked key with which providers answer a wrong one.
 _SHAPE = re.compile(r"(?<=://)[^/\s@]+(?=@)|\bsk-[\w*.-]{8,}")
 _HIDDEN = "[hidden]"
+_IGNORE = ".gitleaksignore"
 
 
 class SecretError(InputError):
@@ -35,19 +37,36 @@ def _keys(shortest: int = 12) -> dict[str, str]:
 
 def secret_in(data: bytes, name: str = "") -> tuple[int, str] | None:
     """The line of a secret and what kind it is, in words that do not give it away."""
+    return next(_secrets_in(data, name), None)
+
+
+def _secrets_in(data: bytes, name: str) -> Iterator[tuple[int, str]]:
     for variable, key in _keys().items():
         # Some such variables hold the path of a key, or words that stand for one.
         is_key = any(map(str.isdigit, key)) and not (key.startswith("/") or is_ordinary(key))
         if is_key and (value := os.fsencode(key)) in data:
             for number, line in enumerate(data.split(b"\n"), 1):
                 if value in line and ALLOW.encode() not in line:
-                    return number, f"the value of {variable}"
-    return next(((found.line, found.kind) for found in credentials_of(name, data)), None)
+                    yield number, f"the value of {variable}"
+    yield from ((found.line, found.kind) for found in credentials_of(name, data))
 
 
 def check_no_secret(text: str, what: str) -> None:
     if found := secret_in(text.encode(errors="replace")):
-        raise SecretError(f"{what} holds a secret ({found[1]})")
+        raise SecretError(
+            f"{what} holds a secret ({found[1]})",
+            f" If it is no secret, end its line with `{ALLOW}`.",
+        )
+
+
+def way_past(path: Path, entry: str) -> str | None:
+    """How to mark a false alarm in a file of any format, or None if this one is marked."""
+    marks = path.with_name(_IGNORE)
+    if marks.is_file() and entry in map(
+        str.strip, marks.read_text("utf-8-sig", "replace").splitlines()
+    ):
+        return None
+    return f" If it is no secret, add the line `{entry}` to {marks}."
 
 
 def check_file(data: bytes, path: Path | str, advice: str = "") -> None:
@@ -56,10 +75,11 @@ def check_file(data: bytes, path: Path | str, advice: str = "") -> None:
         inside = (part for member in piece.names[1:] for part in Path(member).parts)
         if any(holds_logins(part, partial(bytes, piece.data)) for part in inside):
             raise SecretError(f"{where} holds credentials", advice)
-        if found := secret_in(piece.data, piece.names[-1]):
-            advice += f" If it is no secret, end its line with the comment `{ALLOW}`."
-            line = piece.line + found[0] - 1
-            raise SecretError(f"{where}:{line} holds a secret ({found[1]})", advice)
+        for number, kind in _secrets_in(piece.data, piece.names[-1]):
+            line = piece.line + number - 1
+            name = "!".join([Path(path).name, *piece.names[1:]])
+            if mark := way_past(Path(path), f"{name}:{kind}:{line}"):
+                raise SecretError(f"{where}:{line} holds a secret ({kind})", advice + mark)
 
 
 def without_keys(text: str, shortest: int = 12) -> str:

@@ -42,6 +42,7 @@ WITH_SECRETS = {
     "commented": "pass" + "word: zebra77  # in production",
     "connection": 'connect("host=db pass' + 'word=zebra77 dbname=trial")',
     "odbc": "Server=db;UID=me;PW" + "D=zebra77;",
+    "option": 'run(["load", "--pass' + 'word", "zebra77"])',
     "named": f'openai_key = "{random_text(26)}"',
     "yaml token": f"token: {random_text(27)}",
     "login": f"wandb login {random_hex(40)}",
@@ -71,6 +72,12 @@ ORDINARY = [
     f"7,https://images.test/get?key={random_hex(32)},cat",
     f'demo = "{KEYS["github"]}"  # gitleaks:allow',
 ]
+
+
+def zipped(data):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("notes", data)
+    return file.getvalue()
 
 
 @pytest.mark.parametrize("kind", WITH_SECRETS)
@@ -157,6 +164,19 @@ def test_an_archive_with_a_credential_file_is_left_out(load, write, tmp_path_fac
         ("db.xml", "<db><WORD>correcthorse</WORD></db>"),
         ("go.sh", "export PGWORD=correcthorse; psql"),
         ("go", "#!/bin/bash\nmysql --WORD=correcthorse"),
+        ("go.sh", "echo it's time\nload --user me \\\n  --db-WORD correcthorse"),
+        ("go.sh", "/usr/bin/mysqldump -u me -pcorrecthorse lab"),
+        ("go.sh", "sshpass -p correcthorse scp -p a b"),
+        ("job.yaml", "args: [--user, me, --WORD, correcthorse]"),
+        ("Makefile", "all:\n\tPGWORD=correcthorse psql -U me"),
+        ("Dockerfile", "FROM x\nENV DB_WORD correcthorse"),
+        ("compose.yml", "WORD: ${PW:-correcthorse}"),
+        ("go.sh", ': "${DB_WORD:=correcthorse}"'),
+        ("job.yaml", "env:\n- name: DB_WORD\n  value: correcthorse"),
+        ("db.json", '{ // the lab\'s\n\t"url": "a://b", "WORD": "correcthorse",}'),
+        ("db.txt", "user=me\nWORD=correcthorse"),
+        ("db.yaml", "WORD: $Correct4horse"),
+        ("db.yaml", "mode: fast\nmysql_WORD: correcthorse"),
     ],
 )
 def test_a_plain_password_in_a_configuration_is_refused(
@@ -184,6 +204,13 @@ def test_a_plain_password_in_a_configuration_is_refused(
         ("go", "#!/usr/bin/env python\nWORD = options.login"),
         ("token.json", '{"the": 0, "token": 1, "WORD": 20786, "unk_token": "[UNK]"}'),
         ("token.json", '["the", "token"]'),
+        ("intents.json", '{"change_WORD": "account_access", "pay": "billing"}'),
+        ("intents.yaml", "reset_WORD: account\ngreet: smalltalk"),
+        ("go.sh", "mysql -p trials; mkdir -pv results; sshpass -e ssh -p 2222 host"),
+        ("go.sh", 'load --WORD "$db_login" --WORD-file login.txt; psql --no-WORD trials'),
+        ("go.sh", 'mysql -p"$PW"; load --WORD --verbose; : "${DB_WORD:?is needed}"'),
+        ("job.yaml", "- name: DB_WORD\n  valueFrom: {secretKeyRef: {name: db, key: WORD}}"),
+        ("Makefile", "all:\n\tPGWORD=$$PW psql; PGWORD=$(PW) psql"),
     ],
 )
 def test_a_configuration_with_no_password_is_taken(load, write, name, text):
@@ -192,17 +219,43 @@ def test_a_configuration_with_no_password_is_taken(load, write, name, text):
     assert name in load(REPOSITORY).source.files
 
 
+@pytest.mark.parametrize(
+    "command", ["python train.py {m} {seed} --db-WORD", "sh -c 'python train.py {m} {seed} --WORD"]
+)
+def test_a_password_in_the_command_is_refused(refusal, write, command):
+    write("train.py")
+    command = command.replace("WORD", "password") + " correcthorse" + "'" * command.count("'")
+    assert "task.yaml:4 holds a secret" in refusal(f"{STUDY}command: {command}")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "task"),
+    [
+        ("a.json", json.dumps({"change_pass" + "word": "account"}), COMMAND + "inputs: [a.json]"),
+        ("a.zip", zipped(KEYS["hub"]), COMMAND + "inputs: [a.zip]"),
+        (
+            "t.csv",
+            "x,y\n" + "".join(f"{KEYS['hub'] if n % 3 else 0},{n % 2}\n" for n in range(60)),
+            "goal: g\ndata: t.csv\ntarget: y",
+        ),
+    ],
+    ids=range(3),
+)
+def test_a_false_alarm_can_be_marked_in_any_format(refusal, load, write, name, text, task):
+    write("train.py")
+    write(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    entry = refusal(task).partition("add the line `")[2].partition("`")[0]
+    write(".gitleaksignore", entry + "0")
+    assert "holds a secret" in refusal(task)
+    write(".gitleaksignore", entry)
+    assert load(task).goal == "g"
+
+
 @pytest.mark.parametrize("text", ['{"access_token": "plain"}', "plain"])
 def test_a_token_file_that_is_no_vocabulary_is_left_out(load, write, text):
     write("train.py")
     write("token.json", text)
     assert set(load(REPOSITORY).source.files) == {"train.py"}
-
-
-def zipped(data):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("notes", data)
-    return file.getvalue()
 
 
 PACKINGS = {
