@@ -51,6 +51,9 @@ def run(
     ] = "external",
     data: Annotated[str | None, Field(description="A table to study.")] = None,
     target: Annotated[str | None, Field(description="The table's column to predict.")] = None,
+    group: Annotated[
+        str | None, Field(description="The column whose rows stay on one side, or none.")
+    ] = None,
     bib: Annotated[str | None, Field(description="BibTeX: the only literature to use.")] = None,
     ray: Annotated[str, Field(description="local, off, or a cluster's address.")] = "local",
     offline: Annotated[bool, Field(description="No literature service and no download.")] = False,
@@ -66,6 +69,7 @@ def run(
         model=model,
         data=data,
         target=target,
+        group=group,
         bib=bib,
         ray=ray,
         offline=offline,

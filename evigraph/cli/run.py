@@ -30,6 +30,10 @@ def run(
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The table's column to predict.")
     ] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN|none", help="The column whose rows stay on one side."),
+    ] = None,
     bib: Annotated[
         Path | None, typer.Option(metavar="FILE", help="BibTeX: the only literature to use.")
     ] = None,
@@ -58,6 +62,7 @@ def run(
         "model": model,
         "data": data,
         "target": target,
+        "group": group,
         "bib": bib,
         "ray": ray,
         "offline": offline,

@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     model: str | None
     data: str | Path | None
     target: str | None
+    group: str | None
     bib: str | Path | None
     ray: str
     offline: bool
@@ -70,6 +71,7 @@ def prepare(task: str | Path, options: Options, *, adapting: bool) -> Prepared:
         inputs,
         data=options.get("data"),
         target=options.get("target"),
+        group=options.get("group"),
         bib=options.get("bib"),
         adapt=adapting,
     )

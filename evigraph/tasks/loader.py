@@ -44,16 +44,18 @@ def load_task(
     *,
     data: str | Path | None = None,
     target: str | None = None,
+    group: str | None = None,
     bib: str | Path | None = None,
     adapt: bool = False,
 ) -> Loaded:
-    """Read and check a task, executing none of it. `data`, `target` and `bib` replace its keys."""
+    """Read and check a task, executing none of it. The options replace its keys."""
     document, descriptions = _document(source), dict[str, str]()
     if is_manifest(document):
         document, descriptions = as_task_file(document)
     given = {
         "data": data and str(absolute(located(Path(), data))),
         "target": target,
+        "group": group,
         "bibliography": bib and str(absolute(located(Path(), bib))),
     }
     for key in filter(given.get, given):

@@ -3,6 +3,7 @@
 Split by row, such a table scores how well a model recognises its subjects.
 """
 
+import itertools
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from evigraph.tasks.categories import Codes
 from evigraph.tasks.id_parts import packed_parts, shared_parts
 from evigraph.tasks.leaks import is_named_as_id, is_prose
 from evigraph.tasks.occasions import runs_of
+from evigraph.tasks.split_gap import split_gap
 from evigraph_analysis.results import Floats
 from evigraph_sandbox.tables.splits import FEWEST_UNITS
 
@@ -20,12 +22,27 @@ NEAR_COPIES = "near copies"
 """The name of the group where no column tells it."""
 PART_OF = "part of "
 
+_MATTERS = 0.4
+"""The least `split_gap` that could change a conclusion."""
+_KNOTS = 4
 _MOST_COMPARED = 50
+_MOST_COMBINED = 8
 _MOST_PAIRS = 20_000
 _MOST_DISTANCES = 4_000_000
 _FEWEST_REPEATS = 20
 _FINE = 30
 """Among fewer distinct values than this, rows are close by chance."""
+
+
+class Subjects(NamedTuple):
+    of_rows: pd.Series
+    is_certain: bool
+    """If not, they may as well be an ordinary category, and the user has to say."""
+    gap: float
+
+    @property
+    def matters(self) -> bool:
+        return self.gap >= _MATTERS
 
 
 class _Pairs(NamedTuple):
@@ -47,52 +64,149 @@ class _Pairs(NamedTuple):
 
 
 def find_subjects(
-    columns: pd.DataFrame, target: pd.Series, kept: Collection[str], timed: bool
-) -> pd.Series | None:
-    """Each row's subject: one of `columns` that is not `kept`, a part or runs of one, or copies."""
-    varied = columns.loc[:, columns.nunique() > 1].iloc[:, :_MOST_COMPARED]
-    others = pd.DataFrame({name: _comparable(column) for name, column in varied.items()})
+    columns: pd.DataFrame,
+    target: pd.Series,
+    kept: Collection[str],
+    left_out: Collection[str],
+    timed: bool,
+) -> Subjects | None:
+    """By a column that is not `kept`, by a part, runs or a pair of such columns, or by copies."""
+    varied = columns.loc[:, columns.nunique() > 1]
+    features = varied.drop(columns=list(left_out), errors="ignore").iloc[:, :_MOST_COMPARED]
+    others = pd.DataFrame({name: _comparable(x) for name, x in features.items()}, target.index)
     outcome = _comparable(target)
-    scores = {
-        str(name): score
-        for name, column in columns.items()
-        if name not in kept and (score := _score(column, others, outcome, timed))
-    }
-    best = max(scores, key=lambda name: (is_named_as_id(name), scores[name]), default=None)
-    if best and (timed or not _is_measurement(columns[best])):
-        return columns[best]
-    parts = [
-        part.rename(f"{PART_OF}{name}")
-        for name, column in columns.items()
-        if name not in kept
-        for part in _parts(column, outcome)
-        # The name vouches for the whole identifier only. With `time`, nothing else makes groups.
-        if _score(part.rename(str(name) if timed else ""), others, outcome, timed)
-        and _is_recognisable(part, others.drop(columns=[name], errors="ignore"), outcome)
+    free = varied.drop(columns=list(kept), errors="ignore")
+    whole = [
+        one
+        for name, column in free.items()
+        if (one := _judged(column, others, outcome, name in left_out, timed))
     ]
-    parts = parts or [
-        runs
-        for name in varied
-        if name not in kept
-        and (runs := runs_of(str(name), varied)) is not None
-        and runs.name not in kept
-        and _score(runs.rename(""), others, outcome, timed)
-        and _is_recognisable(runs, others.drop(columns=[name]), outcome)
+    best = _best(whole)
+    if best and best.is_certain and (timed or not _is_measurement(best.of_rows)):
+        return best
+    # A finer grouping that explains no more than a column does is only that column again.
+    to_beat = max(_MATTERS, best.gap + _MATTERS / 2 if best else 0)
+    derived = [
+        Subjects(groups, True, gap)
+        for groups, sources in _derived(free, outcome, timed)
+        if groups.name not in kept
+        and _repeats(groups)
+        and groups.nunique() >= FEWEST_UNITS
+        and _shares_target(groups, outcome, 0.99 if timed else 0.3)
+        and not _restates(groups, outcome)
+        and _is_recognisable(groups, rest := others.drop(columns=sources, errors="ignore"), outcome)
+        and (gap := split_gap(groups, rest if len(sources) < 2 else others, outcome)) > to_beat
     ]
-    if parts or timed:
-        # A subject, and not each of its sessions.
-        return min(parts, key=lambda part: part.nunique(), default=None)
+    if derived or timed or (best and not best.is_certain):
+        return _best(derived) or best
     copies = _near_copies(others.loc[:, others.nunique() >= _FINE].select_dtypes(float), outcome)
-    return columns[best] if best and copies is None else copies
+    return best if copies is None else Subjects(copies, True, 0)
+
+
+def _best(found: list[Subjects]) -> Subjects | None:
+    """The one that matters most, or a coarser one: a subject, and not each of its sessions."""
+    if not found:
+        return None
+    best = max(found, key=lambda one: (one.is_certain, is_label(one.of_rows), one.gap))
+    around = (
+        one
+        for one in found
+        if one.is_certain
+        and is_label(one.of_rows)
+        and one.of_rows.nunique() >= FEWEST_UNITS
+        and one.of_rows.groupby(best.of_rows).nunique().max() == 1
+    )
+    return min((best, *around), key=lambda one: one.of_rows.nunique())
+
+
+def _judged(
+    column: pd.Series, others: pd.DataFrame, target: pd.Series, is_left_out: bool, timed: bool
+) -> Subjects | None:
+    named, sizes = is_named_as_id(str(column.name)), column.value_counts()
+    is_quantity = column.dtype.kind in "ifM" and not named
+    # Measurements tie now and then. One value far commoner than the rest stands for "none".
+    is_uneven = (is_quantity and sizes.median() == 1) or (
+        not named and sizes.max() > max(len(column) / 5, 3 * sizes.median())
+    )
+    if len(sizes) < 3 or is_uneven or not _repeats(column):
+        return None
+    rest = others.drop(columns=[column.name], errors="ignore")
+    is_fixed = _shares_target(column, target, 0.9 if is_left_out else 0.99)
+    # A forecast for subjects that are known already is fair, unless their target is fixed.
+    if timed and not (is_fixed and (named or is_left_out)):
+        return None
+    gap, are_enough = split_gap(column, rest, target), len(sizes) >= FEWEST_UNITS
+    is_recognisable = gap > 0 and _is_recognisable(column, rest, target)
+    could_be_few = is_recognisable and len(sizes) >= FEWEST_UNITS / 2
+    # A few subjects whose values lie far apart look like bands of the target.
+    if _restates(column, target) and not (
+        could_be_few and target.dtype.kind == "f" and gap >= _MATTERS
+    ):
+        return None
+    is_identifier = are_enough and (named or sizes.median() == 1)
+    if (is_left_out and (is_fixed or is_identifier)) or (is_fixed and (named or not are_enough)):
+        return Subjects(column, True, gap)
+
+    has_sign = named or (not _is_measurement(column) and _has_occasions(column, rest))
+    if gap > 0 and is_quantity and not (has_sign and is_label(column)):
+        # The target follows a quantity along a curve, and jumps from one subject to the next.
+        ranks = _comparable(column) * _KNOTS
+        curve = pd.DataFrame({knot: ranks.clip(knot) for knot in range(_KNOTS)})
+        gap = min(gap, split_gap(column, rest.join(curve), target))
+    are_many = are_enough and len(sizes) > 1.5 * sizes.mean()
+    if has_sign and are_many and gap > 0:
+        return Subjects(column, True, gap)
+    if gap < (_MATTERS / 4 if has_sign else _MATTERS):
+        return None
+    if not is_label(column) and are_many:
+        return Subjects(column, True, gap) if is_fixed or is_recognisable else None
+    if are_enough and is_label(column):
+        return Subjects(column, is_left_out or (is_recognisable and (named or are_many)), gap)
+    return Subjects(column, False, gap) if could_be_few and not are_enough else None
+
+
+def _has_occasions(groups: pd.Series, others: pd.DataFrame) -> bool:
+    """Whether they come in blocks, with the same few values, such as weeks, once in each."""
+    if (groups != groups.shift()).sum() > groups.nunique():
+        return False
+    few = others.loc[:, others.nunique() <= groups.value_counts().max()]
+    return any(not pd.DataFrame({0: groups, 1: few[name]}).duplicated().any() for name in few)
 
 
 def is_label(subjects: pd.Series) -> bool:
     """Whether it only names them. A height that is one for each subject is a feature as well."""
-    if is_named_as_id(str(subjects.name)) or subjects.dtype.kind not in "if":
+    if is_named_as_id(str(subjects.name)) or subjects.dtype.kind not in "ifM":
         return True
-    return (
-        not _is_measurement(subjects) and subjects.max() - subjects.min() < 1.2 * subjects.nunique()
-    )
+    if subjects.dtype.kind == "M" or _is_measurement(subjects):
+        return False
+    return bool(subjects.max() - subjects.min() < 1.2 * subjects.nunique())
+
+
+def _repeats(groups: pd.Series) -> bool:
+    return groups.count() - groups.nunique() >= max(_FEWEST_REPEATS, 0.02 * len(groups))
+
+
+def _derived(
+    columns: pd.DataFrame, target: pd.Series, timed: bool
+) -> Iterator[tuple[pd.Series, list[str]]]:
+    """Groupings that no single column spells out, each with the columns that it is made of."""
+    labels = []
+    for name in columns:
+        column = columns[name]
+        if timed and not is_named_as_id(name):
+            continue
+        yield from ((x.rename(f"{PART_OF}{name}"), [name]) for x in _parts(column, target))
+        if column.hasnans and column.dropna().is_unique:
+            # A spreadsheet names a subject on its first row only.
+            yield column.ffill().rename(f"{PART_OF}{name}"), [name]
+        if name in columns.columns[:_MOST_COMPARED] and not timed:
+            if (runs := runs_of(name, columns.iloc[:, :_MOST_COMPARED])) is not None:
+                yield runs, [name]
+            labels += [name] if is_label(column) and _repeats(column) else []
+    # Each site numbers its own patients.
+    finest = sorted(labels, key=lambda name: -columns[name].nunique())[:_MOST_COMBINED]
+    for pair in map(sorted, itertools.combinations(finest, 2)):
+        yield columns.groupby(pair, dropna=False).ngroup().rename(" and ".join(pair)), pair
 
 
 def _parts(column: pd.Series, target: pd.Series) -> Iterator[pd.Series]:
@@ -105,8 +219,9 @@ def _parts(column: pd.Series, target: pd.Series) -> Iterator[pd.Series]:
             yield from shared_parts(column, lambda sample: _shares_target(sample, target))
 
 
-def _shares_target(part: pd.Series, target: pd.Series) -> bool:
-    return _pairs(pd.factorize(part)[0]).against_chance().likeness(target.loc[part.index]) > 0.2
+def _shares_target(part: pd.Series, target: pd.Series, least: float = 0.2) -> bool:
+    pairs = _pairs(pd.factorize(part)[0]).against_chance()
+    return pairs.likeness(target.loc[part.index]) > least
 
 
 def _is_recognisable(part: pd.Series, others: pd.DataFrame, target: pd.Series) -> bool:
@@ -157,51 +272,6 @@ def _pairs(codes: Codes) -> _Pairs:
     third = starts[beside] + random.integers(sizes[beside])
     own = rows[starts[values] + first]
     return _Pairs(np.array([own, rows[starts[values] + second]]), np.array([own, rows[third]]))
-
-
-def _score(column: pd.Series, others: pd.DataFrame, target: pd.Series, timed: bool) -> float:
-    """How much a row resembles others with its value. It is 0 unless the values are subjects."""
-    named, codes = is_named_as_id(str(column.name)), pd.factorize(column, sort=True)[0]
-    sizes = np.bincount(codes[codes >= 0])
-    repeats = sizes.sum() - len(sizes)
-    if column.dtype.kind == "M" or len(sizes) < 3 or (codes < 0).mean() > 0.2:
-        return 0
-    if repeats < max(_FEWEST_REPEATS, 0.02 * len(codes)) or sizes.max() > len(codes) / 3:
-        return 0
-    # Measurements tie now and then, and most often in rows that are alike.
-    ties = column.dtype.kind in "if" and repeats < len(codes) / 4
-    if not named and (ties or (sizes > 1).sum() < FEWEST_UNITS):
-        return 0
-    pairs = _pairs(codes)
-    # Subjects may be numbered class by class, so that neighbours are alike too.
-    outcome, shared = pairs.likeness(target), pairs.against_chance().likeness(target)
-    is_fixed, in_blocks = shared > 0.99, (np.diff(codes) != 0).sum() < len(sizes)
-    if not (named or in_blocks or shared > 0.3):
-        return 0
-    rest = [pairs.likeness(other) for name, other in others.items() if name != column.name]
-    features = float(np.mean(rest or [0]))
-    if timed or len(sizes) < FEWEST_UNITS:
-        # A forecast for subjects that are known already is fair, unless their target is fixed.
-        found = named and is_fixed
-    elif named:
-        found = len(sizes) > 50 or shared > 0.1 or features > 0.5
-    elif in_blocks and is_label(column) and _has_occasions(codes, others):
-        found = True
-    elif len(sizes) < sizes.mean():
-        # A few large groups are an ordinary category, unless their rows are all but the same.
-        found = (is_fixed and outcome > 0.9) or (shared > 0.3 and features > 0.9)
-    else:
-        is_regular = in_blocks or sizes.min() == sizes.max()
-        found = outcome > (0.3 if is_regular else 0.9) or (shared > 0.3 and features > 0.5)
-    if not found or _restates(column, target):
-        return 0
-    return max(features, 0) + max(shared, 0.01)
-
-
-def _has_occasions(codes: Codes, others: pd.DataFrame) -> bool:
-    """Whether a column, such as the week, has the same few values once in each group."""
-    few = others.loc[:, others.nunique() <= np.bincount(codes + 1).max()]
-    return any(not pd.DataFrame({0: codes, 1: few[name]}).duplicated().any() for name in few)
 
 
 def _restates(column: pd.Series, target: pd.Series) -> bool:

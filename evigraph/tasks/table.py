@@ -15,7 +15,7 @@ from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.sheets import folded, matching, only, open_sheet
 from evigraph.tasks.subjects import PART_OF, find_subjects, is_label
 from evigraph.tasks.yaml_document import YamlDocument
-from evigraph_actors.effects.secrets import secret_in
+from evigraph_actors.effects.secrets import secret_in, way_past
 from evigraph_actors.studies.table.conditions import check_table, completed, table_design
 from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
@@ -26,6 +26,8 @@ from evigraph_sandbox.tables.recipes import Kind
 from evigraph_sandbox.tables.splits import FEWEST_UNITS
 
 MOST_CLASSES = 200
+_NO_GROUP = "none"
+_MOST_BLANK = 0.05
 
 
 class _Roles(NamedTuple):
@@ -36,6 +38,7 @@ class _Roles(NamedTuple):
     time: str | None
     dropped: list[str]
     kept: list[str]
+    by_row: bool = False
 
 
 def load_table(
@@ -68,12 +71,14 @@ def _roles(keys: TaskKeys, target: str, sheet: Sheet, document: YamlDocument) ->
         taken.add(found)
         return found
 
+    by_row = keys.group == _NO_GROUP and _NO_GROUP not in every
     return _Roles(
         column(target, "target"),
-        keys.group and column(keys.group, "group"),
+        column(keys.group, "group") if keys.group and not by_row else None,
         keys.time and column(keys.time, "time"),
         [column(name, "drop_columns") for name in keys.drop_columns],
         [column(name, "keep_columns") for name in keys.keep_columns],
+        by_row,
     )
 
 
@@ -88,7 +93,7 @@ def _table(sheet: Sheet, roles: _Roles, labels: pd.Series, classes: bool, blobs:
     left_out = dict.fromkeys(roles.dropped, "is left out by the task")
     left_out |= unusable(frame.drop(columns=roles.kept), labels, classes)
     group = roles.group
-    if group is None and (subjects := _subjects(sheet, frame, labels, roles)) is not None:
+    if (subjects := _subjects(sheet, frame, labels, roles, left_out)) is not None:
         group = str(subjects.name)
         if group not in frame or group in left_out or is_label(subjects):
             splits[group] = _categories(subjects)
@@ -105,10 +110,11 @@ def _table(sheet: Sheet, roles: _Roles, labels: pd.Series, classes: bool, blobs:
     columns = features | splits | {roles.target: labels}
     for name, values in columns.items():
         texts = [] if values.dtype.kind in "biufM" else map(str, values.unique())
-        if found := secret_in("\n".join(texts).encode(errors="replace")):
+        found = secret_in("\n".join(texts).encode(errors="replace"))
+        if found and (mark := way_past(sheet.path, f"{sheet.path.name}:{found[1]}:{name}")):
             raise InputError(
                 f'the column "{name}" of {sheet.path} holds a secret ({found[1]}), which the run'
-                " would store; take it out, or list the column under `drop_columns`"
+                f" would store; take it out, or list the column under `drop_columns`.{mark}"
             )
     return Table(
         name=sheet.path.name,
@@ -130,20 +136,34 @@ def _table(sheet: Sheet, roles: _Roles, labels: pd.Series, classes: bool, blobs:
 
 
 def _subjects(
-    sheet: Sheet, frame: pd.DataFrame, labels: pd.Series, roles: _Roles
+    sheet: Sheet, frame: pd.DataFrame, labels: pd.Series, roles: _Roles, left_out: dict[str, str]
 ) -> pd.Series | None:
     """Leaving an identifier out of the features does not make its rows independent."""
+    if roles.group or roles.by_row:
+        return None
     dropped = {name: as_text(sheet.frame[name]).replace("", None) for name in roles.dropped}
-    columns = frame.assign(**dropped)
-    subjects = find_subjects(columns, labels, roles.kept, timed=bool(roles.time))
-    if subjects is not None and subjects.nunique() < FEWEST_UNITS:
-        raise InputError(
-            f'{sheet.path}: "{subjects.name}" has {subjects.nunique()} values, and the rows of each'
-            f" share their target. A split by row would score how well they are recognised, and"
-            f" one by `group` needs {FEWEST_UNITS}. If it is an ordinary feature, list it under"
-            " `keep_columns`"
+    found = find_subjects(frame.assign(**dropped), labels, roles.kept, left_out, bool(roles.time))
+    if found is None:
+        return None
+    subjects = found.of_rows
+    name, count, blank = subjects.name, subjects.nunique(), subjects.isna()
+    if count < FEWEST_UNITS:
+        if_subjects = f"there are too few to test on new ones, which takes {FEWEST_UNITS}"
+    elif found.matters and is_label(subjects) and blank.mean() > _MOST_BLANK:
+        if_subjects = (
+            f"fill it in where it is blank ({blank.sum():,} rows), and say `group: {name}`"
         )
-    return subjects
+    elif not found.is_certain:
+        if_subjects = f"say `group: {name}`"
+    else:
+        return subjects
+    keep = "" if name in left_out else "list it under `keep_columns`, or "
+    raise InputError(
+        f'{sheet.path}: "{name}" has {count:,} values, and the rows of each have like targets, so'
+        " the result depends on whether they may be on both sides of a split. If it names subjects,"
+        f" such as patients, {if_subjects}. If it is an ordinary category, {keep}say"
+        f" `group: {_NO_GROUP}` to split by row. On the command line, `group` is --group"
+    )
 
 
 def _designed(stated: Design, table: Table, document: YamlDocument) -> tuple[Design, Table]:

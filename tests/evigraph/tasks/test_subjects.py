@@ -8,6 +8,7 @@ from sklearn import datasets
 
 import evigraph
 from evigraph_actors.studies.table.conditions import completed, layout, protocol
+from evigraph_events.errors import InputError
 from evigraph_sandbox.tables.sealing import SealedTable
 
 TASK = "goal: g\ndata: t.csv\ntarget: y\n"
@@ -21,10 +22,12 @@ IDS = {
 }
 
 
-def visits(noise, regression=False, subjects=40):
+def visits(noise, regression=False, subjects=40, times=1):
     """Shuffled rows, and whose each is. Nothing predicts the target of a new subject."""
     random = np.random.default_rng(0)
-    who = random.permutation(np.repeat(np.arange(subjects), random.integers(5, 12, subjects)))
+    who = random.permutation(
+        np.repeat(np.arange(subjects), times * random.integers(5, 12, subjects))
+    )
     traits = random.normal(size=(subjects, 4))[who] + random.normal(0, noise, (len(who), 4))
     frame = pd.DataFrame(traits.round(3), columns=list("abcd"))
     if regression:
@@ -185,11 +188,59 @@ def test_a_grid_of_settings_or_a_cycle_in_independent_rows_has_no_subjects(study
     assert study(frame.sort_values("y").assign(fold=np.arange(300) % 5))[0].group is None
 
 
-def test_too_few_subjects_are_refused(refusal):
-    frame, who = visits(0.1, subjects=8)
-    pd.concat([frame.assign(patient_id=who)] * 2).to_csv("t.csv", index=False)
-    message = refusal(TASK)
-    assert '"patient_id" has 8 values' in message and "`keep_columns`" in message
+@pytest.mark.parametrize("regression", [False, True])
+@pytest.mark.parametrize("form", [form for form in IDS if form != "none"])
+def test_too_few_subjects_are_refused(form, regression, study):
+    frame, who = visits(0.5, regression, subjects=8, times=4)
+    with pytest.raises(InputError, match=r"has 8 values.*too few to test on new ones"):
+        study(frame.assign(**IDS[form](who)))
+
+
+@pytest.mark.parametrize("noise", [0.5, 30])
+@pytest.mark.parametrize("regression", [False, True])
+def test_what_may_be_subjects_or_a_category_is_for_the_user_to_say(noise, regression, study):
+    frame, who = visits(noise, regression, subjects=20, times=4)
+    frame["place"] = [f"N{n}" for n in who]
+    if not regression:
+        frame.loc[::7, "y"] = frame["y"].map({"yes": "no", "no": "yes"})
+    with pytest.raises(InputError, match=r'"place" has 20 .*`group: place`.*`keep_columns`'):
+        study(frame)
+    for answer in ("keep_columns: [place]", "group: none"):
+        table = study(frame, answer)[0]
+        assert table.group != "place" and "place" in [column.name for column in table.features]
+    options = {"data": "t.csv", "target": "y"}
+    assert evigraph.estimate("Any signal?", **options, group="place").group == "place"
+    assert evigraph.estimate("Any signal?", **options, group="none").group is None
+
+
+def test_a_category_that_the_result_does_not_hang_on_is_not_asked_about(study):
+    random, town = np.random.default_rng(0), np.arange(600) % 25
+    wealth = random.normal(size=25)[town] + random.normal(0, 0.3, 600)
+    frame = pd.DataFrame({"town": [f"t{n}" for n in town], "wealth": wealth})
+    table = study(frame.assign(y=wealth + random.normal(0, 0.4, 600)))[0]
+    assert (table.group, table.left_out) == (None, {})
+
+
+@pytest.mark.parametrize("regression", [False, True])
+@pytest.mark.parametrize("form", ["first row", "site and number", "birthday"])
+def test_subjects_that_no_column_names_in_full_stay_on_one_side(form, regression, study, divided):
+    frame, who = visits(0.5, regression)
+    frame, who = frame.iloc[np.argsort(who)].reset_index(drop=True), np.sort(who)
+    names = pd.Series([f"P{n}" for n in who])
+    columns = {
+        "first row": {"patient": names.mask(names.duplicated())},
+        "site and number": {"site": [f"S{n // 8}" for n in who], "nr": who % 8 + 1},
+        "birthday": {"born": pd.to_datetime(who * 7919 % 10_007, unit="D")},
+    }
+    assert divided(*study(frame.assign(**columns[form])), who) == set()
+
+
+@pytest.mark.parametrize("by_subject", [False, True])
+def test_an_identifier_that_is_often_blank_is_refused(by_subject, study):
+    frame, who = visits(0.5)
+    blank = (who if by_subject else frame.index) % 4 == 0
+    with pytest.raises(InputError, match=f"where it is blank .{blank.sum()} rows"):
+        study(frame.assign(patient_id=np.where(blank, np.nan, who)))
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits", "diabetes"])
@@ -203,13 +254,16 @@ def test_penguins_are_split_by_row(target, study):
     assert study(pd.read_csv(PENGUINS).rename(columns={target: "y"}))[0].group is None
 
 
-def test_categories_and_copies_of_the_target_are_no_subjects(study):
+def test_copies_of_the_target_are_no_subjects(study):
     random, rows = np.random.default_rng(0), np.arange(480)
     city, age = rows % 12, random.integers(18, 80, 480)
     y = (random.normal(0, 9, 12)[city] + age / 2 + random.normal(0, 3, 480)).round()
     frame = pd.DataFrame({"city": [f"c{n}" for n in city], "age": age, "y": y}).sort_values("age")
     bands = pd.qcut(frame["y"], 12, labels=list("qwertyuiopas"))
-    assert study(frame.assign(twice=2 * frame["y"], band=bands))[0].group is None
+    assert (
+        study(frame.assign(twice=2 * frame["y"], band=bands), "keep_columns: [city]")[0].group
+        is None
+    )
     assert study(frame.assign(y=frame["city"].str.upper()))[0].group is None
 
 
