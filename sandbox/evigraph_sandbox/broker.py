@@ -117,13 +117,14 @@ class Broker:
     lookups: Lookups | None
     programs: set[str] = field(default_factory=set)
     """Those that the cell has tried to start."""
+    uses_shared_memory: bool = False
     _is_interruptible: bool = False
     _has_lost_a_call: bool = False
     _last: int | None = None
 
     @property
     def has_disturbed(self) -> bool:
-        """Whether a lookup may have failed with EINTR, which by hand it never does."""
+        """Whether a call may have failed with EINTR, which by hand it never does."""
         return self._is_interruptible and self._has_lost_a_call
 
     def __post_init__(self) -> None:
@@ -227,6 +228,7 @@ class Broker:
 
     def _private(self, path: str) -> Path | None:
         named = None if self.grants.shared_memory else _SHARED_MEMORY.fullmatch(path)
+        self.uses_shared_memory |= bool(named)
         return self.shared_memory / named[1] if named else None
 
     def _unlink(self, question: _Question, folder: int, path: str) -> int | None:

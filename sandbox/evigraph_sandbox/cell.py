@@ -1,7 +1,7 @@
 """What the sandbox is asked to run, and the record that it gives back."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -9,6 +9,11 @@ from evigraph_sandbox.installation import Installation
 
 Scalar = str | int | float | bool | None
 Reading = Scalar | tuple[float | None, ...]
+Watch = Literal["lookups", "writes", "nothing"]
+"""Which calls wait for the broker, besides those that it must judge. The first includes the second.
+
+With "nothing", a cell has no /dev/shm of its own.
+"""
 
 
 class Call(msgspec.Struct, frozen=True):

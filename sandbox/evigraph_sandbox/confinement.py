@@ -17,7 +17,7 @@ from py_landlock.abi import get_supported_fs, get_supported_scope
 from py_landlock.prctl import set_no_new_privs
 from pyseccomp import EQ, MASKED_EQ, NE, Arg
 
-from evigraph_sandbox.cell import Grants
+from evigraph_sandbox.cell import Grants, Watch
 
 READ = AccessFs.READ_FILE | AccessFs.READ_DIR | AccessFs.EXECUTE
 DEVICE = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV
@@ -89,8 +89,7 @@ def ruleset(version: int, rules: Iterable[tuple[str, AccessFs]]) -> int:
     return descriptor
 
 
-def syscall_filter(version: int, grants: Grants, watched: bool = False) -> seccomp.SyscallFilter:
-    """With `watched`, the broker is told of every path that is looked up."""
+def syscall_filter(version: int, grants: Grants, watch: Watch = "writes") -> seccomp.SyscallFilter:
     calls = seccomp.SyscallFilter(seccomp.ALLOW)
     refuse, ignore = seccomp.ERRNO(errno.EPERM), seccomp.ERRNO(0)
     for name in _REFUSED.split():
@@ -112,30 +111,37 @@ def syscall_filter(version: int, grants: Grants, watched: bool = False) -> secco
 
     _limit_sockets(calls, grants)
     guards_size = bool(get_supported_fs(landlock.ABIVersion(version)) & AccessFs.TRUNCATE)
-    for name in ("chmod", "fchmod", "fchmodat", "utimensat", "statfs", "execve", *_FREEING.split()):
-        calls.add_rule(seccomp.NOTIFY if guards_size or name != "truncate" else refuse, name)
+    for name in ("chmod", "fchmod", "fchmodat", "utimensat"):
+        calls.add_rule(seccomp.NOTIFY, name)
+    if not guards_size:
+        calls.add_rule(refuse, "truncate")
     for name, flags in (("open", 1), ("openat", 2)):
-        for kind, action in _opens(grants, guards_size, watched).items():
+        for kind, action in _opens(grants, guards_size, watch).items():
             calls.add_rule(action, name, Arg(flags, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, kind))
+    for number in (signal.SIGCHLD, *_ROUTINE_SIGNALS):
+        calls.add_rule(seccomp.NOTIFY, "rt_sigaction", Arg(0, EQ, number), Arg(1, NE, 0))
+    if watch == "nothing":
+        return calls
+    for name in ("statfs", "execve", *_FREEING.split()):
+        if guards_size or name != "truncate":
+            calls.add_rule(seccomp.NOTIFY, name)
     if not grants.shared_memory:
         # With `open` and `unlink`, these are all that `sem_open` and `shm_open` ask of /dev/shm.
         calls.add_rule(seccomp.NOTIFY, "link")
         calls.add_rule(seccomp.NOTIFY, "linkat", Arg(0, MASKED_EQ, _INT, AT_FDCWD & _INT))
-    calls.add_rule(seccomp.NOTIFY, "rt_sigaction", Arg(0, EQ, signal.SIGCHLD), Arg(1, NE, 0))
-    for number in _ROUTINE_SIGNALS if watched else ():
-        calls.add_rule(seccomp.NOTIFY, "rt_sigaction", Arg(0, EQ, number), Arg(1, NE, 0))
-    for name in LOOKUPS if watched else ():
-        calls.add_rule(seccomp.NOTIFY, name)
-    for name in LOOKUPS_AT if watched else ():
-        calls.add_rule(seccomp.NOTIFY, name, Arg(0, MASKED_EQ, _INT, AT_FDCWD & _INT))
+    if watch == "lookups":
+        for name in LOOKUPS:
+            calls.add_rule(seccomp.NOTIFY, name)
+        for name in LOOKUPS_AT:
+            calls.add_rule(seccomp.NOTIFY, name, Arg(0, MASKED_EQ, _INT, AT_FDCWD & _INT))
     return calls
 
 
-def _opens(grants: Grants, guards_size: bool, watched: bool) -> dict[int, int]:
+def _opens(grants: Grants, guards_size: bool, watch: Watch) -> dict[int, int]:
     """What becomes of an `open`, by its mode and whether it empties the file."""
-    brokered = [os.O_RDWR, os.O_RDWR | os.O_TRUNC, os.O_WRONLY | os.O_TRUNC]
-    brokered += [os.O_WRONLY] if grants.gpus else []
-    brokered += [os.O_RDONLY] if watched else []
+    writes = [os.O_RDWR, os.O_RDWR | os.O_TRUNC, os.O_WRONLY | os.O_TRUNC]
+    brokered = [*writes, os.O_WRONLY] if grants.gpus else [] if watch == "nothing" else writes
+    brokered += [os.O_RDONLY] if watch == "lookups" else []
     refused = () if guards_size else (os.O_RDONLY | os.O_TRUNC, os.O_ACCMODE | os.O_TRUNC)
     return {
         **dict.fromkeys(brokered, seccomp.NOTIFY),

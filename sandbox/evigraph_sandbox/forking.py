@@ -20,12 +20,12 @@ import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, get_args
 
 import msgspec
 
 from evigraph_sandbox import calling
-from evigraph_sandbox.cell import Setup
+from evigraph_sandbox.cell import Setup, Watch
 from evigraph_sandbox.exiting import exit_as_python, exit_at_once
 from evigraph_sandbox.private_files import set_aside
 from evigraph_sandbox.startup.evigraph_splitters import watch_splitters
@@ -47,8 +47,7 @@ class Launch(msgspec.Struct, frozen=True):
     report: str
     variables: dict[str, str]
     largest_file: int
-    watched: bool
-    """Whether the broker is told of every path that is looked up."""
+    watch: Watch
     feigns_room: bool = False
     """Whether the cell is told that the disk is all but empty."""
     argv: list[str] | None = None
@@ -93,7 +92,7 @@ def _run(launch: Launch) -> None:
         calling.report(launch.report, lambda: _fit(launch.questions))
 
 
-def _become_cell(descriptors: list[int], confine: dict[bool, Callable[[int], int]]) -> NoReturn:
+def _become_cell(descriptors: list[int], confine: dict[Watch, Callable[[int], int]]) -> NoReturn:
     try:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -110,7 +109,7 @@ def _become_cell(descriptors: list[int], confine: dict[bool, Callable[[int], int
             _lower(resource.RLIMIT_FSIZE, launch.largest_file)
             with contextlib.suppress(OSError):
                 Path("/proc/self/oom_score_adj").write_text("1000")
-            socket.send_fds(worker, [b"!"], [confine[launch.watched](*rules)] if confine else [])
+            socket.send_fds(worker, [b"!"], [confine[launch.watch](*rules)] if confine else [])
         os.closerange(3, 256)
         _run(launch)
         if launch.call:
@@ -152,13 +151,13 @@ def _wait(cell: int, control: socket.socket, wakeup: int) -> bytes:
 
 def serve(root: Path) -> None:
     setup = msgspec.json.decode((root / "setup").read_bytes(), type=Setup)
-    confine: dict[bool, Callable[[int], int]] = {}
+    confine: dict[Watch, Callable[[int], int]] = {}
     if setup.landlock:
         from evigraph_sandbox import confinement
 
-        for watched in (False, True):
-            calls = confinement.syscall_filter(setup.landlock, setup.grants, watched)
-            confine[watched] = functools.partial(
+        for level in get_args(Watch):
+            calls = confinement.syscall_filter(setup.landlock, setup.grants, level)
+            confine[level] = functools.partial(
                 confinement.confine, calls=confinement.compiled(calls)
             )
     is_installed = warm_up(setup)

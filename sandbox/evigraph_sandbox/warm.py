@@ -154,7 +154,8 @@ class WarmProcess:
                 from evigraph_sandbox.broker import Broker
 
                 ours.callback(os.close, listener)
-                lookups = Lookups(self._places, self.scratch, out) if launch.watched else None
+                watched = launch.watch == "lookups"
+                lookups = Lookups(self._places, self.scratch, out) if watched else None
                 grants = self._setup.grants
                 broker = Broker(listener, pid, grants, own, self.shared_memory, room, lookups)
             yield Running(pid, self._control, list(pipes), broker, self.stand_ins, room)

@@ -20,6 +20,7 @@ from evigraph_sandbox.cell import (
     SandboxError,
     Setup,
     Sought,
+    Watch,
     not_given_error,
 )
 from evigraph_sandbox.cell_result import Rows, UnreadableError
@@ -43,6 +44,16 @@ _MEMORY_TAKEN = (
     "memory ran out while a cell was within its limit; free some, then resume. If cells need that"
     " much, say so under `resources: {memory: ...}`, and fewer run at once"
 )
+
+
+def _after(first: Record, kept: Record) -> Record:
+    """For a cell that ran twice. Of the first run, only what it sought and cost counts."""
+    sought = (*first.sought, *kept.sought)
+    kept = msgspec.structs.replace(kept, sought=sought, lookups=first.lookups)
+    if isinstance(first.result, tuple) and isinstance(kept.result, tuple):
+        rows = cell_result.with_cost_of(first.result, kept.result)
+        return msgspec.structs.replace(kept, result=rows)
+    return kept
 
 
 class Worker:
@@ -88,27 +99,20 @@ class Worker:
         return msgspec.structs.replace(record, unchanged_since=0) if is_withheld else record
 
     def _warmed_up(self, cell: Cell, out: Path, stop: threading.Event) -> Record:
+        watch: Watch = "lookups" if cell.watched else "writes"
         if not cell.warm_up:
-            return self._attempt(cell, out, stop)
+            return self._attempt(cell, out, stop, watch)
         # A timing must not start from a checkpoint.
         remove(out)
         if not isinstance(cell.program, Execute):
-            return self._attempt(cell, out, stop)
+            # It warms up in the process that is timed.
+            return self._attempt(cell, out, stop, "writes")
         once = msgspec.structs.replace(cell, warm_up=False)
-        return self._unwatched(self._attempt(once, self._scratch.rehearsal, stop), once, out, stop)
-
-    def _unwatched(self, first: Record, cell: Cell, out: Path, stop: threading.Event) -> Record:
-        """Runs the cell again. Of the `first` run, only what it sought and cost is kept."""
-        kept = self._attempt(msgspec.structs.replace(cell, watched=False), out, stop)
-        sought = (*first.sought, *kept.sought)
-        kept = msgspec.structs.replace(kept, sought=sought, lookups=first.lookups)
-        if isinstance(first.result, tuple) and isinstance(kept.result, tuple):
-            rows = cell_result.with_cost_of(first.result, kept.result)
-            return msgspec.structs.replace(kept, result=rows)
-        return kept
+        first = self._attempt(once, self._scratch.rehearsal, stop, watch)
+        return _after(first, self._attempt(once, out, stop, "writes"))
 
     def _attempt(
-        self, cell: Cell, out: Path, stop: threading.Event, feigns_room: bool = False
+        self, cell: Cell, out: Path, stop: threading.Event, watch: Watch, feigns_room: bool = False
     ) -> Record:
         scratch, limits, program = self._scratch, self.setup.limits, cell.program
         self._warm.lay_out()
@@ -119,7 +123,7 @@ class Worker:
             stale.unlink(missing_ok=True)
         disk, rounds = limits.disk or room.free(scratch.root, out) // 2, 1 + cell.warm_up
         bounds = Bounds(limits.seconds, self._memory, disk, limits.output, limits.processes, rounds)
-        launch = msgspec.structs.replace(self._launch(cell, out, bounds), feigns_room=feigns_room)
+        launch = self._launch(cell, out, bounds, watch, feigns_room)
         search_path = self.setup.installation.variables["PATH"]
         names = [*(launch.argv or ())[:1], *access.program_names(program)[1:]]
         programs = [file for name in names for file in access.program_files(name, search_path)]
@@ -175,10 +179,12 @@ class Worker:
         if feigns_room:
             return record
         if running.broker and running.broker.has_disturbed:
-            remove(out)
-            return self._unwatched(record, cell, out, stop)
+            less: Watch = "writes" if running.broker.uses_shared_memory else "nothing"
+            if watch not in (less, "nothing"):
+                remove(out)
+                return _after(record, self._attempt(cell, out, stop, less))
         if isinstance(result, str) and isinstance(ending, int) and running.room.was_asked_for:
-            told_otherwise = self._attempt(cell, scratch.out, stop, feigns_room=True)
+            told_otherwise = self._attempt(cell, scratch.out, stop, "writes", feigns_room=True)
             if not isinstance(told_otherwise.result, str):
                 raise SandboxError(_ROOM_REFUSED)
         return record
@@ -200,7 +206,9 @@ class Worker:
             sought += self._all_portable([*(("program", x) for x in refused), *sorted(seen)], out)
         return tuple(Sought(*one) for one in dict.fromkeys(sought))
 
-    def _launch(self, cell: Cell, out: Path, bounds: Bounds) -> Launch:
+    def _launch(
+        self, cell: Cell, out: Path, bounds: Bounds, watch: Watch, feigns_room: bool
+    ) -> Launch:
         scratch, setup, program = self._scratch, self.setup, cell.program
         if setup.unset:
             # Not in a variable, which a cell that prints its environment would put in the run.
@@ -225,9 +233,9 @@ class Worker:
             ),
             sitecustomize.VARIABLE: json.dumps(terms),
         }
-        # A cell that warms up in its own process is being timed.
-        watched = cell.watched and not cell.warm_up
-        launch = Launch(str(scratch.folder), str(scratch.report), variables, bounds.disk, watched)
+        launch = Launch(
+            str(scratch.folder), str(scratch.report), variables, bounds.disk, watch, feigns_room
+        )
         python = setup.installation.python
         match program:
             case Fit(question):

@@ -324,6 +324,16 @@ def test_a_timer_disturbs_no_test_for_a_file(project, timer):
     assert found(start(project, python=python)) == {0}
 
 
+def test_a_timer_disturbs_no_removal_in_a_cell_too_busy_to_watch(project, monkeypatch):
+    monkeypatch.setattr(scheduler, "_CHEAP_TO_WATCH", 0)
+    python = (
+        "import signal as s; s.signal(s.SIGALRM, lambda *_: 0); s.setitimer(0, 2e-4, 2e-4);"
+        " y = 1; [(open('f', 'w').close(), os.unlink('f')) for _ in range(300)]; y = 0\n"
+        "    s.setitimer(0, 0)"
+    )
+    assert found(start(project, python=python)) == {0}
+
+
 def test_an_alarm_still_ends_a_read(project):
     python = (
         "import signal as s; s.signal(s.SIGALRM, lambda *_: 1 / 0);"
