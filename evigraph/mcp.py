@@ -84,6 +84,7 @@ def run(
 def resume(
     run: Folder,
     feedback: Annotated[str | None, Field(description="Reopens a finished run.")] = None,
+    add: Annotated[str | None, Field(description="A file of further `experiments`.")] = None,
     seeds: Annotated[int | None, Field(description="Seeds in all for the open verdicts.")] = None,
     model: str | None = None,
     budget: Budget = None,
@@ -94,6 +95,7 @@ def resume(
         evigraph.resume,
         run,
         feedback=feedback,
+        add=add,
         seeds=seeds,
         model=model,
         budget=budget,
@@ -126,9 +128,14 @@ def pending(run: Folder) -> Json:
     return {"pending": evigraph.pending(run)}
 
 
-def answer(run: Folder, id: str, reply: Json | str) -> Json:
+def answer(
+    run: Folder,
+    id: str,
+    reply: Json | str,
+    files: Annotated[tuple[str, ...], Field(description="Paths, for the reply's `files`.")] = (),
+) -> Json:
     """Check and record the reply to a request. When none is left unanswered, call `resume`."""
-    return {"unanswered": [question.id for question in evigraph.answer(run, id, reply)]}
+    return {"unanswered": [question.id for question in evigraph.answer(run, id, reply, files)]}
 
 
 def sql(run: Folder, query: str) -> Json:

@@ -132,7 +132,7 @@ def test_the_health_check_makes_a_request_like_a_runs():
         ("StudyPlan", Say(None)),
         ("StudyPlan", scripted.PLAN | {"factors": [], "metrics": []}),
         ("Registration", lambda prompt: scripted.registration(prompt) | {"asked": []}),
-        ("Program", {"code": ""}),
+        ("ProgramStep", {"code": ""}),
         ("Prose", {}),
     ],
 )

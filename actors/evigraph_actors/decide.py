@@ -18,6 +18,7 @@ from evigraph_events.task import Budget, Settings, Task
 
 Step = c.Request | c.Decision
 
+_VALID = "every claim has a valid evidence chain"
 FRUITLESS_REPAIRS = 2
 """How often one root is repaired without lowering the count of weak roots."""
 
@@ -33,6 +34,8 @@ def decide(state: State) -> Step:
         return c.TriageRequested(unread[0])
     if research.graph is None:
         return _initialise(state)
+    if research.is_graph_behind:
+        return c.GraphRequested()
     if research.seeds_wanted:
         return c.LookRequested(research.seeds_wanted)
     if research.inspection is None:
@@ -48,6 +51,10 @@ def decide(state: State) -> Step:
         case "INCOMPLETE":
             stuck = [g for g in research.weak_roots if g.blocking and not g.repairable]
             return _incomplete(_describe(select_repair_group(stuck)))
+        case "READY" if research.pending:
+            return c.EvaluationRequested()
+        case "READY" if research.wanted or _may_follow_up(state):
+            return c.FollowUpRequested()
         case "READY":
             return _publish(state)
         case unknown:
@@ -76,16 +83,25 @@ def _initialise(state: State) -> Step:
         return c.PilotsRequested()
     if screening.kept is None:
         return c.SelectionRequested()
-    if not research.executions:
+    # Only a model can find a fault in a graph that has no results yet.
+    if not research.executions and not state.settings.can_write_and_judge("inspector"):
         return c.EvaluationRequested()
     return c.GraphRequested()
+
+
+def _may_follow_up(state: State) -> bool:
+    research, settings = state.research, state.settings
+    has_rounds_left = research.round < settings.budget.rounds and not research.conclusion
+    is_open = isinstance(research.task.source, Code | Command | None) and not research.trajectory
+    is_unwritten = not research.manuscript.drafts and not research.papers
+    return has_rounds_left and is_open and is_unwritten and settings.can_write_and_judge("planner")
 
 
 def needs_preflight(task: Task, settings: Settings) -> bool:
     """Whether the task has code, a prediction or a direction of the user's for a model to read."""
     return settings.can_write_and_judge("inspector") and (
         isinstance(task.source, Code | Command)
-        or any(stated.prediction for stated in task.hypotheses + task.candidates)
+        or any(stated.prediction for stated in task.stated)
         or (bool(task.design.metrics) and not isinstance(task.source, Table))
     )
 
@@ -181,13 +197,24 @@ def _publish(state: State) -> Step:
     if not reviews[-1]:
         if research.papers[-1:] != drafts[-1:]:
             return c.PaperReleased(drafts[-1])
-        if research.triaged and (declined := research.triaged[-1].declined):
-            return c.RunEnded("ready", f"some feedback was not applied: {declined}")
-        return c.RunEnded("ready", f"every claim has a valid evidence chain{_not_run(research)}")
+        return c.RunEnded("ready", _shortfall(research) or f"{_VALID}{_not_run(research)}")
     if len(drafts) <= state.settings.budget.retries and drafts[-1] not in drafts[:-1]:
         return c.DraftRequested()
     issues = "; ".join(f'{issue.diagnosis} ("{issue.span}")' for issue in reviews[-1][:3])
     return _incomplete(f"no draft passed review in {len(drafts)} attempts: {issues}")
+
+
+def _shortfall(research: Research) -> str:
+    """What the user last asked for in vain."""
+    dropped = (x for x in research.repairs[research.reopened_at :] if x.outcome == "dropped")
+    if lost := [x for x in dropped if x.replaced and x.replaced.origin == "user"]:
+        return "; ".join(
+            f"{x.replaced.id} has no verdict: {x.issue.reason}" for x in lost if x.replaced
+        )
+    if research.conclusion and research.conclusion.has_failed:
+        return research.conclusion.reason
+    declined = research.triaged[-1].declined if research.triaged else ""
+    return declined and f"some feedback was not applied: {declined}"
 
 
 def _describe(group: RepairGroup) -> str:

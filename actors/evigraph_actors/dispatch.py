@@ -21,6 +21,7 @@ HANDLERS: dict[type[c.Request], tuple[str, str]] = {
     c.InspectionRequested: ("inspector", "roles.inspector:inspect"),
     c.PlanRequested: ("planner", "roles.planner:plan"),
     c.TriageRequested: ("planner", "roles.planner:triage"),
+    c.FollowUpRequested: ("planner", "rounds.follow_up:follow_up"),
     c.RepairRequested: ("repairer", "roles.repairer:repair"),
     c.DraftRequested: ("writer", "roles.writer:write"),
     c.ReviewRequested: ("reviewer", "roles.reviewer:review"),
@@ -41,7 +42,15 @@ Dispatch = Callable[[Turn], Sequence[c.Body]]
 def turn_of(state: State, blobs: Blobs) -> Turn:
     assert state.open
     role, _ = HANDLERS[type(state.open.request)]
-    return Turn(role, state.open, state.research, state.settings, blobs, state.library)
+    return Turn(
+        role,
+        state.open,
+        state.research,
+        state.settings,
+        blobs,
+        state.library,
+        state.spent,
+    )
 
 
 def run_role(turn: Turn) -> tuple[c.Body, ...]:

@@ -5,8 +5,9 @@ there yet, `Suspended` unwinds the role; the effect is appended, and the role ru
 start once the outcome has been recorded. Crashes, outside answers and replay all rest on this.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
 import msgspec
@@ -14,7 +15,7 @@ import msgspec
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import Effect, ModelAnswered, ModelCallRequested, Outcome, Prompt
 from evigraph_events.records import Retrieved
-from evigraph_events.state import OpenRequest, Research
+from evigraph_events.state import OpenRequest, Research, Spending
 from evigraph_events.task import Settings
 from evigraph_events.values import Blob
 
@@ -40,6 +41,23 @@ class Turn:
     settings: Settings
     blobs: Blobs
     library: Blob | None = None
+    spent: Spending = field(default_factory=Spending)
+
+    @property
+    def cpu_left(self) -> float:
+        """Under the budget, and under any limit that the goal sets. It only ever falls."""
+        analysis = self.research.analysis
+        limits = (self.settings.budget.cpu_seconds, analysis.cpu_seconds if analysis else None)
+        return min((x for x in limits if x is not None), default=math.inf) - self.spent.cpu_seconds
+
+    @property
+    def cells_left(self) -> float:
+        limit = self.settings.budget.cells
+        return math.inf if limit is None else limit - self.spent.cells
+
+    def has_begun(self, step: str) -> bool:
+        """Whether it has asked for an effect of this step, which it then has to go through with."""
+        return any(name.startswith(f"{self.effect_id(step)}.") for name in self.open.effects)
 
     @property
     def retrieved(self) -> list[Retrieved]:

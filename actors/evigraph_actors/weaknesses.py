@@ -17,10 +17,12 @@ from evigraph_events.graph.nodes import (
     Node,
     Problem,
     depth,
+    is_pending,
 )
 from evigraph_events.graph.roots import missing_dependency
 from evigraph_events.rounding import agree
 from evigraph_events.state import Research
+from evigraph_events.study import Design
 
 Fault = tuple[IssueType, str] | None
 
@@ -30,7 +32,8 @@ class Checks:
 
     def __init__(self, graph: Graph, research: Research, blobs: Blobs) -> None:
         self.graph, self.research = graph, research
-        self.registered = {h.id: h for h in research.screening.registered.hypotheses}
+        self.registered = {h.id: h for h in research.registered}
+        self.designs = {h.id: x.study.design for _, x in research.protocols for h in x.hypotheses}
         self.evidence = cache(lambda name: ExecutionEvidence(research.executions[name], blobs))
 
     def issues(self) -> dict[str, Issue]:
@@ -69,25 +72,29 @@ class Checks:
     def _identifies(self, gap: Gap) -> Fault:
         for fault in grounding_faults(gap, self.research):
             return "CONSTRUCTION_ERROR", fault
-        for hypothesis in self.registered.values():
+        first = [h for own, x in self.research.protocols if own.round == 1 for h in x.hypotheses]
+        for hypothesis in first if gap.round == 1 else ():
             if hypothesis.required and hypothesis.id not in self.graph.by_id:
                 return "MISSING_DEPENDENCY", f"the task requires {hypothesis.id}, which is absent"
         return None
 
+    def _design(self, hypothesis: Hypothesis) -> Design:
+        return self.designs.get(hypothesis.id) or self.research.screening.registered.design
+
     def _motivates(self, hypothesis: Hypothesis) -> Fault:
-        design = self.research.screening.registered.design
-        for fault in prediction_faults(hypothesis.prediction, design):
+        for fault in prediction_faults(hypothesis.prediction, self._design(hypothesis)):
             return "GAP_MISALIGNMENT", f"it has no prediction that can be tested: {fault}"
         registered = self.registered.get(hypothesis.id)
         if registered and registered.origin == "user" and hypothesis != registered:
             return "GAP_MISALIGNMENT", "it is not the hypothesis that the user gave"
-        if not hypothesis.exploratory and hypothesis.prediction != (
-            registered and registered.prediction
-        ):
+        is_registered = registered and registered.prediction == hypothesis.prediction
+        if not (hypothesis.exploratory or is_registered or hypothesis in self.research.amended):
             return "GAP_MISALIGNMENT", "its prediction was not registered, nor marked exploratory"
         return None
 
     def _tested_by(self, experiment: Experiment) -> Fault:
+        if is_pending(experiment):
+            return None
         if experiment.execution not in self.research.executions:
             return "EXECUTION_FAILURE", f"the log has no execution {experiment.execution}"
         evidence = self.evidence(experiment.execution)

@@ -17,6 +17,7 @@ from evigraph_events.research import (
     Look,
     Objection,
     PilotResult,
+    Protocol,
     ReviewIssue,
 )
 from evigraph_events.study import Design, Source, Study
@@ -55,6 +56,13 @@ class FeedbackGiven(Tagged, frozen=True):
     text: str
 
 
+class ExperimentsAdded(Tagged, frozen=True):
+    """A round of the user's own."""
+
+    gap: Gap
+    protocols: tuple[Protocol, ...]
+
+
 class SeedsRaised(Tagged, frozen=True):
     """The open verdicts are to have this many seeds in all."""
 
@@ -74,7 +82,15 @@ class FilesDerived(Tagged, frozen=True):
     files: dict[Annotated[str, msgspec.Meta(pattern=r"^(\w[\w-]*/)?\w[\w.-]*$")], Blob]
 
 
-Input = RunStarted | RunResumed | FeedbackGiven | SeedsRaised | RunPaused | FilesDerived
+Input = (
+    RunStarted
+    | RunResumed
+    | FeedbackGiven
+    | ExperimentsAdded
+    | SeedsRaised
+    | RunPaused
+    | FilesDerived
+)
 
 
 # What `decide` asks of the roles. A request's inputs are the research as the log has it there.
@@ -105,6 +121,10 @@ class SelectionRequested(Tagged, frozen=True):
 
 
 class EvaluationRequested(Tagged, frozen=True):
+    pass
+
+
+class FollowUpRequested(Tagged, frozen=True):
     pass
 
 
@@ -181,6 +201,7 @@ Request = (
     | PilotsRequested
     | SelectionRequested
     | EvaluationRequested
+    | FollowUpRequested
     | LookRequested
     | GraphRequested
     | InspectionRequested
@@ -208,6 +229,10 @@ class TaskAnalyzed(Tagged, frozen=True):
     literature: Literature
     asked: tuple[Hypothesis, ...] = ()
     """The comparisons that the goal itself asks for."""
+    survey: str = ""
+    """What a model found out about the user's files and interpreter."""
+    cpu_seconds: float | None = None
+    """A limit that the goal sets in words."""
 
 
 class PreflightDone(Tagged, frozen=True):
@@ -229,6 +254,25 @@ class HypothesesRegistered(Tagged, frozen=True):
     design: Design
     source: Source | None
     """The design and source, with any conditions that the hypotheses add."""
+
+
+class ExperimentsRegistered(Tagged, frozen=True):
+    """A round that the planner opens, or the further experiments of the task's first."""
+
+    gap: Gap
+    protocols: tuple[Protocol, ...]
+
+
+class StudyConcluded(Tagged, frozen=True):
+    reason: str
+    has_failed: bool = False
+    """A further round was wanted."""
+
+
+class CodeRevised(Tagged, frozen=True):
+    """Before the experiment has run."""
+
+    study: Study
 
 
 class DirectionsGrouped(Tagged, frozen=True):
@@ -285,9 +329,11 @@ class FeedbackTriaged(Tagged, frozen=True):
     wording: str
     """What it asks of the paper's text."""
     redesign: bool = False
-    """It asks for another design, so the study is planned again."""
+    """The study starts over, with another design. Since 0.3.0, only if it has no graph yet."""
     declined: str = ""
     """What it asks that no role may do."""
+    experiments: str = ""
+    """What it asks of a further round."""
 
 
 class DraftWritten(Tagged, frozen=True):
@@ -339,6 +385,9 @@ Answer = (
     | PreflightDone
     | PreflightSkipped
     | HypothesesRegistered
+    | ExperimentsRegistered
+    | StudyConcluded
+    | CodeRevised
     | DirectionsGrouped
     | PilotsRan
     | HypothesesSelected

@@ -62,7 +62,8 @@ class CellsRequested(Tagged, frozen=True):
     """Every condition with every seed. Cells are numbered with the seed varying fastest."""
 
     id: str
-    stage: Literal["pilot", "full"]
+    stage: Literal["pilot", "full", "tryout"]
+    """Only `full` is evidence."""
     study: Study
     conditions: tuple[Condition, ...]
     seeds: tuple[int, ...]

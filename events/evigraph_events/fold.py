@@ -8,6 +8,7 @@ from evigraph_events import catalogue as c
 from evigraph_events.effects import (
     ApprovalAnswered,
     CellFinished,
+    CellsRequested,
     Effect,
     ModelAnswered,
     ModelCallRequested,
@@ -15,8 +16,9 @@ from evigraph_events.effects import (
     SearchFinished,
 )
 from evigraph_events.errors import DamageError
+from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Checkpoint
-from evigraph_events.graph.nodes import Hypothesis
+from evigraph_events.graph.nodes import Claim, Finding, Hypothesis
 from evigraph_events.log import Event
 from evigraph_events.state import (
     Manuscript,
@@ -67,6 +69,10 @@ def _file_input(state: State, event: Event) -> None:
         case c.FeedbackGiven(text):
             state.research.feedback.append(text)
             _reopen(state)
+        case c.ExperimentsAdded():
+            _open_round(state.research, event.body)
+            state.first_timeout = None  # Going back would lose this round.
+            _reopen(state)
         case c.SeedsRaised(seeds):
             state.research.seeds_wanted = seeds
             _reopen(state)
@@ -74,6 +80,12 @@ def _file_input(state: State, event: Event) -> None:
             state.status, state.reason = status, reason
         case c.FilesDerived(files):
             state.files = files
+
+
+def _open_round(research: Research, opened: c.ExperimentsRegistered | c.ExperimentsAdded) -> None:
+    research.rounds.append(opened)
+    research.wanted, research.conclusion = "", None
+    research.manuscript = Manuscript(wording=research.manuscript.wording)
 
 
 def _rewind_to_timeouts(state: State) -> None:
@@ -135,6 +147,9 @@ def _file_outcome(state: State, event: Event) -> None:
         spent.cells += 1
         spent.cells_executed += not outcome.cached
         spent.usd += outcome.usd
+        cells = state.open and state.open.effects[outcome.effect]
+        assert isinstance(cells, CellsRequested)
+        spent.cpu_seconds += outcome.seconds * cells.study.runtime.cpus * (not outcome.cached)
     elif isinstance(outcome, ModelAnswered):
         spent.model_calls += 1
         spent.prompt_tokens += outcome.prompt_tokens
@@ -157,6 +172,16 @@ def _file_answer(state: State, event: Event) -> None:
         case c.NodeRepaired(node, parents):
             assert research.repair
             research.repair.writes.append((node, parents))
+            if isinstance(node, Hypothesis) and any(
+                x.hypothesis == node.id for x in research.pending
+            ):
+                research.amended.append(node)
+        case c.ExperimentsRegistered():
+            _open_round(research, answer)
+        case c.StudyConcluded():
+            research.conclusion, research.wanted = answer, ""
+        case c.CodeRevised(study):
+            research.revised[study.design.name] = study
         case c.TaskAnalyzed():
             research.analysis = answer
         case c.PreflightDone():
@@ -176,7 +201,7 @@ def _file_answer(state: State, event: Event) -> None:
         case c.StudyExecuted(execution):
             research.executions[execution.id] = execution
         case c.GraphBuilt(graph):
-            research.graph = graph
+            research.graph, research.inspection = graph, None
         case c.LookTaken(look, graph):
             research.looks.append(look)
             research.graph, research.inspection, research.seeds_wanted = graph, None, None
@@ -232,6 +257,7 @@ def _file_round(state: State, event: Event) -> None:
 def _file_triage(research: Research, triage: c.FeedbackTriaged) -> None:
     research.triaged.append(triage)
     research.objections.update(triage.objections)
+    research.wanted = triage.experiments
     if triage.redesign:
         research.superseded += research.screenings
         research.analysis, research.screenings, research.executions = None, [], {}
@@ -258,8 +284,11 @@ def _file_decision(state: State, event: Event) -> None:
             graph, roots = research.staged(), len(research.weak_roots)
             dropped = graph.by_id[hypothesis]
             assert isinstance(dropped, Hypothesis)
-            research.repairs.append(RepairTrace(issue, "dropped", roots, roots - 1, "", dropped))
             research.graph = graph.without(n.id for n in [dropped, *graph.subordinates(hypothesis)])
+            lost = _superseded(graph, research.graph)
+            research.repairs.append(
+                RepairTrace(issue, "dropped", roots, roots - 1, "", dropped, lost)
+            )
             research.inspection = None
         case c.PaperReleased(draft):
             research.papers.append(draft)
@@ -278,16 +307,24 @@ def _settle(
 ) -> None:
     repair, before = research.repair, len(research.weak_roots)
     assert repair and research.graph
-    old = research.graph.by_id[repair.group.root]
+    base, old = research.graph, research.graph.by_id[repair.group.root]
     if step:
         research.graph = research.staged(step)
         research.inspection = repair.checkpoints[step - 1].inspection
     replaced = old if isinstance(old, Hypothesis) and research.graph.by_id[old.id] != old else None
     after = len(research.weak_roots)
+    lost = _superseded(base, research.graph)
     research.repairs.append(
-        RepairTrace(repair.group.issue, outcome, before, after, reason, replaced)
+        RepairTrace(repair.group.issue, outcome, before, after, reason, replaced, lost)
     )
     research.repair = None
+
+
+def _superseded(before: Graph, after: Graph) -> tuple[tuple[Finding, Claim], ...]:
+    """The verdicts on a prediction and cells on which the later graph has none."""
+    kept = {finding.subject for finding in after.of(Finding)}
+    gone = (finding for finding in before.of(Finding) if finding.subject not in kept)
+    return tuple((x, claim) for x in gone for claim in before.below(x.id, Claim)[:1])
 
 
 _FILERS = {

@@ -1,17 +1,54 @@
 """What must hold after every event of any log. `verify` and the testing kit both check these."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evigraph_events import catalogue as c
 from evigraph_events.effects import CellFinished, CellsRequested, ModelAnswered, ModelCallRequested
 from evigraph_events.fold import fold
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Inspection
-from evigraph_events.graph.nodes import Claim, Gap, Problem
+from evigraph_events.graph.nodes import Claim, Finding, Gap, Hypothesis, Problem
 from evigraph_events.graph.roots import structural_issues
 from evigraph_events.log import Event
 from evigraph_events.state import Repair, State
+
+
+@dataclass
+class Past:
+    """What the events before this one have used up."""
+
+    has_rounds: bool = True
+    """Before 0.3.0, feedback started a study over, with its ids and seeds."""
+    hypotheses: set[str] = field(default_factory=set)
+    executions: set[str] = field(default_factory=set)
+    tried: set[int] = field(default_factory=set)
+    """The seeds of pilots and try-outs."""
+    seen: set[int] = field(default_factory=set)
+
+    def add(self, body: c.Body) -> None:
+        self.hypotheses.update(hypothesis.id for hypothesis in _registered(body))
+        match body:
+            case c.RunStarted(version=version):
+                self.has_rounds = not version.startswith(("0.1.", "0.2."))
+            case c.RunResumed(retry_timeouts=True):
+                # The research goes back, so what followed is made again.
+                for used in (self.hypotheses, self.executions, self.tried, self.seen):
+                    used.clear()
+            case c.FeedbackTriaged(redesign=True):
+                self.tried.clear()  # Nothing has a verdict yet, and the code is written anew.
+            case c.StudyExecuted(execution):
+                self.executions.add(execution.id)
+            case CellsRequested(stage="full", seeds=seeds):
+                self.seen.update(seeds)
+            case CellsRequested(study=study, seeds=seeds) if study.design.name:
+                self.tried.update(seeds)
+
+
+def _registered(body: c.Body) -> list[Hypothesis]:
+    if isinstance(body, c.ExperimentsRegistered | c.ExperimentsAdded):
+        return [hypothesis for protocol in body.protocols for hypothesis in protocol.hypotheses]
+    return list(body.hypotheses) if isinstance(body, c.HypothesesRegistered) else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +60,7 @@ class Moment:
     graph_before: Graph | None
     inspection_before: Inspection | None
     repair_before: Repair | None
+    past: "Past"
 
     @property
     def change(self) -> tuple[Graph, Graph] | None:
@@ -56,7 +94,7 @@ def graph_is_typed_and_acyclic(moment: Moment) -> Iterator[str]:
 def anchors_never_change(moment: Moment) -> Iterator[str]:
     if change := moment.change:
         before, after = ([*graph.of(Problem), *graph.of(Gap)] for graph in change)
-        if before != after:
+        if before != after[: len(before)]:
             yield "the Problem or a Gap changed without a new graph"
 
 
@@ -127,8 +165,8 @@ def _billed_as_reserved(state: State) -> bool:
 def predictions_precede_cells(moment: Moment) -> Iterator[str]:
     body, research = moment.event.body, moment.state.research
     # An adaptation's probe and rounds only select; what it confirms is registered like any other.
-    is_evidence = isinstance(body, CellsRequested) and not (
-        research.task.adaptation and body.stage == "pilot"
+    is_evidence = isinstance(body, CellsRequested) and (
+        body.stage == "full" or (body.stage == "pilot" and not research.task.adaptation)
     )
     if is_evidence and not research.screenings:
         yield "cells were requested before any prediction was registered"
@@ -139,7 +177,12 @@ def no_paper_without_readiness(moment: Moment) -> Iterator[str]:
     is_ready = isinstance(body, c.RunEnded) and body.status == "ready"
     if is_ready or isinstance(body, c.DraftWritten | c.PaperReleased):
         inspection, graph = research.inspection, research.staged()
-        if not inspection or inspection.status != "READY" or inspection.weak_roots:
+        if (
+            not inspection
+            or inspection.status != "READY"
+            or inspection.weak_roots
+            or research.pending
+        ):
             yield "the graph has not been found ready"
         elif not inspection.valid_chains or not any(n.retained for n in graph.of(Claim)):
             yield "the graph has no retained claim with a valid chain"
@@ -148,6 +191,51 @@ def no_paper_without_readiness(moment: Moment) -> Iterator[str]:
         is_clean = bool(reviews) and len(reviews) == len(drafts) and not reviews[-1]
         if not is_clean or research.papers[-1:] != drafts[-1:]:
             yield "the released draft has not passed review"
+
+
+def ids_are_never_reused(moment: Moment) -> Iterator[str]:
+    body, past = moment.event.body, moment.past
+    if not past.has_rounds:
+        return
+    if isinstance(body, c.StudyExecuted) and body.execution.id in past.executions:
+        yield f"an earlier execution is called {body.execution.id}"
+    for h in _registered(body):
+        # The user's own are registered again, with a new reading, when code is written anew.
+        is_again = h.origin == "user" and isinstance(body, c.HypothesesRegistered)
+        if h.id in past.hypotheses and not is_again:
+            yield f"an earlier hypothesis is called {h.id}"
+
+
+def verdicts_stay(moment: Moment) -> Iterator[str]:
+    """In the graph, as superseded, or as they were before a further look. The paper gives all."""
+    before, research, body = moment.graph_before, moment.state.research, moment.event.body
+    is_void = isinstance(body, c.GraphDiscarded | c.RunResumed)
+    if not moment.past.has_rounds or is_void or before is None or before is research.graph:
+        return
+    kept = {finding.subject for finding in (research.graph or Graph()).of(Finding)}
+    kept |= {finding.subject for trace in research.repairs for finding, _ in trace.superseded}
+    for finding in before.of(Finding):
+        looked = body.look.before if isinstance(body, c.LookTaken) else {}
+        is_noted = looked.get(finding.hypothesis) == finding.judgement.verdict
+        if before.below(finding.id, Claim) and finding.subject not in kept and not is_noted:
+            yield f"the verdict on {finding.hypothesis} is gone"
+
+
+def evidence_is_fresh(moment: Moment) -> Iterator[str]:
+    """No try-out's seed gives evidence, and no later prediction is tested on seeds seen before."""
+    body, past = moment.event.body, moment.past
+    if not past.has_rounds:
+        return
+    if isinstance(body, c.ExperimentsRegistered | c.ExperimentsAdded):
+        for protocol in body.protocols:
+            is_seen = (past.seen | past.tried).intersection(protocol.study.design.seeds)
+            if is_seen and not all(h.exploratory for h in protocol.hypotheses):
+                yield f"{protocol.name} has the seed {min(is_seen)}, which has run before"
+    elif isinstance(body, CellsRequested) and body.stage == "full":
+        own = (x for _, x in moment.state.research.protocols if x.name == body.study.design.name)
+        is_exploratory = all(h.exploratory for protocol in own for h in protocol.hypotheses)
+        if (tried := past.tried.intersection(body.seeds)) and not is_exploratory:
+            yield f"the seed {min(tried)} was used for a try-out"
 
 
 INVARIANTS: tuple[Invariant, ...] = (
@@ -159,17 +247,21 @@ INVARIANTS: tuple[Invariant, ...] = (
     spending_is_within_budget,
     predictions_precede_cells,
     no_paper_without_readiness,
+    ids_are_never_reused,
+    verdicts_stay,
+    evidence_is_fresh,
 )
 
 
 def moments(events: Iterable[Event]) -> Iterator[Moment]:
     """Each moment of a log. They share one state, so look at each before taking the next."""
-    state = None
+    state, past = None, Past()
     for event in events:
         research = state.research if state else None
         before = (research.graph, research.inspection, research.repair) if research else (None,) * 3
         state = fold([event], state)
-        yield Moment(event, state, *before)
+        yield Moment(event, state, *before, past)
+        past.add(event.body)
 
 
 def violations(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.judgement import Judgement, Verdict
 from evigraph_events.study import Study
 from evigraph_events.task import Check, Reference
@@ -44,6 +45,22 @@ class FailedCell(Value, frozen=True):
     condition: Condition
     seed: int
     error: str
+
+
+class Protocol(Value, frozen=True):
+    """An experiment as it was registered: what runs, and what is predicted of it."""
+
+    study: Study
+    hypotheses: tuple[Hypothesis, ...]
+    purpose: str = ""
+    scratch_seeds: tuple[int, ...] = ()
+    """Its code was tried on these."""
+    kind: str = ""
+    """Such as "ablation", where a planner chose it."""
+
+    @property
+    def name(self) -> str:
+        return self.study.design.name
 
 
 class Execution(Value, frozen=True):

@@ -3,24 +3,36 @@
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from evigraph_events.adaptation import Attempt, QualifiedClaim, Reuse, Round, Target
 from evigraph_events.bindings import Binding
 from evigraph_events.catalogue import (
     Action,
+    ExperimentsAdded,
+    ExperimentsRegistered,
     FeedbackTriaged,
     HypothesesRegistered,
     PilotsRan,
     PreflightDone,
     Request,
+    StudyConcluded,
     TaskAnalyzed,
 )
 from evigraph_events.effects import CellFinished, CellsRequested, Effect, Outcome
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Checkpoint, Inspection, Issue, RepairGroup
-from evigraph_events.graph.nodes import Experiment, Finding, Hypothesis, Node
-from evigraph_events.research import Direction, Execution, Look, ReviewIssue
-from evigraph_events.study import SharedInput
+from evigraph_events.graph.nodes import (
+    Claim,
+    Experiment,
+    Finding,
+    Gap,
+    Hypothesis,
+    Node,
+    is_pending,
+)
+from evigraph_events.research import Direction, Execution, Look, Protocol, ReviewIssue
+from evigraph_events.study import SharedInput, Study
 from evigraph_events.task import Settings, Task
 from evigraph_events.values import Blob, Value, content_hash
 
@@ -54,6 +66,8 @@ class RepairTrace(Value, frozen=True):
     weak_roots_after: int
     reason: str = ""
     replaced: Hypothesis | None = None
+    superseded: tuple[tuple[Finding, Claim], ...] = ()
+    """The verdicts that it took out of the graph. The paper still gives them."""
 
 
 class Manuscript(msgspec.Struct):
@@ -108,6 +122,16 @@ class Research(msgspec.Struct):
     """The user has asked for a further look, which has yet to be taken."""
     looks: list[Look] = []
     preflight: PreflightDone | None = None
+    rounds: list[ExperimentsRegistered | ExperimentsAdded] = []
+    """All experiments but the first, which the screenings hold."""
+    revised: dict[str, Study] = {}
+    """By experiment, code that was repaired before it ran."""
+    amended: list[Hypothesis] = []
+    """Those that were repaired before their experiment ran."""
+    wanted: str = ""
+    """What feedback asks of a round that has yet to be planned."""
+    conclusion: StudyConcluded | None = None
+    """Why the planner opened no further round, when it was last asked."""
 
     @property
     def screening(self) -> Screening:
@@ -120,6 +144,66 @@ class Research(msgspec.Struct):
             return []
         kept = set(self.screening.kept)
         return [h for h in self.screening.registered.hypotheses if h.id in kept]
+
+    @property
+    def protocols(self) -> list[tuple[Gap, Protocol]]:
+        """Every experiment that has been registered, with its latest code."""
+        found = [(each.gap, protocol) for each in self.rounds for protocol in each.protocols]
+        if self.screenings:
+            registered, pilots = self.screening.registered, self.screening.pilots
+            if source := pilots.study.source if pilots else registered.source:
+                study = Study(registered.design, source, self.task.runtime)
+                first = Protocol(
+                    study, (*self.kept,), self.task.purpose, pilots.seeds if pilots else ()
+                )
+                found.insert(0, (registered.gap, first))
+        latest = self.revised | {x.study.design.name: x.study for x in self.executions.values()}
+        return [
+            (gap, replace(x, study=replace(x.study, source=latest.get(x.name, x.study).source)))
+            for gap, x in found
+        ]
+
+    def protocol_of(self, hypothesis: str) -> Protocol:
+        protocols = [protocol for _, protocol in self.protocols]
+        own = (x for x in protocols if any(each.id == hypothesis for each in x.hypotheses))
+        return next(own, protocols[0])
+
+    def executions_of(self, protocol: Protocol) -> list[Execution]:
+        return [x for x in self.executions.values() if x.study.design.name == protocol.name]
+
+    @property
+    def registered(self) -> list[Hypothesis]:
+        """Every hypothesis that was ever given an id."""
+        screened = (x.registered for x in (*self.superseded, *self.screenings))
+        later = (protocol for each in self.rounds for protocol in each.protocols)
+        return [h for group in (screened, later) for x in group for h in x.hypotheses]
+
+    @property
+    def round(self) -> int:
+        return max((each.gap.round for each in self.rounds), default=1)
+
+    @property
+    def fresh_seed(self) -> int:
+        """No cell has had this seed or a later one, and none is planned to."""
+        screenings = (*self.superseded, *self.screenings)
+        protocols = [protocol for _, protocol in self.protocols]
+        used = [x.registered.design.seeds for x in screenings]
+        used += [x.pilots.seeds for x in screenings if x.pilots]
+        used += [x.study.design.seeds + x.scratch_seeds for x in protocols]
+        used += [x.study.design.seeds for x in self.executions.values()]
+        return max((max(seeds) for seeds in used if seeds), default=-1) + 1
+
+    @property
+    def pending(self) -> list[Experiment]:
+        """The graph's experiments that have no cells yet."""
+        return [node for node in (self.graph or Graph()).of(Experiment) if is_pending(node)]
+
+    @property
+    def is_graph_behind(self) -> bool:
+        """Whether it lacks a round that has been registered, or results that have come in."""
+        if self.graph is None or any(x.gap.id not in self.graph.by_id for x in self.rounds):
+            return True
+        return any(self.executions_of(self.protocol_of(x.hypothesis)) for x in self.pending)
 
     @property
     def best_round(self) -> Round | None:
@@ -157,7 +241,9 @@ class Research(msgspec.Struct):
     @property
     def evidence(self) -> list[Execution]:
         """The executions that the graph rests on; before there is a graph, all of them."""
-        used = {experiment.execution for experiment in (self.graph or Graph()).of(Experiment)}
+        used = {experiment.execution for experiment in (self.graph or Graph()).of(Experiment)} - {
+            ""
+        }
         return [x for x in self.executions.values() if x.id in used or not used]
 
     def staged(self, step: int | None = None) -> Graph:
@@ -177,6 +263,7 @@ class Spending(msgspec.Struct):
     cells: int = 0
     """Cache hits included: they are charged like executions."""
     cells_executed: int = 0
+    cpu_seconds: float = 0.0
 
 
 class OpenRequest(msgspec.Struct):
@@ -229,5 +316,6 @@ class State(msgspec.Struct):
 
     @property
     def state_hash(self) -> str:
-        # These are the two fields of the research that describe a machine.
-        return content_hash(self.research, {(Execution, "environments"), (SharedInput, "path")})
+        # Two fields describe a machine, and the third repeats what the hashes of 0.2.0 leave out.
+        without = {(Execution, "environments"), (SharedInput, "path"), (RepairTrace, "superseded")}
+        return content_hash(self.research, without)

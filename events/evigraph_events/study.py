@@ -5,9 +5,12 @@ import math
 from collections.abc import Iterable
 from typing import Literal
 
+from msgspec.structs import replace
+
 from evigraph_events.values import Blob, Condition, Level, Tagged, Value
 
 DEFAULT_SEEDS = tuple(range(5))
+FIRST_EXPERIMENT = "main"
 LONGEST_CURVE = 10_000
 LONGEST_LABEL = 200
 
@@ -113,6 +116,12 @@ class Design(Value, frozen=True):
     further_looks: tuple[int, ...] = ()
     """Those that the user asked for once the planned ones were over."""
     tuning: Tuning | None = None
+    name: str = FIRST_EXPERIMENT
+    """Of its experiment."""
+
+    def from_seed(self, first: int) -> "Design":
+        """With as many seeds, counted from this one."""
+        return replace(self, seeds=tuple(range(first, first + len(self.seeds))))
 
     @property
     def untuned(self) -> dict[str, tuple[Level, ...]]:

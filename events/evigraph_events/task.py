@@ -3,7 +3,7 @@
 from typing import Literal
 
 from evigraph_events.adaptation import Adaptation
-from evigraph_events.study import Design, Runtime, Source
+from evigraph_events.study import Design, Runtime, Source, Table
 from evigraph_events.values import Condition, Value
 
 Check = Literal["test_data", "invented_metrics", "substituted_data", "predictions", "directions"]
@@ -55,6 +55,29 @@ class Task(Value, frozen=True):
     adaptation: Adaptation | None = None
     overruled: dict[Check, str] = {}
     """Checks that do not stop the run, each with the user's reason. The paper quotes it."""
+    experiments: tuple["Task", ...] = ()
+    """Further ones, each complete in itself. This task is the first."""
+    purpose: str = ""
+    """An experiment's own goal."""
+
+    @property
+    def stated(self) -> tuple[Stated, ...]:
+        further = (stated for each in self.experiments for stated in each.hypotheses)
+        return (*self.hypotheses, *self.candidates, *further)
+
+
+def lack(task: Task) -> str | None:
+    """What a model would have to supply."""
+    stated = task.hypotheses + task.candidates
+    if task.adaptation:
+        return None
+    if task.source is None:
+        return "`code`, `command`, `results` or `data`"
+    if not stated:
+        return "`hypotheses`"
+    if isinstance(task.source, Table) and not task.design.factors:
+        return "`conditions` for its table"
+    return next((f"`prediction` for {h.id}" for h in stated if h.prediction is None), None)
 
 
 class Budget(Value, frozen=True):
@@ -71,6 +94,10 @@ class Budget(Value, frozen=True):
     """Repair groups that may be attempted."""
     retries: int = 3
     """Further attempts after a first: at a reply, a handoff, pilots, a graph or a draft."""
+    rounds: int = 1
+    """Of experiments that a model plans, the first included. The user can always add more."""
+    cpu_seconds: float | None = None
+    """Each executed cell's time, multiplied by its CPUs."""
 
 
 class Settings(Value, frozen=True):

@@ -37,6 +37,10 @@ def answer(
         str, typer.Argument(metavar="ID", help="The request, as `pending` names it.")
     ],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The reply as JSON; - is stdin.")],
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--file", metavar="PATH", help="A file or folder of code, for its `files`."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Check and record the reply to a pending request."""
@@ -48,7 +52,7 @@ def answer(
         reply = decoded(sys.stdin.buffer.read(), "the input")
     else:
         reply = read_text(file, MAX_REPLY_BYTES)
-    left = [question.id for question in evigraph.answer(run, request, reply)]
+    left = [question.id for question in evigraph.answer(run, request, reply, files or ())]
     if as_json:
         print_json({"answered": request, "pending": left})
     elif left:

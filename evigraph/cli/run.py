@@ -93,6 +93,9 @@ def resume(
     feedback: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Reopen a finished run with this.")
     ] = None,
+    add: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Run its `experiments` as a further round.")
+    ] = None,
     seeds: Annotated[
         int | None,
         typer.Option(metavar="N", min=2, help="Bring the open verdicts up to N seeds in all."),
@@ -114,12 +117,14 @@ def resume(
     evigraph resume
     evigraph resume runs/mine --budget usd=10
     evigraph resume runs/mine --seeds 40
+    evigraph resume runs/mine --add more.yaml
     evigraph resume runs/mine --feedback "Lead with the negative result."
     """
     drive_to_end = partial(
         evigraph.resume,
         options.folder_of(run),
         feedback=feedback,
+        add=add,
         seeds=seeds,
         model=model,
         budget=options.limits_of(budget),

@@ -58,10 +58,14 @@ def _curve_columns(execution: Execution, results: "Results") -> Columns:
 def _joined(executions: Sequence[Execution], tables: list[Columns]) -> Columns:
     if len(tables) == 1:
         return tables[0]
-    columns: Columns = {name: [] for table in tables for name in table}
+    has_several = len({execution.study.design.name for execution in executions}) > 1
+    columns: Columns = {"experiment": []} if has_several else {}
+    columns |= {name: [] for table in tables for name in table}
     for execution, table in zip(executions, tables, strict=True):
         rows = len(next(iter(table.values())))
         table["execution"] = [execution.id] * rows
+        if has_several:
+            table.setdefault("experiment", [execution.study.design.name] * rows)
         for name in {**columns, "execution": None}:
             columns.setdefault(name, []).extend(table.get(name, [None] * rows))
     return columns

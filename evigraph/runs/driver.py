@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from evigraph.runs.derived_files import (
@@ -76,7 +77,7 @@ def _drive(journal: Journal, listener: Listener | None) -> None:
         if listener:
             listener(state, events)
 
-    work, beside = journal.folder / "work", surroundings_of(journal.folder, state.research.task)
+    work, beside = journal.folder / "work", partial(surroundings_of, journal.folder)
     with (
         open_host(state.settings.ray) as host,
         closing(Executor(host, blobs, state.settings, work, beside)) as executor,

@@ -6,7 +6,6 @@ from typing import Unpack
 
 import msgspec
 
-from evigraph.runs.settings import lack
 from evigraph.runs.start import Options, prepare
 from evigraph_actors.decide import needs_preflight
 from evigraph_actors.effects.models.gateway import Gateway
@@ -14,7 +13,7 @@ from evigraph_actors.steps.design import is_open
 from evigraph_actors.steps.execution import conditions_of, union
 from evigraph_events.effects import ModelCallRequested
 from evigraph_events.study import DEFAULT_SEEDS, Supplied, Table
-from evigraph_events.task import Budget, Settings, Task
+from evigraph_events.task import Budget, Settings, Task, lack
 from evigraph_events.values import Level
 
 TYPICAL_TOKENS = 3000, 1000
@@ -57,7 +56,7 @@ def estimate(task: str | Path, *, adapt: bool = False, **options: Unpack[Options
             for name, levels in loaded.design.factors.items()
         },
         list(loaded.design.reported),
-        [stated.id for stated in loaded.hypotheses + loaded.candidates],
+        [stated.id for stated in loaded.stated],
         *_cells(loaded, settings),
         calls,
         None if price is None else round(price * calls, 4),
@@ -81,6 +80,9 @@ def _cells(task: Task, settings: Settings) -> tuple[int | None, int | None]:
     if task.source is None or not design.factors:
         return None, None
     full = len(design.conditions()) * seeds
+    full += sum(
+        each.design.size for each in task.experiments if not isinstance(each.source, Supplied)
+    )
     if lack(task):
         return None, full
     piloted = union(design, *(conditions_of(h.prediction or "", design) for h in task.candidates))
@@ -95,4 +97,6 @@ def _calls(task: Task, settings: Settings) -> int:
         return 4 + 2 * _rounds(task, settings) + paper
     searches = not settings.offline and task.bibliography is None
     registers = bool(lack(task) or searches or task.bibliography)
-    return 3 * is_open(task) + searches + 3 * registers + 3 * (task.source is None) + paper
+    reads = any(stated.prediction is None for stated in task.stated)
+    first = 2 * is_open(task) + searches + registers + reads + (task.source is None)
+    return first + 2 * (settings.budget.rounds - 1) + paper

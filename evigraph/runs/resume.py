@@ -32,6 +32,7 @@ def resume(
     folder: Folder,
     *,
     feedback: str | None = None,
+    add: str | Path | None = None,
     seeds: int | None = None,
     model: str | None = None,
     budget: Limits | None = None,
@@ -44,8 +45,9 @@ def resume(
 ) -> Run:
     """Go on with the run's recorded inputs and settings. Nothing recorded is paid for again.
 
-    `feedback` reopens a finished run, and redoes only what it touches. `seeds` brings its open
-    verdicts up to that many, as a further look that the paper discloses.
+    `feedback` reopens a finished run, and redoes only what it touches. `add` names a file of
+    `experiments`, for a further round. `seeds` brings the open verdicts up to that many, as a
+    further look that the paper discloses.
     """
     journal = Journal(Path(folder))
     try:
@@ -63,6 +65,9 @@ def resume(
         if seeds is not None:
             _check_further_look(state, seeds, journal.blobs)
             batch = [*(batch or [_resumed(state, settings)]), SeedsRaised(seeds)]
+        if add is not None:
+            # It comes first, so that the mark of trust on the resumption covers its grants.
+            batch = [_added(add, state, journal.blobs), *(batch or [_resumed(state, settings)])]
         if batch:
             if not trust:
                 check_trusted(folder, inherited(state.settings, model, ray, unsandboxed))
@@ -75,7 +80,8 @@ def resume(
                     path,
                 )
             withdraw(journal.folder, state.files or ())
-            remember_settings(journal.append(*batch)[0])
+            events = journal.append(*batch)
+            remember_settings(next(x for x in events if isinstance(x.body, RunResumed)))
     except BaseException:
         journal.close()
         raise
@@ -84,6 +90,18 @@ def resume(
 
 def _resumed(state: State, settings: Settings) -> RunResumed:
     return replace(resumption(state, settings), version=__version__)
+
+
+def _added(path: str | Path, state: State, blobs: Blobs) -> Body:
+    from evigraph.runs.additions import added_round
+
+    if state.status != "ready" or state.research.task.adaptation:
+        raise InputError("experiments can be added to a `run` that is ready, and this is not one")
+    packed = Blobs()
+    added = added_round(path, state.research, packed)
+    for data in packed.held.values():
+        blobs.put(data)
+    return added
 
 
 def _check_further_look(state: State, seeds: int, blobs: Blobs) -> None:

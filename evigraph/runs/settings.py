@@ -10,27 +10,12 @@ from evigraph_actors.hosts import check_host
 from evigraph_events.catalogue import RunResumed
 from evigraph_events.errors import InputError
 from evigraph_events.state import State
-from evigraph_events.study import Table
-from evigraph_events.task import Budget, Settings, Task
+from evigraph_events.task import Budget, Settings, Task, lack
 
 Limits = Mapping[str, float | None]
 """Changes to a budget, by the names of the task file's `budget`. None lifts a limit."""
 
-_LIFTABLE = ("model_calls", "tokens", "usd", "cells")
-
-
-def lack(task: Task) -> str | None:
-    """What a model would have to supply."""
-    stated = task.hypotheses + task.candidates
-    if task.adaptation:
-        return None
-    if task.source is None:
-        return "`code`, `command`, `results` or `data`"
-    if not stated:
-        return "`hypotheses`"
-    if isinstance(task.source, Table) and not task.design.factors:
-        return "`conditions` for its table"
-    return next((f"`prediction` for {h.id}" for h in stated if h.prediction is None), None)
+_LIFTABLE = ("model_calls", "tokens", "usd", "cells", "cpu_seconds")
 
 
 def choose_model(task: Task, given: str | None) -> str:

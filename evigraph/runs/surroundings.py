@@ -15,8 +15,7 @@ from evigraph.tasks.folders import is_foreign
 from evigraph_actors.effects.cells.surroundings import Surroundings
 from evigraph_actors.effects.cells.variables import of_the_machine, settings_in, withheld
 from evigraph_actors.effects.home import home
-from evigraph_events.study import Code, Command
-from evigraph_events.task import Task
+from evigraph_events.study import Code, Command, Study
 from evigraph_sandbox.cell import StandIn
 
 MOST_STAND_INS = 2000
@@ -35,12 +34,13 @@ def remember_origin(run: Path, origin: Path) -> None:
     variables.write_text(json.dumps(settings_in(os.environ)))
 
 
-def surroundings_of(run: Path, task: Task) -> Surroundings:
-    """Somebody else's run has none."""
-    if not isinstance(task.source, Code | Command) or not (note := _note(run)).exists():
+def surroundings_of(run: Path, study: Study) -> Surroundings:
+    """Somebody else's run has none, and nobody runs a model's code by hand."""
+    source, runtime, note = study.source, study.runtime, _note(run)
+    if not isinstance(source, Code | Command) or study.is_model_written or not note.exists():
         return Surroundings()
-    origin, runtime = Path(os.fsdecode(note.read_bytes())), task.runtime
-    accounted = {*task.source.files, *runtime.inputs, *runtime.shared_inputs}
+    origin = Path(os.fsdecode(note.read_bytes()))
+    accounted = {*source.files, *runtime.inputs, *runtime.shared_inputs}
     given = {".", *(str(parent) for name in accounted for parent in PurePosixPath(name).parents)}
     stand_ins: dict[str, StandIn] = {}
     room, folders = MOST_STAND_INS, ["."]

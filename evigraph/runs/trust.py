@@ -7,7 +7,14 @@ from msgspec.structs import replace
 from evigraph.runs.folders import make_home, marker
 from evigraph.snapshots.snapshot import Folder, events_of
 from evigraph_actors.effects.models.local import DEFAULT_MODEL
-from evigraph_events.catalogue import RunResumed, RunStarted
+from evigraph_events.catalogue import (
+    Body,
+    ExperimentsAdded,
+    ExperimentsRegistered,
+    RunResumed,
+    RunStarted,
+    StudyExecuted,
+)
 from evigraph_events.errors import InputError
 from evigraph_events.log import Event
 from evigraph_events.study import Runtime, Study
@@ -41,13 +48,23 @@ def untrusted(folder: Folder, settings: Settings) -> list[str]:
     asked, given, task = _of_settings(settings), list[str](), list[str]()
     for event in events_of(folder):
         body = event.body
-        if isinstance(body, RunStarted):
-            asked += (task := _of_runtime(body.task.runtime))
+        asked += (grants := [what for runtime in _runtimes(body) for what in _of_runtime(runtime)])
+        if isinstance(body, RunStarted | ExperimentsAdded):
+            task += grants
         if isinstance(body, RunStarted | RunResumed) and marker(event).exists():
             given += task + _of_settings(body.settings)
-        if isinstance(study := getattr(body, "study", None), Study):
-            asked += _of_runtime(study.runtime)
     return [what for what in dict.fromkeys(asked) if what not in given]
+
+
+def _runtimes(body: Body) -> list[Runtime]:
+    match body:
+        case RunStarted(task=task):
+            return [each.runtime for each in (task, *task.experiments)]
+        case ExperimentsAdded(protocols=protocols) | ExperimentsRegistered(protocols=protocols):
+            return [protocol.study.runtime for protocol in protocols]
+        case StudyExecuted(execution):
+            return [execution.study.runtime]
+    return [study.runtime] if isinstance(study := getattr(body, "study", None), Study) else []
 
 
 def check_trusted(folder: Folder, settings: Settings) -> None:

@@ -13,6 +13,7 @@ _PHASES: dict[type, str] = {
     c.PilotsRequested: "Running pilots",
     c.SelectionRequested: "Selecting",
     c.EvaluationRequested: "Running at full scale",
+    c.FollowUpRequested: "Planning what follows",
     c.LookRequested: "Running more seeds",
     c.GraphRequested: "Building the graph",
     c.InspectionRequested: "Inspecting the graph",
@@ -49,6 +50,11 @@ def narrate(body: c.Body) -> str:
             return f"A model objects to {', '.join(x.place for x in objections)}"
         case c.HypothesesRegistered(hypotheses=hypotheses):
             return f"Registered {', '.join(h.id for h in hypotheses)}"
+        case c.ExperimentsRegistered(gap, protocols) | c.ExperimentsAdded(gap, protocols):
+            each = (f"{x.name} ({', '.join(h.id for h in x.hypotheses)})" for x in protocols)
+            return f"Registered for round {gap.round}: {', '.join(each)}"
+        case c.StudyConcluded(reason):
+            return f"No further round: {_first_line(reason)}"
         case c.PilotsRan(results=results) if results:
             return "Piloted " + ", ".join(
                 f"{r.hypothesis} ({_pilot_word(r.judgement and r.judgement.holds, r.fault)})"
@@ -140,7 +146,8 @@ def node_text(node: Node) -> str:
         case Hypothesis():
             return node.statement + (" (exploratory)" if node.exploratory else "")
         case Experiment():
-            return f"{node.protocol}, in execution {node.execution}"
+            where = f"in execution {node.execution}" if node.execution else "yet to run"
+            return f"{node.protocol}, {where}"
         case Finding():
             return f"{node.judgement.verdict}: {node.prediction}"
         case Claim():

@@ -114,7 +114,8 @@ def summarise(state: State, status: Status, reason: str, folder: Path) -> Summar
 def _hypotheses(research: Research) -> Iterator[HypothesisSummary]:
     """The task's own from the start, and the others once they reach full scale."""
     graph = research.staged(0)
-    listed: list[Stated | Hypothesis] = [*research.task.hypotheses, *research.kept]
+    listed: list[Stated | Hypothesis] = [*research.task.hypotheses]
+    listed += [h for _, protocol in research.protocols for h in protocol.hypotheses]
     listed += graph.of(Hypothesis)
     for name, hypothesis in {h.id: h for h in listed}.items():
         findings, claims = graph.below(name, Finding), graph.below(name, Claim)

@@ -18,7 +18,16 @@ from evigraph_events.study import Code, Command, Source
 from evigraph_events.values import Blob
 
 _OWN = ("paper", "rounds", "observations", "probe", "protect")
-_FOREIGN = ("factors", "conditions", "hypotheses", "candidates", "data", "results", "tune")
+_FOREIGN = (
+    "factors",
+    "conditions",
+    "hypotheses",
+    "candidates",
+    "data",
+    "results",
+    "tune",
+    "experiments",
+)
 _LARGEST = 20 * MEGABYTE
 
 

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -109,7 +110,7 @@ def _check_names(keys: TaskKeys, document: YamlDocument) -> None:
 def _repeated(values: Sequence[Level]) -> list[Level]:
     """1, 1.0 and "1" are one level. "1" and "1.0" are two."""
     counts = (*Counter(values).items(), *Counter(map(str, values)).items())
-    return [value for value, count in counts if count > 1]
+    return [value for value, times in counts if times > 1]
 
 
 def _check_grid(design: Design, document: YamlDocument) -> None:
@@ -169,16 +170,12 @@ def check_scores(design: Design, document: YamlDocument) -> None:
 
 
 def stated_hypotheses(
-    keys: TaskKeys, design: Design, document: YamlDocument
+    keys: TaskKeys, design: Design, document: YamlDocument, taken: Collection[str] = ()
 ) -> Sequence[tuple[Stated, ...]]:
-    """The task's hypotheses, and its candidates."""
+    """The task's hypotheses, and its candidates. `taken` are the ids of other experiments."""
     groups = {"hypotheses": keys.hypotheses, "candidates": keys.candidates}
     named = {entry.id for entries in groups.values() for entry in entries}
-    unused = (
-        name
-        for n in range(1, 2 * sum(map(len, groups.values())) + 1)
-        if (name := f"H{n}") not in named
-    )
+    unused = (name for n in count(1) if (name := f"H{n}") not in named and name not in taken)
     # A model completes a design that has parts missing, and predictions are checked then.
     known = design.metrics and (design.factors or keys.code or keys.command or keys.results)
     stated: dict[str, list[Stated]] = {key: [] for key in groups}

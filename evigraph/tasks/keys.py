@@ -240,6 +240,10 @@ class BudgetKeys(Keys):
     """Repair groups that may be attempted."""
     retries: Count | None = None
     """Further attempts after a first one fails."""
+    rounds: Positive | None = None
+    """Of experiments that a model plans, the first included."""
+    cpu_seconds: Annotated[float, Field(gt=0), _NUMERIC] | None = None
+    """Each executed cell's time, multiplied by its CPUs."""
 
 
 class InputKeys(Keys):
@@ -319,6 +323,10 @@ class TaskKeys(Keys):
     """Lists of numbers that each cell returns, each with its x axis."""
     hypotheses: list[HypothesisEntry] = []
     """Each is tested at full scale."""
+    experiments: dict[
+        Annotated[str, StringConstraints(pattern=r"^\w[\w-]{0,39}$")], dict[str, object] | None
+    ] = {}
+    """Named experiments. Each has keys of a task, and inherits those that it lacks."""
     candidates: list[HypothesisEntry] = []
     """Hypotheses that compete in pilots."""
     pilot: PilotKeys = Field(default_factory=PilotKeys)

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from evigraph.tasks.adaptation import check_verb, stated_adaptation
 from evigraph.tasks.code import check_run, pack_code
 from evigraph.tasks.command import check_command, check_metrics_file, pack_command
 from evigraph.tasks.design import check_scores, stated_design, stated_hypotheses, with_named_levels
+from evigraph.tasks.experiments import load_experiments
 from evigraph.tasks.files import MEGABYTE, read_text
 from evigraph.tasks.folders import repository_files
 from evigraph.tasks.keys import TaskKeys
@@ -22,9 +25,10 @@ from evigraph.tasks.yaml_document import YamlDocument, read_document
 from evigraph_actors.effects.secrets import check_no_secret
 from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
-from evigraph_events.study import Design, Source
-from evigraph_events.task import Budget, Pilot, Reference, Task
+from evigraph_events.study import FIRST_EXPERIMENT, Design, Source, Supplied, Table
+from evigraph_events.task import Budget, Pilot, Reference, Task, lack
 
+OPEN_ROUNDS = 4
 _TASK_SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -63,24 +67,55 @@ def load_task(
         document.lines.pop((key,), None)
     keys = validated(TaskKeys, document)
     check_verb(keys, document, adapt)
-    check_together(keys, document)
-
     packer = Packer(blobs)
     if document.path:
         packer.note(document.path)
     else:
         check_no_secret(keys.goal, "the goal")
+    if keys.experiments:
+        first, *others = load_experiments(document, partial(read_task, packer=packer))
+        task = replace(first, experiments=tuple(others))
+    else:
+        task = read_task(
+            document, FIRST_EXPERIMENT, (), packer=packer, adapt=adapt, words=descriptions
+        )
+    # A model that has to plan any part of the study may also follow it up.
+    is_open = lack(task) and not task.adaptation and not isinstance(task.source, Table | Supplied)
+    limits = {"experiments": max(Budget().experiments, len(keys.rounds))}
+    limits["rounds"] = OPEN_ROUNDS if is_open else 1
+    budget = Budget(**limits | keys.budget.model_dump(exclude_none=True))
+    models = {str(role): name for role, name in keys.models.items()}
+    return Loaded(task, budget, models, packer.originals, _working_folder(keys, document))
+
+
+def read_task(
+    document: YamlDocument,
+    name: str,
+    taken: Collection[str],
+    *,
+    packer: Packer,
+    adapt: bool = False,
+    words: Mapping[str, str] = {},
+) -> Task:
+    """One experiment. `taken` are the ids of other hypotheses, and `words` describe its levels."""
+    keys = validated(TaskKeys, document)
+    check_together(keys, document)
     root = _working_folder(keys, document)
-    design = replace(stated_design(keys, document), descriptions=descriptions)
+    design = replace(stated_design(keys, document), descriptions=dict(words))
     design, origin = _source(keys, design, document, root, packer)
-    design = with_named_levels(design, keys, document)
+    design = replace(with_named_levels(design, keys, document), name=name)
     check_scores(design, document)
-    hypotheses, candidates = stated_hypotheses(keys, design, document)
-    task = Task(
+    hypotheses, candidates = stated_hypotheses(keys, design, document, taken)
+    runtime = stated_runtime(keys, document, root, packer)
+    if keys.repository and origin is None:
+        with document.at("repository"):
+            project = repository_files(root, _not_of_the_project(keys, document))
+            runtime = replace(runtime, inputs=packer.files([], root, project) | runtime.inputs)
+    return Task(
         goal=keys.goal,
         design=design,
         source=origin,
-        runtime=stated_runtime(keys, document, root, packer),
+        runtime=runtime,
         hypotheses=hypotheses,
         candidates=candidates,
         pilot=Pilot(keys.pilot.seeds, keys.pilot.keep, keys.pilot.set),
@@ -90,10 +125,6 @@ def load_task(
         adaptation=stated_adaptation(keys, origin, document, packer) if adapt else None,
         overruled=keys.overrule,
     )
-    limits = {"experiments": max(Budget().experiments, len(keys.rounds))}
-    budget = Budget(**limits | keys.budget.model_dump(exclude_none=True))
-    models = {str(role): name for role, name in keys.models.items()}
-    return Loaded(task, budget, models, packer.originals, root)
 
 
 def _document(source: str | Path) -> YamlDocument:
@@ -140,6 +171,10 @@ def _entry(name: str, root: Path, document: YamlDocument) -> Path:
         return located(root if inside else document.folder, name)
 
 
+def _not_of_the_project(keys: TaskKeys, document: YamlDocument) -> list[Path]:
+    return [*input_paths(keys, document), *([absolute(document.path)] if document.path else [])]
+
+
 def _source(
     keys: TaskKeys, design: Design, document: YamlDocument, root: Path, packer: Packer
 ) -> tuple[Design, Source | None]:
@@ -159,7 +194,7 @@ def _source(
     granted = input_paths(keys, document)
     packer.shared += [path for path, one in zip(granted, keys.inputs, strict=True) if one.shared]
     with document.at("repository"):
-        without = [*granted, *packer.originals]
+        without = _not_of_the_project(keys, document)
         project = repository_files(root, without) if keys.repository else []
     if keys.code:
         entry = _entry(keys.code, root, document)

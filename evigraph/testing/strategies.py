@@ -82,7 +82,7 @@ def faulty_roles(draw: st.DrawFn) -> Dispatch:
     def dispatch(turn: Turn) -> Sequence[Body]:
         *others, last = run_role(turn)
         if isinstance(last, GraphBuilt):
-            last = GraphBuilt(_spoiled(draw, last.graph))
+            last = GraphBuilt(_spoiled(draw, last.graph, is_first=turn.research.graph is None))
         elif isinstance(last, NodeRepaired) and _sometimes(draw, 5):
             last = draw(st.sampled_from(_misdeeds(last, turn.research.staged())))
         return [*others, last]
@@ -90,13 +90,15 @@ def faulty_roles(draw: st.DrawFn) -> Dispatch:
     return dispatch
 
 
-def _spoiled(draw: st.DrawFn, graph: Graph) -> Graph:
+def _spoiled(draw: st.DrawFn, graph: Graph, *, is_first: bool) -> Graph:
+    # A graph that only grows keeps its Gap, which a construction error would change.
+    kinds = [kind for kind in ISSUE_TYPES if is_first or kind != "CONSTRUCTION_ERROR"]
     for hypothesis in graph.of(Hypothesis):
         if graph.below(hypothesis.id, Claim):
             if draw(st.booleans()):
                 graph = branch(graph, hypothesis.id)
             if draw(st.booleans()):
-                graph, _ = plant(graph, draw(st.sampled_from(ISSUE_TYPES)), hypothesis.id)
+                graph, _ = plant(graph, draw(st.sampled_from(kinds)), hypothesis.id)
     return graph
 
 

@@ -88,8 +88,10 @@ def contents(run: Snapshot) -> object:
         [_call(exchange, texts) for exchange in history.exchanges.values()],
         texts.held,
     )
-    runtime = research.task.runtime
-    paths = [runtime.python or "", *(shared.path for shared in runtime.shared_inputs.values())]
+    runtimes = [each.runtime for each in (research.task, *research.task.experiments)]
+    runtimes += [protocol.study.runtime for _, protocol in research.protocols]
+    paths = [runtime.python or "" for runtime in runtimes]
+    paths += [shared.path for runtime in runtimes for shared in runtime.shared_inputs.values()]
     return Folders(paths).hidden(msgspec.to_builtins(shown))
 
 

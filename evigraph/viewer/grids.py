@@ -72,8 +72,8 @@ def grids(research: Research, history: History, texts: Texts) -> Iterator[Grid]:
 
 
 def _role(batch: Batch) -> Role:
-    if batch.request.stage == "pilot":
-        return "pilot"
+    if batch.request.stage != "full":
+        return "pilot" if batch.request.stage == "pilot" else "trial"
     if batch.execution:
         return "replaced"
     return "unfinished" if len(batch.finished) < batch.request.size else "trial"

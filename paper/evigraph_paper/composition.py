@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from evigraph_events.messages import series
 from evigraph_events.state import State
 from evigraph_paper.checks.evidence import Evidence
@@ -27,8 +29,9 @@ from evigraph_paper.draft_statements import evidence_of, with_sentence_traces
 from evigraph_paper.placeholders import claim_span, fill, spelt
 from evigraph_paper.sections import disclosures, result_tables
 from evigraph_paper.sections.cases import case_table
+from evigraph_paper.sections.experiments import opening, order_of_experiments
 from evigraph_paper.sections.figures import curve_figures, means_figure
-from evigraph_paper.sections.methods import methods
+from evigraph_paper.sections.methods import judging, setup
 from evigraph_paper.sections.procedure import appendix
 from evigraph_paper.sections.rounds import rounds
 from evigraph_paper.sources import Chain, Sources
@@ -93,21 +96,24 @@ class Composition:
         yield from self._introduction()
         yield Heading(line("Methods"))
         yield from self._prose("method")
-        yield from methods(sources, spent.cells - spent.cells_executed)
-        yield Heading(line("Results"))
-        yield from self._prose("overview")
-        for measured in sources.executions:
-            yield from result_tables.result_tables(sources, measured)
-        yield from means_figure(sources)
-        yield from curve_figures(sources)
-        if len(sources.chains) > LISTED_HYPOTHESES:
-            having = {word.capitalize(): sources.having(v) for v, word in VERDICTS.items()}
-            yield paragraph("The verdicts at a glance:")
-            yield Bullets(tuple(line(f"{k}: {series(ids)}.") for k, ids in having.items() if ids))
-        for chain in sources.chains:
-            yield from self._finding(chain)
-        yield from rounds(sources.research)
-        yield Heading(line("What was tried"), 2)
+        cache_hits = spent.cells - spent.cells_executed
+        if len(sources.experiments) == 1:
+            yield from setup(sources)
+            yield from judging(sources, cache_hits)
+            yield Heading(line("Results"))
+            yield from self._results(sources)
+            yield from rounds(sources.research)
+            yield Heading(line("What was tried"), 2)
+        else:
+            yield paragraph(order_of_experiments(sources))
+            yield from judging(sources, cache_hits)
+            yield from self._prose("overview")
+            for experiment in sources.experiments:
+                yield from opening(experiment)
+                yield from self._prose("method", experiment.key)
+                yield from setup(experiment)
+                yield from self._results(experiment)
+            yield Heading(line("What was tried"))
         yield from disclosures.tried(sources)
         if discussion := self._prose("discussion"):
             yield Heading(line("Discussion"))
@@ -119,6 +125,21 @@ class Composition:
         yield from self._prose("conclusion")
         yield Heading(line("Reproducing this paper"), numbered=False)
         yield from disclosures.reproduction(sources)
+
+    def _results(self, sources: Sources) -> Iterator[Block]:
+        yield from self._prose("overview", sources.key)
+        for measured in sources.executions:
+            yield from result_tables.result_tables(sources, measured)
+        for figure in (*means_figure(sources), *curve_figures(sources)):
+            yield (
+                replace(figure, name=f"{figure.name}-{sources.place}") if sources.place else figure
+            )
+        if len(sources.chains) > LISTED_HYPOTHESES:
+            having = {word.capitalize(): sources.having(v) for v, word in VERDICTS.items()}
+            yield paragraph("The verdicts at a glance:")
+            yield Bullets(tuple(line(f"{k}: {series(ids)}.") for k, ids in having.items() if ids))
+        for chain in sources.chains:
+            yield from self._finding(chain)
 
     def _introduction(self) -> Iterator[Block]:
         sources, gap = self.sources, self.sources.gap

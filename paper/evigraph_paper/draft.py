@@ -58,7 +58,7 @@ class Passage(Value, frozen=True):
     section: Section
     parts: tuple[Part, ...]
     hypothesis: str = ""
-    """The hypothesis that a `finding` is about."""
+    """The hypothesis that a `finding` is about, or the first of the experiment that it is about."""
 
     @property
     def markup(self) -> str:

@@ -7,13 +7,14 @@ from itertools import pairwise
 from evigraph_analysis.named_results import NamedResults
 from evigraph_events.bindings import Assertion, Binding
 from evigraph_events.study import Command, Table
+from evigraph_events.values import Blob
 from evigraph_paper.checks.evidence import Evidence
 from evigraph_paper.checks.recall import recall
 from evigraph_paper.checks.statements import ListedBlock, Statement, list_paragraph
 from evigraph_paper.document import Citation, Line, Span, Trace, plain_text
 from evigraph_paper.draft import Claimed, Draft, Number, Passage
 from evigraph_paper.placeholders import fill, fill_part
-from evigraph_paper.sections.procedure import script
+from evigraph_paper.sections.procedure import scripts
 from evigraph_paper.sections.rounds import best_patch
 from evigraph_paper.sources import Sources
 
@@ -35,6 +36,8 @@ class ListedPassage:
 def list_passage(passage: Passage, sources: Sources) -> ListedPassage:
     """Raises `PlaceholderError`."""
     place = f"{passage.section} {passage.hypothesis}".strip()
+    if (own := sources.about(passage.hypothesis)).place:
+        place += f", on the table named {own.main.execution.id}"
     lines: list[list[Span | Citation]] = [[]]
     for part in passage.parts:
         if isinstance(part, Claimed):
@@ -98,14 +101,24 @@ def evidence_of(sources: Sources, tables: Iterable[NamedResults] = ()) -> Eviden
     return Evidence(
         tables or (NamedResults(x.execution.id, x.results, x.design) for x in sources.executions),
         {x.hypothesis.id: (x.hypothesis.statement, x.claim.verdict) for x in sources.chains},
-        "\n".join(filter(None, _record(sources)))[:RECORD_CHARACTERS],
+        "\n".join(filter(None, _record(sources))),
     )
 
 
 def _record(sources: Sources) -> Iterator[str]:
     """Where a setting may be looked up."""
-    task, design, source = sources.task, sources.main.design, sources.main.study.source
+    task, listed = sources.task, set[Blob]()
     yield from (task.goal, task.methods, task.background[: RECORD_CHARACTERS // 8])
+    for each in sources.experiments:
+        text = "\n".join(filter(None, _setup(each, listed)))
+        yield text[: max(RECORD_CHARACTERS // len(sources.experiments), RECORD_CHARACTERS // 3)]
+
+
+def _setup(sources: Sources, listed: set[Blob]) -> Iterator[str]:
+    design, source = sources.main.design, sources.main.study.source
+    if sources.place:
+        name = f"Experiment {sources.place}, {design.name}, is the table named"
+        yield f"{name} {sources.main.execution.id}. {sources.protocol.purpose}"
     for chain in sources.chains:
         yield f"{chain.hypothesis.statement} {chain.hypothesis.prediction}"
     yield from design.descriptions.values()
@@ -122,5 +135,6 @@ def _record(sources: Sources) -> Iterator[str]:
         yield f"{source.rows} rows, {len(source.features)} features, classes {source.class_counts}"
         yield from (protocol(source, design), *source.recipes.values())
     yield best_patch(sources.research, sources.blobs).decode(errors="replace")
-    if entry := script(sources.main):
-        yield sources.blobs.text(entry[1])
+    for blob in scripts(sources.main).values():
+        yield "" if blob in listed else sources.blobs.text(blob)
+        listed.add(blob)

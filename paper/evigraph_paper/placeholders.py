@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.expression import ExpressionError
+from evigraph_events.messages import series
 from evigraph_paper.document import Citation, Line, Span, Trace, one_line, record
 from evigraph_paper.draft import Claimed, Count, Name, Number, Part, Passage
 from evigraph_paper.sources import Chain, Measurements, Sources
@@ -60,6 +61,7 @@ def fill_part(part: Part, passage: Passage, sources: Sources) -> Iterator[Span |
                 raise PlaceholderError(f'no recorded work has the key "{key}"')
             yield part
         case Count(of):
+            sources = sources.about(passage.hypothesis) if of != "hypotheses" else sources
             if of not in sources.counts:
                 raise PlaceholderError(f'"{of}" cannot be counted; {", ".join(sources.counts)} can')
             yield Span(spelt(sources.counts[of]), trace=Trace("count", of, sources.counts[of]))
@@ -83,17 +85,26 @@ def locate(part: Number, passage: Passage, sources: Sources) -> tuple[Measuremen
         for chain in sources.chains
         if chain.hypothesis.id == passage.hypothesis or Claimed(chain.claim.id) in passage.parts
     ]
-    errors = []
+    errors, able = [], list[Measurements]()
     for measured in dict.fromkeys([*(chain.measured for chain in own), *sources.executions]):
         try:
             measured.value(part.expression)
         except ExpressionError as error:
-            errors.append(str(error))
-            continue
-        read = set(measured.parse(part.expression).statistics)
-        chains = (c for c in (*own, *sources.chains) if c.measured is measured)
-        return measured, next((c for c in chains if read <= set(c.prediction.statistics)), None)
-    raise PlaceholderError(errors[0])
+            errors.append(
+                f"in {measured.design.name}, " * (len(sources.experiments) > 1) + str(error)
+            )
+        else:
+            able.append(measured)
+    if not able:
+        raise PlaceholderError("; ".join(errors[: len(sources.experiments)]))
+    measured, names = able[0], list(dict.fromkeys(each.design.name for each in able))
+    if len(names) > 1 and all(chain.measured is not measured for chain in own):
+        raise PlaceholderError(
+            f'{series(names)} each have this; add a filter, as in experiment="{names[0]}"'
+        )
+    read = set(measured.parse(part.expression).statistics)
+    chains = (c for c in (*own, *sources.chains) if c.measured is measured)
+    return measured, next((c for c in chains if read <= set(c.prediction.statistics)), None)
 
 
 def _number(part: Number, passage: Passage, sources: Sources) -> Iterator[Span]:

@@ -1,5 +1,6 @@
 """What a paper may rest on: the valid chains, their results, and the recorded literature."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Container, Iterable
@@ -17,7 +18,7 @@ from evigraph_events.blobs import Blobs
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Claim, Finding, Gap, Hypothesis
 from evigraph_events.judgement import Comparison, Verdict
-from evigraph_events.research import Execution, Literature
+from evigraph_events.research import Execution, Literature, Protocol
 from evigraph_events.state import Research
 from evigraph_events.study import Design
 from evigraph_events.task import Reference
@@ -184,8 +185,8 @@ class Sources:
         }
         weak = {node for group in research.weak_roots for node in (group.root, *group.subordinates)}
         is_read = research.preflight and "predictions" not in self.task.overruled
-        given = self.task.hypotheses + self.task.candidates
-        unread = {stated.id for stated in given if stated.prediction and not is_read}
+        read = {stated.id for stated in self.task.stated if is_read or not stated.prediction}
+        unread = {x.id for x in research.registered if x.origin == "user"} - read
         measured: dict[str, Measurements] = {}
         self.chains: list[Chain] = []
         for hypothesis in graph.of(Hypothesis):
@@ -200,9 +201,47 @@ class Sources:
                     )
                     break
         self.chains.sort(key=lambda c: (c.hypothesis.origin != "goal", not c.hypothesis.required))
+        order = [protocol.name for _, protocol in research.protocols]
+        self.chains.sort(key=lambda chain: order.index(chain.measured.design.name))
+        self._focus(self.chains)
+        self.place = 0
+        """Among several experiments, counted from 1. Zero for the whole study."""
+
+    def _focus(self, chains: list[Chain]) -> None:
+        self.chains = chains
         self.executions = list(dict.fromkeys(chain.measured for chain in self.chains))
         self.main = self.executions[0]
         """The execution behind the first chain, which is the one nearest to the goal."""
+
+    @cached_property
+    def experiments(self) -> list["Sources"]:
+        """Each experiment that has a verdict, as if it were the whole study."""
+        chains: dict[str, list[Chain]] = {}
+        for chain in self.chains:
+            chains.setdefault(chain.measured.design.name, []).append(chain)
+        if len(chains) == 1:
+            return [self]
+        parts = [copy.copy(self) for _ in chains]
+        for place, (part, own) in enumerate(zip(parts, chains.values(), strict=True), 1):
+            for name in ("compared", "counts"):
+                vars(part).pop(name, None)
+            part._focus(own)
+            part.place = place
+        return parts
+
+    def about(self, hypothesis: str) -> "Sources":
+        """The experiment of this hypothesis, or else the whole study."""
+        own = (x for x in self.experiments if any(c.hypothesis.id == hypothesis for c in x.chains))
+        return next(own, self)
+
+    @property
+    def key(self) -> str:
+        """What a passage about this experiment has for its hypothesis."""
+        return self.chains[0].hypothesis.id if self.place else ""
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.research.protocol_of(self.chains[0].hypothesis.id)
 
     @property
     def gap(self) -> Gap:

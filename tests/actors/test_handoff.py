@@ -2,7 +2,7 @@ from evigraph_events.effects import CellsRequested, ModelCallRequested, Prompt
 from tests.support import scripted
 from tests.support.simulations import bodies, run_bare_goal
 
-PASSED = {"objections": [], "unmet": []}
+PASSED = {"objections": []}
 
 
 def prompts(run, title):
@@ -10,30 +10,22 @@ def prompts(run, title):
     return [prompt.user for prompt in sent if prompt.schema["title"] == title]
 
 
-def test_the_requirement_reviewer_never_sees_the_artifact():
+def test_nothing_that_the_inspector_reads_is_verified_as_well():
     run = run_bare_goal()
-    for_design, for_code = prompts(run, "Requirements")
-    assert "the sample median" not in for_design
-    assert "statistics.fmean" not in for_code
-    assert "statistics.fmean" in prompts(run, "Verification")[-1]
+    (verification,), (inspection,) = prompts(run, "Verification"), prompts(run, "Opinions")
+    assert "the sample median" in verification
+    assert ("statistics.fmean" in verification, "statistics.fmean" in inspection) == (False, True)
 
 
-def test_requirements_that_code_knows_cost_no_call():
-    calls = bodies(run_bare_goal(), ModelCallRequested)
-    assert len([call for call in calls if call.role == "hypotheses"]) == 2
-
-
-def test_objections_and_unmet_requirements_go_back_to_the_producer():
-    run = run_bare_goal(Verification=[{"objections": ["There is no baseline."], "unmet": [1]}])
+def test_objections_go_back_to_the_producer():
+    run = run_bare_goal(Verification=[{"objections": ["There is no baseline."]}])
     _, second = prompts(run, "StudyPlan")
     assert "There is no baseline." in second
-    assert "not met: Both estimators are compared." in second
-    assert len(prompts(run, "Requirements")) == 2
     assert run.state.status == "ready"
 
 
 def test_an_artifact_that_never_passes_is_withheld_after_k_repairs():
-    refusal = {"objections": ["It answers another question."], "unmet": []}
+    refusal = {"objections": ["It answers another question."]}
     run = run_bare_goal(Verification=lambda _: refusal, budget={"retries": 2})
     assert len(prompts(run, "StudyPlan")) == 3
     assert "It answers another question." in run.state.reason

@@ -33,7 +33,7 @@ def hostile_model(draw):
             bad.append(json.dumps({"opinions": [{"node": "P1", "objection": "Rewrite it."}]}))
         if title == "Verification":
             bad.append(json.dumps({"objections": ["It is wrong."], "unmet": [9]}))
-            bad.append(json.dumps({"objections": ["It is wrong."], "unmet": []}))
+            bad.append(json.dumps({"objections": ["It is wrong."]}))
         if title == "Proposal":
             bad.append(json.dumps({**good, "prediction": "__import__('os')"}))
         is_bad = draw(st.integers(0, 1 if title == "Opinions" else 6)) == 1

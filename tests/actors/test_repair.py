@@ -42,11 +42,10 @@ def test_a_hypothesis_misaligned_with_its_gap_is_regenerated_with_its_chain_in_o
     first, graph = bodies(run, c.GraphBuilt)[0].graph, run.state.research.graph
     (group,) = bodies(run, c.GraphInspected)[0].inspection.weak_roots
     assert (group.root, group.issue.kind) == ("H1", "GAP_MISALIGNMENT")
-    assert group.subordinates == ("E1", "F1", "C1")
-    assert [e.node.id for e in bodies(run, c.NodeRepaired)] == ["H1", "E1", "F1", "C1"]
+    assert group.subordinates == ("E1",)
+    assert [e.node.id for e in bodies(run, c.NodeRepaired)] == ["H1", "E1"]
     assert graph.by_id["H1"].prediction == scripted.REPAIRED["prediction"]
-    assert graph.by_id["H1"].exploratory
-    assert graph.without(["H1", "E1", "F1", "C1"]) == first.without(["H1", "E1", "F1", "C1"])
+    assert graph.of(Hypothesis)[1:] == first.of(Hypothesis)[1:]
     assert run.state.status == "ready"
     assert len([r for r in bodies(run, CellsRequested) if r.stage == "full"]) == 1
     check(run.events)
@@ -55,7 +54,7 @@ def test_a_hypothesis_misaligned_with_its_gap_is_regenerated_with_its_chain_in_o
 def test_a_model_is_not_asked_again_about_what_has_not_changed():
     run = run_bare_goal(Opinions=[objecting(H1="It is about something else than the gap.")])
     asked = [[o["node"] for o in scripted.opinions(p)["opinions"]] for p in inspector_prompts(run)]
-    assert asked == [["G1", "H1", "E1", "H2", "E2"], ["H1"], ["E1"]]
+    assert asked == [["G1", "H1", "E1", "H2", "E2", "H3", "E3"], ["H1", "E1"]]
 
 
 @pytest.mark.parametrize("kind", ISSUE_TYPES)
@@ -79,7 +78,7 @@ def test_only_the_earliest_of_two_faults_on_a_chain_is_a_root():
 
 def test_a_model_cannot_clear_what_code_found():
     run = run_bare_goal(dispatch=building(planted("DATA_INCONSISTENCY")))
-    assert bodies(run, c.GraphInspected)[0].inspection.status == "REPAIRABLE"
+    assert bodies(run, c.GraphInspected)[1].inspection.status == "REPAIRABLE"
 
 
 def test_groups_are_taken_blocking_first_then_by_depth_then_by_id():
@@ -167,7 +166,7 @@ def test_a_malformed_or_vacuous_graph_is_never_ready(spoil):
 def test_a_budget_spent_in_mid_repair_leaves_the_base_and_can_be_raised():
     replies = {"Opinions": [objecting(H1="It is about something else.")]}
     whole = run_bare_goal(**replies)
-    calls = [call.role for call in bodies(whole, ModelCallRequested)].index("repairer") + 2
+    calls = [call.role for call in bodies(whole, ModelCallRequested)].index("repairer") + 1
     run = run_bare_goal(budget={"model_calls": calls}, **replies)
     assert (run.state.status, len(run.state.research.repair.writes)) == ("incomplete", 2)
     assert "model_calls" in run.state.reason
@@ -190,10 +189,9 @@ def test_code_that_fails_at_full_scale_is_repaired_once_for_all_its_experiments(
     def flaky(condition, seed):
         return (seed == 3 and next(failures, None)) or cell(condition, seed)
 
-    mended = {"code": scripted.CODE + "# mended\n"}
-    run = run_bare_goal(flaky, Program=[{"code": scripted.CODE}, mended])
+    run = run_bare_goal(flaky, ProgramStep=[None, scripted.program(scripted.CODE + "# mended\n")])
     research = run.state.research
-    assert [trace.issue.kind for trace in research.repairs] == ["EXECUTION_FAILURE"] * 2
+    assert [trace.issue.kind for trace in research.repairs] == ["EXECUTION_FAILURE"] * 3
     assert [execution.id for execution in research.evidence] == ["X2"]
     assert len(research.executions) == 2
     assert run.state.status == "ready"
@@ -201,7 +199,7 @@ def test_code_that_fails_at_full_scale_is_repaired_once_for_all_its_experiments(
 
 def test_an_optional_hypothesis_that_cannot_be_repaired_is_dropped_on_the_record():
     run = run_bare_goal(Opinions=objecting(H2="It is beside the point."))
-    assert [h.id for h in run.state.research.graph.of(Hypothesis)] == ["H1"]
+    assert [h.id for h in run.state.research.graph.of(Hypothesis)] == ["H1", "H3"]
     assert run.state.research.repairs[-1].outcome == "dropped"
     assert run.state.status == "ready"
 

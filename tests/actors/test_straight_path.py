@@ -91,11 +91,10 @@ def test_identical_arms_are_withheld():
     assert verdicts(run) == {}
 
 
-def test_a_bare_goal_keeps_what_it_asks_and_the_leading_direction():
+def test_a_bare_goal_gets_a_verdict_on_every_hypothesis_whose_cells_run():
     run = run_bare_goal()
     assert run.state.status == "ready"
-    assert verdicts(run) == {"H1": "supported", "H2": "supported"}
-    assert len(run.state.research.screening.directions) == 2
+    assert verdicts(run) == {"H1": "supported", "H2": "supported", "H3": "unsupported"}
     assert not any(h.exploratory for h in run.state.research.graph.of(Hypothesis))
 
 
@@ -104,7 +103,7 @@ def test_code_is_mended_from_the_pilots_failure_record():
     run = run_bare_goal(lambda *arguments: next(calls, None) or cell(*arguments))
     assert run.state.status == "ready"
     prompts = [run.blobs.value(call.prompt, Prompt) for call in bodies(run, ModelCallRequested)]
-    written = [prompt.user for prompt in prompts if prompt.schema["title"] == "Program"]
+    written = [prompt.user for prompt in prompts if prompt.schema["title"] == "ProgramStep"]
     assert ["NameError" in prompt for prompt in written] == [False, True]
 
 

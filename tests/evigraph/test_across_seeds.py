@@ -171,9 +171,9 @@ def test_a_model_declares_a_manifests_metric_as_one_across_seeds(tmp_path):
     answer = scripted.bent(
         StudyPlan=[PLAN | {"labels": []}, PLAN],
         Registration=lambda p: scripted.registration(p) | {"readings": [reading]},
-        Program=lambda _: {
-            "code": tuning.CODE.replace("method, dataset,", "method, dataset, depth,")
-        },
+        ProgramStep=scripted.program(
+            tuning.CODE.replace("method, dataset,", "method, dataset, depth,")
+        ),
         Prose=lambda prompt: scripted_paper.prose(prompt, overview=overview),
     )
 
@@ -197,7 +197,7 @@ def test_a_model_declares_a_manifests_metric_as_one_across_seeds(tmp_path):
         "few minutes",
         '["error","effort","choice","loss"]',
     ):
-        assert words in prompts["Program"]
+        assert words in prompts["ProgramStep"]
     paper = paper_markdown(state, blobs)
     for words in ("H1 is supported", "Error std ↓", "Spread over splits", "two layers", "curve-1"):
         assert words in paper

@@ -101,18 +101,44 @@ def opinions(prompt, **objections):
     return {"opinions": [{"node": node, "objection": objections.get(node)} for node in nodes]}
 
 
+def program(code):
+    return {"files": [{"path": "experiment.py", "content": code}], "result": {}}
+
+
+def experiment(name, *hypotheses, entry="experiment.py"):
+    """The same grid again, for a further round."""
+    return {
+        **{key: value for key, value in PLAN.items() if key != "obstacle"},
+        "name": name,
+        "kind": "replication",
+        "purpose": "Whether the finding holds again.",
+        "entry": entry,
+        "hypotheses": list(hypotheses or [ASKED]),
+    }
+
+
+def follow_up(*experiments, **work):
+    reason = "The cause is still open." if experiments else "The goal is answered."
+    raised_by = ["H1"] if experiments else []
+    return {
+        **work,
+        "result": {"reason": reason, "raised_by": raised_by, "experiments": experiments},
+    }
+
+
 REPLIES = {
     "StudyPlan": lambda _: PLAN,
     "Queries": lambda _: {"queries": ["robust location estimator", "median heavy tails"]},
-    "Requirements": lambda _: {"requirements": ["Both estimators are compared."]},
-    "Verification": lambda _: {"objections": [], "unmet": []},
+    "Verification": lambda _: {"objections": []},
     "Preflight": lambda _: {"directions": [], "predictions": [], "code": []},
     "Registration": registration,
     "GapProposal": gap,
     "Proposal": lambda _: REPAIRED,
-    "Program": lambda _: {"code": CODE},
+    "ProgramStep": lambda _: program(CODE),
+    "SurveyStep": lambda _: {"result": {"findings": "The files hold nothing of use."}},
+    "FollowUpStep": lambda _: follow_up(),
     "Opinions": opinions,
-    "Triage": lambda _: {"wording": "Be brief.", "changes": [], "redesign": False, "declined": ""},
+    "Triage": lambda _: {"wording": "Be brief.", "changes": [], "experiments": "", "declined": ""},
 }
 
 

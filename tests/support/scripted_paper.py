@@ -39,6 +39,10 @@ def prose(prompt, **changes):
         "introduction": [f"The choice is often made by habit.{cited}"],
         "method": [],
         "overview": ["The table gives every condition."],
+        "experiments": [
+            {"experiment": name, "method": "It repeats the grid.", "overview": "The table has it."}
+            for name in re.findall(r'^Experiment \d+, named "(\w+)"', prompt, re.M)
+        ],
         "findings": [{"hypothesis": h, "text": "The table has the details."} for h in hypotheses],
         "discussion": ["The cause was not tested, and may lie in the data."],
         "limitations": [],

@@ -51,7 +51,11 @@ def building(change, then=run_role):
 
     def dispatch(turn):
         *others, last = then(turn)
-        if isinstance(last, GraphBuilt) and not turn.research.discarded:
+        if (
+            isinstance(last, GraphBuilt)
+            and turn.research.executions
+            and not turn.research.discarded
+        ):
             last = GraphBuilt(change(last.graph))
         return [*others, last]
 

@@ -1,6 +1,6 @@
 """The one executor of a run. It performs effects, and it alone holds the keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from evigraph_events.effects import (
 )
 from evigraph_events.errors import UnavailableError
 from evigraph_events.state import State
+from evigraph_events.study import Study
 from evigraph_events.task import Settings
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Executor:
         blobs: Blobs,
         settings: Settings,
         work: Path | None,
-        surroundings: Surroundings,
+        surroundings: Callable[[Study], Surroundings],
     ) -> None:
         self._surroundings = surroundings
         self._host, self._blobs, self._settings, self._work = host, blobs, settings, work
@@ -95,6 +96,12 @@ class Executor:
             then = msgspec.structs.replace(state.spent, usd=state.spent.usd + dearest)
             if len(done) < request.size and (reason := overrun(then, self._settings.budget)):
                 raise UnavailableError(reason)
+            limit = self._settings.budget.cpu_seconds
+            if len(done) < request.size and limit is not None and then.cpu_seconds >= limit:
+                raise UnavailableError(
+                    f"the budget is spent: cells took {then.cpu_seconds:,.0f} CPU seconds, and "
+                    f"the limit is {limit:g}; raise it with `resume --budget cpu_seconds=N`"
+                )
 
         check_cost()
         cells = self._host.cells(
@@ -104,7 +111,7 @@ class Executor:
             settings=self._settings,
             work=self._work,
             cache=self._settings.cache,
-            surroundings=self._surroundings,
+            surroundings=self._surroundings(request.study),
         )
         with closing(cells):
             for finished in cells:

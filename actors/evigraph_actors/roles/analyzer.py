@@ -6,6 +6,7 @@ from pydantic import Field
 from evigraph_actors.ask import Reply, ask, render
 from evigraph_actors.steps.design import is_open, plan_design
 from evigraph_actors.steps.gap import anchor_id
+from evigraph_actors.steps.survey import survey
 from evigraph_actors.terms import terms
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_events.catalogue import Answer, TaskAnalyzed
@@ -23,13 +24,15 @@ def analyze(turn: Turn) -> list[Answer]:
     task = turn.research.task
     design, source = task.design, task.source
     asked: tuple[Hypothesis, ...] = ()
+    found, cpu_seconds = "", None
     if isinstance(source, Table):
         from evigraph_actors.studies.table.framing import frame
 
         framing = frame(turn)
         design, source, asked = framing.design, framing.table, tuple(framing.asked)
     elif turn.can_write_and_judge and is_open(task):
-        design = plan_design(turn)
+        found = survey(turn) if source is None else ""
+        design, cpu_seconds = plan_design(turn, found)
     elif source is None and not turn.can_write_and_judge:
         raise BlockedError(
             "this goal needs a stronger model, since the experiment has yet to be written: give "
@@ -39,7 +42,7 @@ def analyze(turn: Turn) -> list[Answer]:
         raise BlockedError("the task names no `metrics`; name them, or give a stronger --model")
     design = msgspec.structs.replace(design, seeds=design.seeds or DEFAULT_SEEDS)
     problem = Problem(anchor_id("P", turn.research), task.goal, _scope(design))
-    return [TaskAnalyzed(problem, design, source, _literature(turn), asked)]
+    return [TaskAnalyzed(problem, design, source, _literature(turn), asked, found, cpu_seconds)]
 
 
 def _scope(design: Design) -> str:

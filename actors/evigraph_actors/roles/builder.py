@@ -1,29 +1,54 @@
-"""The builder assembles the graph from what the run has recorded. It invents nothing."""
+"""The builder brings the graph up to what the run has recorded. It invents nothing."""
 
-from evigraph_actors.steps.evidence_chain import ExecutionEvidence
+from collections.abc import Iterator
+
+from evigraph_actors.steps.evidence_chain import ExecutionEvidence, planned_experiment
 from evigraph_actors.turn import Turn
 from evigraph_events.catalogue import Answer, GraphBuilt
 from evigraph_events.graph.graph import Graph
-from evigraph_events.graph.nodes import Claim, Experiment, Finding, Gap, Node, edge_into, fresh_id
+from evigraph_events.graph.nodes import Claim, Experiment, Finding, Gap, Hypothesis, Node, fresh_id
+from evigraph_events.study import Design
 
 
 def build(turn: Turn) -> list[Answer]:
-    research = turn.research
+    """Hypotheses and experiments enter once registered, and findings once their cells have run."""
+    research, graph = turn.research, turn.research.graph or Graph()
     assert research.analysis
-    problem, gap = research.analysis.problem, _gap(turn)
-    evidence = ExecutionEvidence([*research.executions.values()][-1], turn.blobs)
-    taken = {problem.id, gap.id, *(hypothesis.id for hypothesis in research.kept)}
-    nodes: list[Node] = [problem, gap]
-    edges = [edge_into(gap, problem.id)]
-    for hypothesis in research.kept:
-        e, f, c = (fresh_id(kind, hypothesis.id, taken) for kind in (Experiment, Finding, Claim))
-        chain: list[Node] = [hypothesis, evidence.experiment(e, hypothesis)]
-        if not evidence.fault(hypothesis.prediction):
-            finding = evidence.finding(f, hypothesis)
-            chain += [finding, evidence.claim(c, finding)]
-        nodes += chain
-        edges += [edge_into(node, up.id) for up, node in zip([gap, *chain], chain, strict=False)]
-    return [GraphBuilt(Graph(tuple(nodes), tuple(edges)))]
+    problem, first = research.analysis.problem, graph.of(Gap)[0] if graph.nodes else _gap(turn)
+    writes: list[tuple[Node, list[str]]] = [] if graph.nodes else [(problem, [])]
+    taken = {
+        problem.id,
+        *(h.id for h in research.registered),
+        *(x.id for x, _ in research.protocols),
+    }
+    waiting = {experiment.hypothesis for experiment in research.pending}
+    for registered, protocol in research.protocols:
+        gap, hypotheses = first if registered.round == 1 else registered, protocol.hypotheses
+        if gap.id in graph.by_id:
+            own = waiting.intersection(hypothesis.id for hypothesis in hypotheses)
+            hypotheses = tuple(h for h in graph.of(Hypothesis) if h.id in own)
+        else:
+            writes.append((gap, [problem.id]))
+        executions = research.executions_of(protocol) if hypotheses else []
+        evidence = ExecutionEvidence(executions[-1], turn.blobs) if executions else None
+        for hypothesis in hypotheses:
+            chain = list(_chain(hypothesis, protocol.study.design, evidence, taken))
+            writes += [(node, [up.id]) for up, node in zip([gap, *chain], chain, strict=False)]
+    return [GraphBuilt(graph.with_nodes(writes))]
+
+
+def _chain(
+    hypothesis: Hypothesis, design: Design, evidence: ExecutionEvidence | None, taken: set[str]
+) -> Iterator[Node]:
+    e, f, c = (fresh_id(kind, hypothesis.id, taken) for kind in (Experiment, Finding, Claim))
+    yield hypothesis
+    if evidence is None:
+        yield planned_experiment(e, hypothesis, design)
+        return
+    yield evidence.experiment(e, hypothesis)
+    if not evidence.fault(hypothesis.prediction):
+        yield (finding := evidence.finding(f, hypothesis))
+        yield evidence.claim(c, finding)
 
 
 def _gap(turn: Turn) -> Gap:

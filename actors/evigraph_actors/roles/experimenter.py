@@ -1,6 +1,6 @@
 """The experimenter runs the pilots, and then the kept hypotheses at full scale."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -8,15 +8,15 @@ from evigraph_actors.steps.evidence_chain import ExecutionEvidence
 from evigraph_actors.steps.execution import (
     Trial,
     assess,
-    conditions_of,
     execute,
     extend,
+    grid_of,
     next_id,
     run_trial,
     union,
 )
 from evigraph_actors.steps.further_look import further_cells, looked_at
-from evigraph_actors.turn import BlockedError, Turn
+from evigraph_actors.turn import BlockedError, Turn, together
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.validity.identical_arms import withheld
 from evigraph_analysis.verdicts import judge
@@ -25,7 +25,8 @@ from evigraph_events.effects import ApprovalAnswered, ApprovalRequested
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis, Node
 from evigraph_events.research import Look, PilotResult
-from evigraph_events.study import Study, Supplied, Table
+from evigraph_events.study import Code, Study, Supplied, Table
+from evigraph_events.values import Condition
 from evigraph_sandbox.tables.layout import PILOT_SHARE
 
 
@@ -33,7 +34,7 @@ def pilot(turn: Turn) -> list[Answer]:
     """All directions run at once, on seeds that full scale never uses."""
     research = turn.research
     registered, directions = research.screening.registered, research.screening.directions or ()
-    design, first = registered.design, max(registered.design.seeds) + 1
+    design, first = registered.design, research.fresh_seed
     seeds = tuple(range(first, first + (research.task.pilot.seeds if directions else 1)))
     if source := registered.source:
         if isinstance(source, Table) and len(directions) > research.task.pilot.keep:
@@ -43,16 +44,15 @@ def pilot(turn: Turn) -> list[Answer]:
         conditions = union(design, *(direction.conditions for direction in directions))
         trial = run_trial(turn, "cells", "pilot", study, conditions, seeds)
     else:
-        from evigraph_actors.steps.experiment_code import implement
+        from evigraph_actors.steps.experiment_code import ENTRY, implement, time_faults
 
         # New code is tried on every condition, so that it fails here and not at full scale.
         def attempt(step: str, study: Study) -> tuple[Trial, tuple[str, ...]]:
             trial = run_trial(turn, step, "pilot", study, design.conditions(), seeds)
-            return trial, trial.violations
+            return trial, trial.violations or time_faults(turn, [trial])
 
-        earlier = [s.pilots.study.source for s in research.superseded if s.pilots]
-        previous = earlier[-1] if earlier else None
-        trial = implement(turn, design, registered.hypotheses, attempt, previous)
+        blank = Study(design, Code(ENTRY, {}, "model"), research.task.runtime)
+        trial, _ = implement(turn, blank, registered.hypotheses, attempt)
     return [PilotsRan(trial.request.study, seeds, (*_judged(turn, trial),), trial.violations)]
 
 
@@ -70,20 +70,32 @@ def _judged(turn: Turn, whole: Trial) -> Iterator[PilotResult]:
 
 
 def evaluate(turn: Turn) -> list[Answer]:
-    research = turn.research
-    registered, pilots = research.screening.registered, research.screening.pilots
-    source = pilots.study.source if pilots else registered.source
-    assert source and research.analysis
-    study = Study(registered.design, source, research.task.runtime)
-    conditions = union(
-        study.design,
-        () if research.task.candidates else research.analysis.design.conditions(),
-        *(conditions_of(hypothesis.prediction, study.design) for hypothesis in research.kept),
-    )
-    if turn.settings.approve and not isinstance(source, Supplied):
-        _seek_approval(turn, len(conditions) * len(study.design.seeds))
-    predictions = [hypothesis.prediction for hypothesis in research.kept]
-    return [StudyExecuted(execute(turn, "cells", study, conditions, predictions))]
+    """Every experiment that has no cells yet, side by side."""
+    research, graph = turn.research, turn.research.staged()
+    waiting = {experiment.hypothesis for experiment in research.pending}
+    current = {h.id: h for h in graph.of(Hypothesis) if h.id in waiting}
+    grids = []
+    for _, protocol in research.protocols:
+        own = [current[h.id] for h in protocol.hypotheses if h.id in current]
+        if hypotheses := own if research.graph else protocol.hypotheses:
+            grids.append(
+                (protocol.study, grid_of(research, protocol.study.design, hypotheses), hypotheses)
+            )
+    ran = [
+        (study, conditions)
+        for study, conditions, _ in grids
+        if not isinstance(study.source, Supplied)
+    ]
+    if turn.settings.approve and ran:
+        _seek_approval(turn, ran, [h for *_, hypotheses in grids for h in hypotheses])
+
+    def run(place: int) -> Answer:
+        study, conditions, hypotheses = grids[place]
+        step, name = f"cells{place or ''}", next_id(turn, place)
+        predictions = [hypothesis.prediction for hypothesis in hypotheses]
+        return StudyExecuted(execute(turn, step, name, study, conditions, predictions))
+
+    return together(run, range(len(grids)))
 
 
 def look_again(turn: Turn) -> list[Answer]:
@@ -116,9 +128,12 @@ def _judged_again(graph: Graph, old: str, evidence: ExecutionEvidence) -> Graph:
     return Graph(tuple(new.get(node.id, node) for node in graph.nodes), graph.edges)
 
 
-def _seek_approval(turn: Turn, cells: int) -> None:
-    lines = [f"{h.id}: {h.statement}\n    {h.prediction}" for h in turn.research.kept]
-    most = "up to " * bool(turn.research.screening.registered.design.looks)
+def _seek_approval(
+    turn: Turn, grids: Sequence[tuple[Study, Sequence[Condition]]], hypotheses: Iterable[Hypothesis]
+) -> None:
+    cells = sum(len(conditions) * len(study.design.seeds) for study, conditions in grids)
+    most = "up to " * any(study.design.looks for study, _ in grids)
+    lines = [f"{h.id}: {h.statement}\n    {h.prediction}" for h in hypotheses]
     question = "\n".join(
         [f"Run {most}{cells} cells at full scale to test these hypotheses?", *lines]
     )

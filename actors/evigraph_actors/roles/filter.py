@@ -1,7 +1,9 @@
 """The hypothesis filter groups candidates into directions, and keeps those whose pilots lead."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
+from evigraph_actors.steps.execution import conditions_of, grid_of, key
 from evigraph_actors.turn import Turn
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_events.catalogue import (
@@ -21,9 +23,9 @@ def group(turn: Turn) -> list[Answer]:
     if isinstance(registered.source, Supplied):
         return [DirectionsGrouped(())]
     groups: dict[str, list[Hypothesis]] = defaultdict(list)
-    conditions = {}
+    conditions, anyway = {}, _covered(turn, [h for h in registered.hypotheses if h.required])
     for hypothesis in registered.hypotheses:
-        if not hypothesis.required:
+        if hypothesis not in anyway:
             read = parse_prediction(hypothesis.prediction, registered.design).conditions
             name = hypothesis.id if hypothesis.origin == "user" else repr(read)
             groups[name].append(hypothesis)
@@ -46,9 +48,23 @@ def select(turn: Turn) -> list[Answer]:
     ]
     ranked = sorted(filter(None, valid), key=lambda members: -max(strengths[m] for m in members))
     chosen = {member for members in ranked[: turn.research.task.pilot.keep] for member in members}
-    kept = tuple(h.id for h in hypotheses if h.required or h.id in chosen)
+    piloted = {member for direction in screening.directions or () for member in direction.members}
+    covered = _covered(turn, [h for h in hypotheses if h.required or h.id in chosen])
+    kept = tuple(h.id for h in covered if h.id in strengths or h.id not in piloted)
     is_broken = pilots.study.is_model_written and pilots.violations and not strengths
     if is_broken or not kept:
         faults = dict.fromkeys(pilots.violations or [result.fault for result in pilots.results])
         return [EvidenceFoundInsufficient(f"no pilot ran validly: {'; '.join(faults)}")]
     return [HypothesesSelected(kept)]
+
+
+def _covered(turn: Turn, chosen: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """With those that cost no further cell: a registered prediction on cells that run is judged."""
+    registered = turn.research.screening.registered
+    design = registered.design
+    runs = set(map(key, grid_of(turn.research, design, chosen)))
+    return [
+        hypothesis
+        for hypothesis in registered.hypotheses
+        if runs.issuperset(map(key, conditions_of(hypothesis.prediction, design)))
+    ]

@@ -1,7 +1,6 @@
 """The hypothesis generator registers the Gap and every prediction, before any cell runs."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
 
 import msgspec
 from pydantic import Field
@@ -14,10 +13,12 @@ from evigraph_actors.steps.hypotheses import (
     citation_faults,
     prediction_faults,
     proposal_faults,
+    stated_protocol,
+    unused_ids,
 )
 from evigraph_actors.steps.study_brief import briefing
 from evigraph_actors.turn import BlockedError, Turn
-from evigraph_events.catalogue import Answer, HypothesesRegistered
+from evigraph_events.catalogue import Answer, ExperimentsRegistered, HypothesesRegistered
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.state import Research
 from evigraph_events.study import Design, Supplied, Table
@@ -36,7 +37,7 @@ class Registration(Reply):
     gap: GapProposal
     readings: list[Reading] = Field(description="Predictions for the user's hypotheses.")
     asked: list[Proposal] = Field(max_length=4, description="What the goal itself asks.")
-    candidates: list[Proposal] = Field(max_length=4, description="Further ideas, to be piloted.")
+    candidates: list[Proposal] = Field(max_length=4, description="Further ideas.")
 
 
 def propose(turn: Turn) -> list[Answer]:
@@ -51,7 +52,7 @@ def propose(turn: Turn) -> list[Answer]:
     if turn.can_write_and_judge and (unread or invent or research.analysis.literature.references):
         reply = _register(turn, design, unread, invent)
         gap, readings = reply.gap.as_gap(research), {r.id: r for r in reply.readings}
-        made += _numbered(reply)
+        made += _numbered(reply, research)
     elif unread:
         raise BlockedError(
             f"{unread[0].id} has no `prediction`, and writing one needs a stronger model: "
@@ -73,7 +74,9 @@ def propose(turn: Turn) -> list[Answer]:
     hypotheses = tuple(
         msgspec.structs.replace(h, exploratory=_follows_results(h, research)) for h in users + made
     )
-    return [HypothesesRegistered(gap, hypotheses, design, source)]
+    others = tuple(map(stated_protocol, task.experiments))
+    registered = HypothesesRegistered(gap, hypotheses, design, source)
+    return [registered, ExperimentsRegistered(gap, others)] if others else [registered]
 
 
 def _register(turn: Turn, design: Design, unread: Sequence[Stated], invent: bool) -> Registration:
@@ -113,14 +116,16 @@ def _register(turn: Turn, design: Design, unread: Sequence[Stated], invent: bool
         criteria="Each prediction must agree with its statement in direction, margin and scope, "
         "given which way each metric is better.",
         check=lambda reply: list(faults(reply)),
+        # The inspector reads what a model proposes, and leaves the user's hypotheses alone.
+        is_empty=lambda reply: not reply.readings,
     )
 
 
-def _numbered(reply: Registration) -> Iterator[Hypothesis]:
-    for number, proposal in zip(count(1), reply.asked + reply.candidates):
-        asked = number <= len(reply.asked)
+def _numbered(reply: Registration, research: Research) -> Iterator[Hypothesis]:
+    for name, proposal in zip(unused_ids(research), reply.asked + reply.candidates, strict=False):
+        asked = proposal in reply.asked
         yield Hypothesis(
-            f"H{number}",
+            name,
             origin="goal" if asked else "model",
             required=asked,
             **proposal.model_dump(),

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from evigraph_actors.ask import Reply, ask, render
 from evigraph_actors.steps.gap import gap_of_task
-from evigraph_actors.steps.study_brief import briefing, entry_text
+from evigraph_actors.steps.study_brief import briefing, own_files
 from evigraph_actors.turn import Turn
 from evigraph_actors.weaknesses import Checks
 from evigraph_events.catalogue import Answer, GraphInspected
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Issue, IssueType
 from evigraph_events.graph.nodes import Experiment, Gap, Hypothesis, Node
-from evigraph_events.graph.roots import localise, rebuild, structural_issues, tainted
-from evigraph_events.study import Source
+from evigraph_events.graph.roots import localise, owner, rebuild, structural_issues, tainted
+from evigraph_events.study import Study
 from evigraph_events.values import content_hash
 
 _KINDS: dict[type[Node], IssueType] = {
@@ -38,11 +38,13 @@ class Link:
 
     parent: Node
     node: Node
-    source: Source | None = None
+    study: Study
 
     @property
     def hash(self) -> str:
-        return content_hash((self.parent, self.node, self.source))
+        """An experiment is judged once for each version of its code, whether or not it has run."""
+        is_code = isinstance(self.node, Experiment)
+        return content_hash((self.parent, self.study.source if is_code else self.node))
 
 
 def inspect(turn: Turn) -> list[Answer]:
@@ -64,30 +66,32 @@ def inspect(turn: Turn) -> list[Answer]:
 
 def _links(turn: Turn, graph: Graph, unsound: set[str]) -> Iterator[Link]:
     """Findings and Claims are computed, and the preflight has read the user's words and code."""
+    research = turn.research
+    studies = {h.id: x.study for _, x in research.protocols for h in x.hypotheses}
+    first = research.protocols[0][1].study
     for node in graph.nodes:
+        study = studies.get(owner(node), first)
         for parent in () if node.id in unsound else graph.parents(node.id):
             match node:
-                case Gap() if node != gap_of_task(turn.research):
-                    yield Link(parent, node)
-                case Hypothesis(origin="model" | "goal") if not turn.research.trajectory:
-                    yield Link(parent, node)
-                case Experiment():
-                    study = turn.research.executions[node.execution].study
-                    if study.is_model_written:
-                        yield Link(parent, node, study.source)
+                case Gap(round=1) if node != gap_of_task(research):
+                    yield Link(parent, node, study)
+                case Hypothesis(origin="model" | "goal") if not research.trajectory:
+                    yield Link(parent, node, study)
+                case Experiment(execution=name):
+                    if (
+                        study := research.executions[name].study if name else study
+                    ).is_model_written:
+                        yield Link(parent, node, study)
 
 
 def _opinions(turn: Turn, links: list[Link]) -> dict[str, str]:
     """The model sees no result, so it cannot object to a verdict that it dislikes."""
+    read = [link.study for link in links if isinstance(link.node, Experiment)]
     prompt = render(
         "roles/inspector.jinja",
-        briefing=briefing(turn, turn.research.screening.registered.design),
-        links=[(type(link.node).__name__, link.parent, link.node) for link in links],
-        programs={
-            link.node.execution: entry_text(turn, link.source)
-            for link in links
-            if isinstance(link.node, Experiment)
-        },
+        briefing=briefing(turn, *{x.study.design.name: x.study.design for x in links}.values()),
+        links=[(type(x.node).__name__, x.parent, x.node, x.study) for x in links],
+        files=dict.fromkeys(file for x in read for file in own_files(turn, x.source).items()),
     )
     wanted = sorted({link.node.id for link in links})
 
@@ -108,10 +112,10 @@ def _is_repairable(turn: Turn, checks: Checks, issue: Issue) -> bool:
     if isinstance(node, Hypothesis):
         return can_write or node.id in checks.registered or issue.kind == "MISSING_DEPENDENCY"
     if isinstance(node, Experiment):
-        prediction = checks.graph.above(node.id, Hypothesis)[0].prediction
+        hypothesis, research = checks.graph.above(node.id, Hypothesis)[0], turn.research
         return any(
             (can_write and execution.study.is_model_written)
-            or not checks.evidence(name).fault(prediction)
-            for name, execution in turn.research.executions.items()
+            or not checks.evidence(execution.id).fault(hypothesis.prediction)
+            for execution in research.executions_of(research.protocol_of(hypothesis.id))
         )
     return True

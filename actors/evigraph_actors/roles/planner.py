@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from evigraph_actors.ask import Reply, ask, render
+from evigraph_actors.rounds.follow_up import can_follow_up
 from evigraph_actors.steps.design import is_open
 from evigraph_actors.steps.study_brief import briefing
 from evigraph_actors.turn import Turn
@@ -26,9 +27,9 @@ from evigraph_events.graph.nodes import (
     Node,
     depth,
     fresh_id,
+    is_pending,
 )
 from evigraph_events.graph.roots import owner
-from evigraph_events.study import Table
 from evigraph_events.values import content_hash
 
 
@@ -53,7 +54,7 @@ def _actions(graph: Graph, group: RepairGroup) -> Iterator[Action]:
         stack += [
             c for c in reversed(children) if waiting.isdisjoint(p.id for p in graph.parents(c.id))
         ]
-        for kind in () if children else NODE_TYPES[depth(node) + 1 :]:
+        for kind in () if children or is_pending(node) else NODE_TYPES[depth(node) + 1 :]:
             new = fresh_id(kind, owner(node), taken)
             taken.add(new)
             yield Action(new, kind.__name__, (above,))
@@ -68,7 +69,7 @@ class Change(Reply):
 class Triage(Reply):
     wording: str = Field(description="What is asked of the paper's text; else empty.")
     changes: list[Change] = Field(description="Nodes that must be made again.")
-    redesign: bool = Field(description="It asks for other conditions, metrics or seeds.")
+    experiments: str = Field(description="What further experiments it asks for; else empty.")
     declined: str = Field(description="What is asked that cannot be done, and why; else empty.")
 
 
@@ -80,24 +81,27 @@ def triage(turn: Turn) -> list[Answer]:
         h.id: h for h in graph.of(Hypothesis) if h.origin != "user" and not task.adaptation
     }
     for experiment in graph.of(Experiment):
-        if research.executions[experiment.execution].study.is_model_written:
+        if research.protocol_of(experiment.hypothesis).study.is_model_written:
             ours[experiment.id] = experiment
-    can_redesign = is_open(task) or (isinstance(task.source, Table) and not task.design.factors)
+    can_add = can_follow_up(task) if research.graph else is_open(task)
     prompt = render(
         "roles/planner.jinja",
-        briefing=briefing(turn, research.analysis.design if research.analysis else task.design),
+        briefing=briefing(turn, *(protocol.study.design for _, protocol in research.protocols)),
         feedback=request.feedback,
         nodes=ours,
-        can_redesign=can_redesign,
+        can_add=can_add,
     )
 
     def check(reply: Triage) -> Iterator[str]:
         yield from (f"{c.node} cannot be changed" for c in reply.changes if c.node not in ours)
-        if reply.redesign and not can_redesign:
-            yield "the design is fixed by the task"
-        if not (reply.wording or reply.changes or reply.redesign or reply.declined):
+        if reply.experiments and not can_add:
+            yield "this study can have no further experiment"
+        if not (reply.wording or reply.changes or reply.experiments or reply.declined):
             yield "say what the feedback touches, or why it is declined"
 
     reply = ask(turn, "triage", prompt, Triage, check=lambda reply: list(check(reply)))
     objections = {content_hash(ours[c.node]): f"the user asks: {c.change}" for c in reply.changes}
-    return [FeedbackTriaged(objections, reply.wording, reply.redesign, reply.declined)]
+    if reply.experiments and not research.graph:
+        # Nothing has a verdict yet, so the study can be planned anew.
+        return [FeedbackTriaged(objections, reply.wording, True, reply.declined)]
+    return [FeedbackTriaged(objections, reply.wording, False, reply.declined, reply.experiments)]

@@ -35,18 +35,25 @@ class Commentary(Reply):
     text: str = Field(description="What lies behind the verdict: sizes, exceptions, patterns.")
 
 
+class ExperimentProse(Reply):
+    experiment: str = Field(description="Its name.")
+    method: str = Field(description="Why it was run, and how its conditions work.")
+    overview: str = Field(description="What its results show as a whole.")
+
+
 class Prose(Reply):
     title: str
     abstract: str
     introduction: list[str]
     method: list[str] = Field(description="How the conditions work, as far as you were shown.")
     overview: list[str] = Field(description="What the results show as a whole, on every metric.")
+    experiments: list[ExperimentProse] = Field([], description="One each, if there are several.")
     findings: list[Commentary] = Field(description="One for each hypothesis.")
     discussion: list[str]
     limitations: list[str] = Field(description="Only those particular to this study.")
     conclusion: str
 
-    def as_draft(self) -> Draft:
+    def as_draft(self, sources: Sources) -> Draft:
         texts: dict[Section, list[str]] = {
             "title": [self.title],
             "abstract": [self.abstract],
@@ -59,6 +66,11 @@ class Prose(Reply):
         }
         passages = [Passage(name, parse_markup(text)) for name in texts for text in texts[name]]
         findings = [Passage("finding", parse_markup(f.text), f.hypothesis) for f in self.findings]
+        keys = {each.main.design.name: each.key for each in sources.experiments}
+        for own in reversed(self.experiments):
+            key = keys.get(own.experiment, "")
+            findings.insert(0, Passage("overview", parse_markup(own.overview), key))
+            findings.insert(0, Passage("method", parse_markup(own.method), key))
         place = sum(passage.section in list(texts)[:5] for passage in passages)
         passages[place:place] = findings
         return Draft("model", tuple(passage for passage in passages if passage.parts))
@@ -89,7 +101,7 @@ def write(turn: Turn) -> list[Answer]:
         if manuscript.wording:
             raise BlockedError("rewording the paper needs a capable model; give one with --model")
         draft = narrate(sources)
-    elif earlier := _earlier(turn):
+    elif earlier := _earlier(turn, sources):
         draft = _revise(
             turn, sources, earlier, manuscript.reviews[-1] if manuscript.reviews else ()
         )
@@ -98,15 +110,19 @@ def write(turn: Turn) -> list[Answer]:
     return [DraftWritten(turn.blobs.put_value(draft))]
 
 
-def _earlier(turn: Turn) -> Draft | None:
+def _earlier(turn: Turn, sources: Sources) -> Draft | None:
     """The model's last draft, or its released paper where feedback touched only the wording."""
     research = turn.research
     earlier = research.manuscript.drafts
     if not earlier and research.manuscript.wording:
         last = research.triaged[-1:]
-        earlier = [] if any(t.objections or t.redesign for t in last) else research.papers
+        is_changed = any(t.objections or t.redesign or t.experiments for t in last)
+        earlier = [] if is_changed else research.papers
     draft = turn.blobs.value(earlier[-1], Draft) if earlier else None
-    return draft if draft and draft.author == "model" else None
+    if draft is None or draft.author != "model":
+        return None
+    # No edit can add a passage, as one for a hypothesis that came later.
+    return draft if all(draft.section("finding", c.hypothesis.id) for c in sources.chains) else None
 
 
 def _offered(sources: Sources) -> list[str]:
@@ -138,15 +154,19 @@ def _draft(turn: Turn, sources: Sources, skeleton: Skeleton) -> Draft:
         "roles/writer_draft.jinja",
         brief=brief(sources, keys=keys, results=True, code=True),
         skeleton=skeleton.model_dump(),
+        has_several=len(sources.experiments) > 1,
         wording=turn.research.manuscript.wording,
     )
 
     def check(reply: Prose) -> list[str]:
         """An edit cannot supply a missing section, so such a reply is asked for again."""
-        issues = code_issues(reply.as_draft(), sources)
+        names = sorted(each.main.design.name for each in sources.experiments if each.place)
+        if sorted(each.experiment for each in reply.experiments) != names:
+            return [f"`experiments` must have exactly these: {names}"]
+        issues = code_issues(reply.as_draft(sources), sources)
         return _told(issues) if any(not issue.span for issue in issues) else []
 
-    draft = ask(turn, "draft", prompt, Prose, check=check, max_tokens=8000).as_draft()
+    draft = ask(turn, "draft", prompt, Prose, check=check, max_tokens=12_000).as_draft(sources)
     # Mending what code finds here leaves the rounds of review for what only a reader finds.
     issues = tuple(code_issues(draft, sources))
     return _revise(turn, sources, draft, issues) if issues else draft

@@ -92,10 +92,7 @@ class TuningPlan(Reply):
     grids: list[GridPlan] = Field([], description="For levels to which not all of them apply.")
 
 
-class StudyPlan(Reply):
-    obstacle: str | None = Field(
-        description="Why no experiment that code can run here answers the goal; else null."
-    )
+class DesignPlan(Reply):
     factors: list[FactorPlan] = Field(description="New factors, and new levels of given ones.")
     metrics: list[MetricPlan] = Field(description="New metrics, and given ones that have a unit.")
     summaries: list[SummaryPlan] = Field([], description="Metrics across seeds.")
@@ -112,6 +109,15 @@ class StudyPlan(Reply):
     resplit_levels: list[LevelName] = Field([], description="Where they do, if not everywhere.")
 
 
+class StudyPlan(DesignPlan):
+    cpu_seconds: float | None = Field(
+        None, gt=0, description="A limit that the task sets on all experiments together; else null."
+    )
+    obstacle: str | None = Field(
+        description="Why no experiment that code can run here answers the goal; else null."
+    )
+
+
 def is_open(task: Task) -> bool:
     """Whether the design has a part for a model to fill or extend."""
     is_partial = not task.design.metrics or not task.design.factors
@@ -124,14 +130,17 @@ def _can_grow(task: Task) -> bool:
     return task.source is None and not any(hypothesis.prediction for hypothesis in stated)
 
 
-def plan_design(turn: Turn) -> Design:
-    task = turn.research.task
+def plan_design(turn: Turn, survey: str) -> tuple[Design, float | None]:
+    """With any limit on CPU seconds that the goal sets."""
+    task, can_grow = turn.research.task, _can_grow(turn.research.task)
     given = render(
         "steps/design.jinja",
         briefing=briefing(turn, task.design),
         task=task,
         code=entry_text(turn, task.source),
-        can_grow=_can_grow(task),
+        can_grow=can_grow,
+        survey=survey,
+        budget=turn.settings.budget,
         related=[r.item for r in turn.retrieved if isinstance(r.item, ReadyGraph)][:2],
     )
     plan = verified(
@@ -140,23 +149,21 @@ def plan_design(turn: Turn) -> Design:
         StudyPlan,
         given=given,
         instruction=render("steps/design_instruction.jinja", most_cells=MOST_CELLS),
-        criteria="With what is given already, it must be able to answer the goal as it was asked. "
-        "Each metric's direction must be the better one.",
-        check=lambda plan: [] if plan.obstacle else list(_faults(plan, task)),
-        contract=None
-        if task.design.factors and task.design.metrics
-        else "predictions are written over the factors and metrics, and then the code of a cell.",
+        criteria="With what is given already, it must be able to answer the goal as it was asked, "
+        "or be a sound first round towards that. Each metric's direction must be the better one.",
+        check=lambda plan: (
+            [] if plan.obstacle else list(design_faults(plan, task.design, can_grow))
+        ),
     )
     if plan.obstacle:
         raise BlockedError(
             "EviGraph answers goals by running experiments, and this one has none that it can "
             f"run: {plan.obstacle}"
         )
-    return _with_looks(_merged(plan, task), plan, turn)
+    return designed(turn, plan, task.design, can_grow), plan.cpu_seconds
 
 
-def _merged(plan: StudyPlan, task: Task) -> Design:
-    given = task.design
+def _merged(plan: DesignPlan, given: Design, can_grow: bool) -> Design:
     factors, descriptions = dict(given.factors), dict(given.descriptions)
     for factor in plan.factors:
         levels = (*factors.get(factor.name, ()), *(level.value for level in factor.levels))
@@ -168,7 +175,7 @@ def _merged(plan: StudyPlan, task: Task) -> Design:
     metrics, summaries = dict(given.metrics), dict(given.summaries)
     for metric in plan.metrics:
         known = metrics.setdefault(metric.name, Metric(**metric.model_dump(exclude={"name"})))
-        if _can_grow(task):
+        if can_grow:
             timing, unit = known.timing or metric.timing, known.unit or metric.unit
             words = _refined(known.description, metric.description)
             exact = known.deterministic or metric.deterministic
@@ -212,9 +219,10 @@ def _tuning(
     return Tuning(tuple(plan.over), plan.by, direction, tuple(grids))
 
 
-def _with_looks(design: Design, plan: StudyPlan, turn: Turn) -> Design:
-    """Unless the user fixed the seeds, open verdicts get more, within the limit on cells."""
-    if turn.research.task.design.seeds or design.deterministic or design.unit != "seed":
+def designed(turn: Turn, plan: DesignPlan, given: Design, can_grow: bool) -> Design:
+    """Unless the user fixed the seeds, open verdicts get more, within the limits on cells."""
+    design = _merged(plan, given, can_grow)
+    if given.seeds or design.deterministic or design.unit != "seed":
         return design
     most = min(
         plan.most_seeds or GROWTH * plan.seeds, GROWTH * MOST_CELLS // len(design.conditions())
@@ -231,21 +239,23 @@ def _refined(given: str, planned: str) -> str:
     return f"{given.rstrip('. ')}. In this study: {planned}"
 
 
-def _faults(plan: StudyPlan, task: Task) -> Iterator[str]:
-    given, design = task.design, _merged(plan, task)
+def design_faults(plan: DesignPlan, given: Design, can_grow: bool) -> Iterator[str]:
+    design = _merged(plan, given, can_grow)
     if not design.factors or not design.metrics:
         yield "a study needs at least one factor, and one metric that a cell returns"
     planned: list[MetricPlan | SummaryPlan] = [*plan.metrics, *plan.summaries]
     for metric in planned:
         if (fixed := design.reported[metric.name].direction) != metric.direction:
             yield f"the direction of {metric.name} is fixed as {fixed}; it cannot also be otherwise"
-    if clash := sorted({"seed", "out", *design.metrics} & {f.name for f in plan.factors}):
+    if clash := sorted(
+        {"seed", "out", "experiment", *design.metrics} & {f.name for f in plan.factors}
+    ):
         yield f"{', '.join(clash)} cannot name a factor, since the name is taken"
     yield from (problem for _, problem in declaration_faults(design))
     if faults := [problem for _, problem in level_faults(design)]:
         yield from faults
         return
-    if not _can_grow(task):
+    if not can_grow:
         if given.factors and design.factors != given.factors:
             yield "the factors are fixed by the task, so `factors` must be empty"
         if given.metrics and design.returned != given.returned:

@@ -1,5 +1,7 @@
 """The Experiment, Finding and Claim that follow from a hypothesis and an execution."""
 
+from msgspec.structs import replace
+
 from evigraph_actors.steps.execution import key
 from evigraph_analysis.evaluation import Estimates, UndefinedError
 from evigraph_analysis.expressions.expression import parse_prediction
@@ -9,9 +11,19 @@ from evigraph_analysis.verdicts import judge
 from evigraph_events.blobs import Blobs
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis
 from evigraph_events.research import Execution
-from evigraph_events.study import Supplied
+from evigraph_events.study import Design, Supplied
 from evigraph_events.values import Level
 from evigraph_paper.wording.claims import claim_sentence
+
+
+def planned_experiment(node_id: str, hypothesis: Hypothesis, design: Design) -> Experiment:
+    expression = parse_prediction(hypothesis.prediction, design)
+    read = {statistic.metric for statistic in expression.statistics}
+    metrics = expression.metrics + tuple(name for name in design.labels if name in read)
+    conditions = expression.conditions
+    return Experiment(
+        node_id, f"{len(conditions)} conditions", conditions, metrics, "", hypothesis.id
+    )
 
 
 class ExecutionEvidence:
@@ -41,20 +53,12 @@ class ExecutionEvidence:
         return withheld(expression, self.results, self.execution.study)
 
     def experiment(self, node_id: str, hypothesis: Hypothesis) -> Experiment:
-        expression = parse_prediction(hypothesis.prediction, self.design)
-        read = {statistic.metric for statistic in expression.statistics}
+        planned = planned_experiment(node_id, hypothesis, self.design)
         protocol = (
-            f"{len(expression.conditions)} conditions by {'up to ' * bool(self.execution.counts)}"
+            f"{planned.protocol} by {'up to ' * bool(self.execution.counts)}"
             f"{len(self.execution.seeds)} seeds, metrics {self.execution.study.assurance}"
         )
-        return Experiment(
-            node_id,
-            protocol,
-            tuple(expression.conditions),
-            expression.metrics + tuple(name for name in self.design.labels if name in read),
-            self.execution.id,
-            hypothesis.id,
-        )
+        return replace(planned, protocol=protocol, execution=self.execution.id)
 
     def finding(self, node_id: str, hypothesis: Hypothesis) -> Finding:
         expression = parse_prediction(hypothesis.prediction, self.design)

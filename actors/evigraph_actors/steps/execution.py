@@ -15,9 +15,16 @@ from evigraph_analysis.validity.execution import collect, violations
 from evigraph_analysis.validity.resplits import observed_resplits
 from evigraph_analysis.verdicts import next_look
 from evigraph_events.effects import CellFinished, CellsRequested
+from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.research import Execution, FailedCell
+from evigraph_events.state import Research
 from evigraph_events.study import Design, Resplit, Study, Supplied, Table
 from evigraph_events.values import Blob, Condition, Level
+
+LOOK_SHARE = 0.2
+
+Wanted = Sequence[tuple[tuple[Condition, ...], int]]
+"""Conditions, and the count of seeds that they are to reach."""
 
 
 def key(condition: Condition) -> tuple[Level, ...]:
@@ -34,6 +41,17 @@ def conditions_of(prediction: str, design: Design) -> tuple[Condition, ...]:
     return parse_prediction(prediction, design).conditions
 
 
+def grid_of(
+    research: Research, design: Design, hypotheses: Iterable[Hypothesis]
+) -> tuple[Condition, ...]:
+    """What runs at full scale: the whole design, but of candidates only what those kept read."""
+    assert research.analysis
+    whole = design.conditions()
+    if design.name == research.analysis.design.name:
+        whole = () if research.task.candidates else research.analysis.design.conditions()
+    return union(design, whole, *(conditions_of(h.prediction, design) for h in hypotheses))
+
+
 @dataclass(frozen=True)
 class Trial:
     request: CellsRequested
@@ -42,11 +60,15 @@ class Trial:
     failures: tuple[FailedCell, ...]
     violations: tuple[str, ...]
 
+    @property
+    def cpu_seconds(self) -> float:
+        return sum(cell.seconds for cell in self.finished) * self.request.study.runtime.cpus
+
 
 def run_trial(
     turn: Turn,
     step: str,
-    stage: Literal["pilot", "full"],
+    stage: Literal["pilot", "full", "tryout"],
     study: Study,
     conditions: tuple[Condition, ...],
     seeds: tuple[int, ...],
@@ -74,6 +96,7 @@ def assess(
 def execute(
     turn: Turn,
     step: str,
+    name: str,
     study: Study,
     conditions: tuple[Condition, ...],
     predictions: Iterable[str],
@@ -82,7 +105,7 @@ def execute(
 
     Supplied results are taken as they are, and nothing runs.
     """
-    name, seeds = next_id(turn), study.design.first_seeds
+    seeds = study.design.first_seeds
     if isinstance(study.source, Supplied):
         failures, found = _unfinished(turn, study, study.source)
         return Execution(name, study, conditions, seeds, study.source.results, failures, found)
@@ -98,7 +121,11 @@ def execute(
     expressions = [x for x in expressions if ran.issuperset(map(key, x.conditions))]
     for look in itertools.count(2):
         wanted = [] if execution.violations else list(next_look(expressions, results, design))
-        if not wanted:
+        new = sum(_counts(execution, wanted).values()) - sum(execution.seed_counts)
+        cost = new * trial.cpu_seconds / len(trial.finished)
+        # A look may take only a part of the time that is left, as further rounds need some too.
+        is_dear = cost > turn.cpu_left * LOOK_SHARE and not turn.has_begun(f"{step}.look{look}")
+        if not wanted or is_dear:
             break
         execution, results = extend(turn, f"{step}.look{look}", execution, results, wanted)
     return execution
@@ -113,14 +140,12 @@ def extend(
     step: str,
     execution: Execution,
     results: Results,
-    wanted: Iterable[tuple[tuple[Condition, ...], int]],
+    wanted: Wanted,
 ) -> tuple[Execution, Results]:
     """The execution with these conditions brought up to these counts of seeds."""
     study, seeds = execution.study, execution.study.design.seeds
     had = dict(zip(map(key, execution.conditions), execution.seed_counts, strict=True))
-    counts = dict(had)
-    for conditions, count in wanted:
-        counts |= {x: max(counts[x], count) for x in map(key, conditions)}
+    counts = _counts(execution, wanted)
     grids: defaultdict[tuple[int, int], list[Condition]] = defaultdict(list)
     for condition in execution.conditions:
         if (span := (had[key(condition)], counts[key(condition)]))[0] < span[1]:
@@ -145,6 +170,13 @@ def extend(
         violations=tuple(dict.fromkeys(x for trial in judged for x in trial.violations)),
         environments=_environments(trials, execution.environments),
     ), results
+
+
+def _counts(execution: Execution, wanted: Wanted) -> dict[tuple[Level, ...], int]:
+    counts = dict(zip(map(key, execution.conditions), execution.seed_counts, strict=True))
+    for conditions, count in wanted:
+        counts |= {x: max(counts[x], count) for x in map(key, conditions)}
+    return counts
 
 
 def _on_seeds(study: Study, seeds: tuple[int, ...]) -> Study:

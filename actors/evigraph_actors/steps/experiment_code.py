@@ -1,63 +1,87 @@
 """The experiment's code, where a model writes it, and its repair from the failure record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from pydantic import Field
+from msgspec.structs import replace
 
 from evigraph_actors.ask import Reply, render
-from evigraph_actors.handoff import verified
-from evigraph_actors.steps.study_brief import briefing, entry_text
+from evigraph_actors.steps.execution import Trial
+from evigraph_actors.steps.study_brief import briefing, own_files
 from evigraph_actors.turn import Turn
+from evigraph_actors.workbench.session import Workbench, work
+from evigraph_analysis.python_imports import imports
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.records import ReadyGraph
-from evigraph_events.study import Code, Design, Source, Study
+from evigraph_events.study import Code, Study
 
 T = TypeVar("T")
 ENTRY = "experiment.py"
+ROUND_SHARE = 0.5
+"""Of the CPU time that is left, the most that a round's first seeds take if another may follow."""
 
 
 class Program(Reply):
-    code: str = Field(min_length=20, description=f"The whole of {ENTRY}.")
+    """The code is ready to run at full scale."""
 
 
 def implement(
     turn: Turn,
-    design: Design,
+    study: Study,
     hypotheses: Sequence[Hypothesis],
     attempt: Callable[[str, Study], tuple[T, Sequence[str]]],
-    previous: Source | None = None,
     faults: Sequence[str] = (),
-) -> T:
-    """Write the code and `attempt` it, mending it from the faults within the retry cap."""
-    task = turn.research.task
-    given = render(
+) -> tuple[T, Sequence[str]]:
+    """Write the study's code, or mend it from `faults`, and `attempt` it within the retry cap."""
+    assert isinstance(study.source, Code)
+    entry, bench = study.source.entry, Workbench(study.runtime, own_files(turn, study.source))
+    graphs = (found.item for found in turn.retrieved if isinstance(found.item, ReadyGraph))
+    task = render(
         "steps/program.jinja",
-        briefing=briefing(turn, design),
-        design=design,
+        briefing=briefing(turn, study.design),
+        design=study.design,
+        entry=entry,
         hypotheses=hypotheses,
-        runtime=task.runtime,
-        overrides=task.pilot.overrides,
-        lessons=[
-            issue.reason
-            for found in turn.retrieved
-            if isinstance(found.item, ReadyGraph)
-            for issue in found.item.repaired
-        ],
+        runtime=study.runtime,
+        overrides=turn.research.task.pilot.overrides,
+        lessons=[issue.reason for graph in graphs for issue in graph.repaired],
+        faults=faults,
     )
-    for number in turn.attempts:
-        program = verified(
-            turn,
-            f"code{number}",
-            Program,
-            given=given,
-            instruction=render("steps/mend.jinja", code=entry_text(turn, previous), faults=faults),
-            criteria=render("steps/program_criteria.jinja"),
-            contract="code calls `run` for every cell and judges the predictions on its results.",
-            max_tokens=12_000,
-        )
-        previous = Code(ENTRY, {ENTRY: turn.blobs.put(f"{program.code}\n".encode())}, "model")
-        outcome, faults = attempt(f"cells{number}", Study(design, previous, task.runtime))
-        if not faults:
-            break
-    return outcome
+
+    def accept(step: str, _: Program) -> tuple[T, Sequence[str]]:
+        return attempt(step, replace(study, source=code_of(turn, bench.files, entry)))
+
+    return work(turn, "code", task, Program, bench, accept)
+
+
+def code_of(turn: Turn, files: Mapping[str, str], entry: str) -> Code:
+    """The entry, the modules that it may import, and any file that is not Python."""
+    kept = [entry]
+    for name in kept:
+        named = {part for _, x in imports(files.get(name, "").encode()) for part in x.split(".")}
+        kept += [
+            other
+            for other in files
+            if other not in kept and named & set(other.removesuffix(".py").split("/")[-2:])
+        ]
+    kept += [name for name in files if not name.endswith(".py")]
+    blobs = {name: turn.blobs.put(files.get(name, "").encode()) for name in sorted(kept)}
+    return Code(entry, blobs, "model")
+
+
+def time_faults(turn: Turn, trials: Sequence[Trial]) -> tuple[str, ...]:
+    """From how long the scratch seeds took, whether the first seeds fit the time that is left."""
+    designs = (trial.request.study.design for trial in trials)
+    cost = sum(
+        trial.cpu_seconds / len(trial.request.seeds) * len(design.first_seeds)
+        for trial, design in zip(trials, designs, strict=True)
+    )
+    research = turn.research
+    this_round = research.round + 1 if research.executions else 1
+    room = turn.cpu_left * (ROUND_SHARE if this_round < turn.settings.budget.rounds else 0.9)
+    if cost <= room:
+        return ()
+    return (
+        f"at full scale this would take about {cost:.0f} CPU seconds, and it may take "
+        f"{max(room, 0):.0f}; make the cells smaller or fewer",
+    )

@@ -38,11 +38,10 @@ def further_cells(
 
 
 def looked_at(design: Design, seeds: int, research: Research) -> Design:
-    """The design with a look at this many seeds. New ones follow those that pilots chose by."""
+    """The design with a look at this many seeds. No cell has had the new ones."""
     if seeds <= len(design.seeds):
         return design
-    piloted = (x.pilots.seeds for x in (*research.superseded, *research.screenings) if x.pilots)
-    first = max(map(max, (design.seeds, *piloted))) + 1
+    first = research.fresh_seed
     return replace(
         design,
         seeds=(*design.seeds, *range(first, first + seeds - len(design.seeds))),

@@ -1,6 +1,6 @@
 """The Gap, and the span of a source that grounds it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pydantic import Field
 
@@ -20,13 +20,20 @@ class GapProposal(Reply):
 
 
 def anchor_id(letter: str, research: Research) -> str:
-    taken = {stated.id for stated in research.task.hypotheses + research.task.candidates}
+    taken = {stated.id for stated in research.task.stated}
     return next(f"{letter}{n}" for n in range(1, len(taken) + 2) if f"{letter}{n}" not in taken)
 
 
 def gap_of_task(research: Research) -> Gap:
     description = "The task asks this question and gives no evidence that settles it."
     return Gap(anchor_id("G", research), description, research.task.goal)
+
+
+def next_gap(research: Research, description: str, raised_by: Iterable[str] = ()) -> Gap:
+    name, taken = f"G{research.round + 1}", {node.id for node in research.staged().nodes}
+    while name in taken:
+        name += "'"
+    return Gap(name, description, research.task.goal, None, research.round + 1, (*raised_by,))
 
 
 def grounding_faults(gap: Gap, research: Research) -> Iterator[str]:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from evigraph_actors.ask import render
 from evigraph_events.study import Code, described_as
-from evigraph_events.values import Condition
+from evigraph_events.values import Blob, Condition
 from evigraph_paper.sections.disclosures import dropped
-from evigraph_paper.sections.procedure import script
+from evigraph_paper.sections.procedure import scripts
 from evigraph_paper.sections.result_tables import definition, shown_conditions
 from evigraph_paper.sections.rounds import best_patch, round_rows
 from evigraph_paper.sources import Sources
@@ -20,21 +20,47 @@ ABSTRACT_CHARACTERS = 400
 
 def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = False) -> str:
     """`keys` are the works to describe. A step is shown results and code only if it needs them."""
-    main, design = sources.main, sources.main.design
-    research, metrics = sources.research, sources.metrics(main)[:8]
-    trajectory = research.trajectory
-    entry = script(main) if trajectory or isinstance(main.study.source, Code) else None
-    shown = shown_conditions(sources, main, MOST_VALUES // len(metrics)) if results else []
-
-    def mean(metric: str, condition: Condition) -> str:
-        return number(main.mean(metric, condition), 4) if main.count(metric, condition) else "-"
-
+    research, trajectory, listed = sources.research, sources.research.trajectory, set[Blob]()
     return render(
         "roles/writer_brief.jinja",
         sources=sources,
         background=f"{sources.task.background} {sources.task.methods}".strip()[
             :BACKGROUND_CHARACTERS
         ],
+        experiments=[
+            _experiment(each, len(sources.experiments), listed, results=results, code=code)
+            for each in sources.experiments
+        ],
+        dropped=len(dropped(sources)),
+        works=[
+            (key, work.title, work.abstract[:ABSTRACT_CHARACTERS])
+            for key in keys
+            if (work := sources.references.get(key))
+        ],
+        rounds=list(round_rows(trajectory)) if trajectory else [],
+        best=research.best_round,
+        patch=best_patch(research, sources.blobs).decode(errors="replace")[:CODE_CHARACTERS] * code,
+    )
+
+
+def _experiment(
+    sources: Sources, among: int, listed: set[Blob], *, results: bool, code: bool
+) -> str:
+    """`listed` are the files that an earlier experiment has shown."""
+    main, design = sources.main, sources.main.design
+    metrics, most = sources.metrics(main)[:8], min(MOST_VALUES, 3 * MOST_VALUES // among)
+    shown = shown_conditions(sources, main, max(most // len(metrics), 2)) if results else []
+    has_code = code and (sources.research.trajectory or isinstance(main.study.source, Code))
+    files = {n: blob for n, blob in scripts(main).items() if has_code and blob not in listed}
+    listed.update(files.values())
+    room = min(CODE_CHARACTERS, 4 * CODE_CHARACTERS // among)
+
+    def mean(metric: str, condition: Condition) -> str:
+        return number(main.mean(metric, condition), 4) if main.count(metric, condition) else "-"
+
+    return render(
+        "roles/writer_experiment.jinja",
+        sources=sources,
         levels={factor: levels[:30] for factor, levels in main.levels.items()},
         descriptions={
             described_as(factor, level): words[:200]
@@ -47,16 +73,7 @@ def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = 
         summaries={name: definition(main, name) for name in design.summaries},
         curves={name: curve.x for name, curve in design.curves.items()},
         verdicts=VERDICTS,
-        dropped=len(dropped(sources)),
         metrics=metrics,
         rows=[(list(c.values()), [mean(metric, c) for metric in metrics]) for c in shown],
-        works=[
-            (key, work.title, work.abstract[:ABSTRACT_CHARACTERS])
-            for key in keys
-            if (work := sources.references.get(key))
-        ],
-        code=sources.blobs.text(entry[1])[:CODE_CHARACTERS] if code and entry else "",
-        rounds=list(round_rows(trajectory)) if trajectory else [],
-        best=research.best_round,
-        patch=best_patch(research, sources.blobs).decode(errors="replace")[:CODE_CHARACTERS] * code,
+        code={name: sources.blobs.text(blob)[:room] for name, blob in files.items()},
     )

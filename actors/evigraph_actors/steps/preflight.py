@@ -39,7 +39,7 @@ def preflight(turn: Turn) -> list[Answer]:
     task, analysis = turn.research.task, turn.research.analysis
     assert analysis
     source, design, runtime = task.source, analysis.design, task.runtime
-    hypotheses = [h for h in task.hypotheses + task.candidates if h.prediction]
+    hypotheses = [h for h in task.stated if h.prediction]
     listing, files = SourceListing(), list[str]()
     if isinstance(source, Code | Command):
         listing = source_listing(source, runtime.inputs, turn.blobs)

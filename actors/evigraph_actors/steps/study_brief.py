@@ -7,11 +7,24 @@ from evigraph_events.study import Code, Design, Source
 _CODE_SHOWN = 30_000
 
 
-def briefing(turn: Turn, design: Design) -> str:
+def briefing(turn: Turn, *designs: Design) -> str:
     """The start of most prompts of a run, so that a provider's cache serves it."""
     research = turn.research
-    feedback = [f for f, t in zip(research.feedback, research.triaged, strict=False) if t.redesign]
-    return render("steps/briefing.jinja", task=research.task, design=design, feedback=feedback)
+    triaged = zip(research.feedback, research.triaged, strict=False)
+    return render(
+        "steps/briefing.jinja",
+        task=research.task,
+        designs=designs,
+        feedback=[text for text, triage in triaged if triage.redesign or triage.experiments],
+        survey=research.analysis.survey if research.analysis else "",
+    )
+
+
+def own_files(turn: Turn, source: Source | None) -> dict[str, str]:
+    """Those that a model wrote."""
+    if not isinstance(source, Code) or source.author != "model":
+        return {}
+    return {name: turn.blobs.text(blob) for name, blob in source.files.items()}
 
 
 def entry_text(turn: Turn, source: Source | None) -> str:

@@ -398,6 +398,11 @@ class Unroller:
             else:
                 raise self.syntax.error(keyword, "write a filter as FACTOR=LEVEL")
             for name, value in given:
+                if name == "experiment" and name not in self.design.factors:
+                    bound = scope.get(value.id) if isinstance(value, ast.Name) else None
+                    named = bound.value if isinstance(bound, Label) else self.syntax.spelling(value)
+                    self.names.experiment(value, named)
+                    continue
                 if self.names.factor(keyword, name) in chosen:
                     raise self.syntax.error(keyword, f"{name} is given twice; keep one")
                 chosen[name] = self.level(name, value, scope)

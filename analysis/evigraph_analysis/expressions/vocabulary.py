@@ -38,6 +38,11 @@ class Vocabulary:
         near, known = suggestion(name, self.design.factors), listing(self.design.factors) or "none"
         raise self.syntax.error(node, f'no factor "{name}"{near}; the task has {known}')
 
+    def experiment(self, node: ast.expr, name: Level) -> None:
+        if name != self.design.name:
+            problem = f'an expression reads one experiment, and this one reads "{self.design.name}"'
+            raise self.syntax.error(node, problem)
+
     def against(self, node: ast.expr, x: Variable, statistic: Statistic) -> Variable:
         """A metric, or a factor whose levels are numbers and are left to vary."""
         levels = [as_number(level) for level in self.design.factors.get(x.name, ())]

@@ -22,6 +22,9 @@ class Gap(Tagged, frozen=True):
     """A span of the source, which code finds there."""
     source: str | None = None
     """A reference's key. None when the gap rests on the task's own words."""
+    round: int = 1
+    raised_by: tuple[str, ...] = ()
+    """For a later round, the hypotheses whose findings left this open."""
 
 
 class Hypothesis(Tagged, frozen=True):
@@ -46,7 +49,7 @@ class Experiment(Tagged, frozen=True):
     conditions: tuple[Condition, ...]
     metrics: tuple[str, ...]
     execution: str
-    """The id of the full-scale execution that holds its cells."""
+    """The id of the full-scale execution that holds its cells. Empty until that has run."""
     hypothesis: str = ""
     """The hypothesis that its content was made from. Findings and Claims name it too."""
 
@@ -57,6 +60,10 @@ class Finding(Tagged, frozen=True):
     execution: str
     judgement: Judgement
     hypothesis: str = ""
+
+    @property
+    def subject(self) -> tuple[str, str, str]:
+        return self.hypothesis, self.prediction, self.execution
 
 
 class Claim(Tagged, frozen=True):
@@ -88,6 +95,10 @@ class Edge(Value, frozen=True):
 
 def depth(node: Node) -> int:
     return _DEPTHS[type(node)]
+
+
+def is_pending(node: Node) -> bool:
+    return isinstance(node, Experiment) and not node.execution
 
 
 def edge_into(node: Node, source: str) -> Edge:

@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Inspection, Issue, RepairGroup
-from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis, Node, Problem, depth
+from evigraph_events.graph.nodes import (
+    Claim,
+    Experiment,
+    Finding,
+    Gap,
+    Hypothesis,
+    Node,
+    Problem,
+    depth,
+    is_pending,
+)
 from evigraph_events.values import content_hash
 
 ANCHOR_DEPTH = 1
@@ -30,7 +40,9 @@ def missing_dependency(graph: Graph, node: Node) -> Issue | None:
     """A chain that stops short is weak, so that deleting nodes never lowers the count of roots."""
     if not isinstance(node, Problem) and not graph.parents(node.id):
         return Issue(node.id, "MISSING_DEPENDENCY", "nothing leads to it")
-    if not isinstance(node, Claim) and not graph.children(node.id):
+    # A later round may lose all its hypotheses, and must not cost the earlier ones their paper.
+    may_end = isinstance(node, Claim) or is_pending(node) or _is_later(node)
+    if not may_end and not graph.children(node.id):
         return Issue(node.id, "MISSING_DEPENDENCY", "its chain stops before a Claim")
     return None
 
@@ -72,7 +84,7 @@ def localise(
                 below |= {n.id: None for n in [stray, *graph.subordinates(stray.id)]}
         claimed.update(below)
         above = graph.by_id.get(owner(node))
-        optional = isinstance(above, Hypothesis) and above.origin == "model" and not above.required
+        optional = isinstance(above, Hypothesis) and _is_optional(graph, above)
         level = 0 if _is_detached(graph, node) else depth(node)
         issue = issues[node.id]
         can_repair = level > ANCHOR_DEPTH and repairable(issue)
@@ -85,6 +97,15 @@ def localise(
     if any(group.blocking and not group.repairable for group in groups):
         return Inspection("INCOMPLETE", tuple(groups), chains)
     return Inspection("REPAIRABLE" if groups else "READY", tuple(groups), chains)
+
+
+def _is_later(node: Node) -> bool:
+    return isinstance(node, Gap) and node.round > 1
+
+
+def _is_optional(graph: Graph, hypothesis: Hypothesis) -> bool:
+    is_proposed = hypothesis.origin == "model" and not hypothesis.required
+    return is_proposed or any(map(_is_later, graph.parents(hypothesis.id)))
 
 
 def owner(node: Node) -> str:

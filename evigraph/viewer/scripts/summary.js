@@ -96,8 +96,8 @@ function hypothesisCard({ id, statement, verdict, claim, exploratory }) {
   return el(
     "div.card",
     el("h4", id, " ", verdictBadge(verdict), " ", exploratory && badge("none", "exploratory")),
-    el("p", statement),
-    claim && el("p.note", claim, " ", evidenceLink(id)),
+    claim ? el("p", claim, " ", evidenceLink(id)) : el("p", statement),
+    claim && el("p.note", `Stated as: ${statement}`),
   );
 }
 

@@ -13,6 +13,7 @@ from evigraph_paper.document import (
     Bullets,
     Line,
     Listing,
+    Quotation,
     Tabular,
     line,
     paragraph,
@@ -21,10 +22,15 @@ from evigraph_paper.document import (
     some,
 )
 from evigraph_paper.placeholders import spelt
-from evigraph_paper.sections.replication import further_looks, limits_of_replication
+from evigraph_paper.sections.replication import (
+    further_looks,
+    limits_of_replication,
+    unseen_outcomes,
+)
 from evigraph_paper.sections.result_tables import CUT_ROWS
 from evigraph_paper.sections.unchecked import unchecked
 from evigraph_paper.sources import Sources
+from evigraph_paper.wording.names import VERDICTS
 
 MOST_FAILURES = 5
 MOST_REPAIRS = 10
@@ -47,10 +53,14 @@ def dropped(sources: Sources) -> list[tuple[Hypothesis, str]]:
     for screening in (*research.superseded, *research.screenings):
         for hypothesis in screening.registered.hypotheses:
             note(hypothesis, _fate(hypothesis, screening, screening in research.superseded))
+    for hypothesis in (h for each in research.rounds for x in each.protocols for h in x.hypotheses):
+        note(hypothesis, "No valid evidence")
     for repair in research.repairs:
         if repair.replaced and repair.outcome != "rolled back":
             verb = "Dropped" if repair.outcome == "dropped" else "Replaced"
             note(repair.replaced, f"{verb} in repair: {_brief(repair.issue.reason)}")
+    for finding, _ in (pair for repair in research.repairs for pair in repair.superseded):
+        fates.pop((finding.hypothesis, finding.prediction), None)
     for chain in sources.chains:
         fates.pop((chain.hypothesis.id, chain.hypothesis.prediction), None)
     return list(fates.values())
@@ -70,6 +80,9 @@ def _fate(hypothesis: Hypothesis, screening: Screening, superseded: bool) -> str
 
 def tried(sources: Sources) -> Iterator[Block]:
     lost, tested = dropped(sources), len(sources.chains)
+    if replaced := list(_superseded(sources)):
+        yield paragraph("These verdicts were reached and then superseded. No claim rests on them:")
+        yield Quotation((*replaced,))
     if lost:
         text = (
             f"In all, {spelt(len(lost) + tested)} hypotheses were tried. Of these, {spelt(tested)} "
@@ -77,12 +90,7 @@ def tried(sources: Sources) -> Iterator[Block]:
             f"became of the {'other' if len(lost) == 1 else 'others'}."
         )
     else:
-        text = "The one hypothesis" if tested == 1 else f"Each of the {spelt(tested)} hypotheses"
-        text += (
-            " that was tried is reported above."
-            if tested == 1
-            else " that were tried is reported above."
-        )
+        text = "Every hypothesis that was tried is reported above."
     if (pilots := sources.research.screening.pilots) and pilots.results:
         held_back = isinstance(table := pilots.study.source, Table) and table.pilot_share
         apart = "other seeds and rows" if held_back else "other seeds"
@@ -105,6 +113,15 @@ def tried(sources: Sources) -> Iterator[Block]:
     if history := tuple(_history(sources)):
         yield paragraph("On the way to these results:")
         yield Bullets(history)
+
+
+def _superseded(sources: Sources) -> Iterator[Line]:
+    for repair in sources.research.repairs:
+        for _, claim in repair.superseded:
+            yield line(
+                f"{claim.hypothesis} was {VERDICTS[claim.verdict]}. {claim.statement} "
+                f"The reason for replacing it: “{_brief(repair.issue.reason)}”."
+            )
 
 
 def _failures(sources: Sources) -> Iterator[Block]:
@@ -139,13 +156,21 @@ def _history(sources: Sources) -> Iterator[Line]:
         )
     for reason in research.discarded:
         yield line(f"The evidence graph was discarded and built again: “{_brief(reason)}”.")
+    if research.conclusion and research.conclusion.has_failed:
+        yield line(f"A further round was given up: “{_brief(research.conclusion.reason)}”.")
     if research.feedback:
         rounds = counted(len(research.feedback), "round")
         yield line(f"The user gave {rounds} of feedback while or after the study ran.")
 
 
 def limits(sources: Sources, settings: Settings, *, by_code: bool) -> Bullets:
-    texts = (_replication(sources), _trust(sources), _multiplicity(sources), _literature(sources))
+    own = (write(each) for write in (_replication, _trust) for each in sources.experiments)
+    texts = (
+        *dict.fromkeys(own),
+        unseen_outcomes(sources),
+        _multiplicity(sources),
+        _literature(sources),
+    )
     checks = (_checks(sources, settings, by_code=by_code), *unchecked(sources))
     return Bullets(tuple(map(line, filter(None, [*texts, *checks]))))
 

@@ -52,7 +52,11 @@ def headline(sources: Sources) -> tuple[str, list[Chain]]:
     """The answer to the goal, with no full stop, and the chains that it speaks for."""
     lead = sources.chains[0]
     standing = (lead.hypothesis.origin, lead.hypothesis.required)
-    peers = [c for c in sources.chains if (c.hypothesis.origin, c.hypothesis.required) == standing]
+    peers = [
+        c
+        for c in sources.experiments[0].chains
+        if (c.hypothesis.origin, c.hypothesis.required) == standing
+    ]
     if whole := summary_clause(peers):
         return sentence_case(whole), peers
     if len(peers) <= MOST_PEERS:

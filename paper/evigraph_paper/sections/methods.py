@@ -26,7 +26,8 @@ MEANINGS_IN_PROSE = 200
 """Characters, for all metrics together."""
 
 
-def methods(sources: Sources, cache_hits: int) -> Iterator[Block]:
+def setup(sources: Sources) -> Iterator[Block]:
+    """Of one experiment."""
     main = sources.main
     yield topic("Design", _design(sources, main))
     yield from _level_table(main)
@@ -41,10 +42,13 @@ def methods(sources: Sources, cache_hits: int) -> Iterator[Block]:
             f"{counted(other.cells, 'cell')}, and not from execution {main.execution.id}. No "
             "verdict mixes the two.",
         )
-    if sources.task.methods.strip():
+    if sources.task.methods.strip() and sources.place <= 1:
         yield paragraph("The author gives this account of the work, which EviGraph did not check:")
         yield quotation(sources.task.methods)
     yield from _metrics(sources)
+
+
+def judging(sources: Sources, cache_hits: int) -> Iterator[Block]:
     yield topic("Verdicts", _registration(sources, cache_hits), " ", _inference(sources))
     if machines := environments(sources):
         yield topic("Environment", machines)
@@ -205,6 +209,6 @@ def _inference(sources: Sources) -> str:
             "among comparisons, so a single comparison is shown with a 90% interval. "
             f"The bounds used here: {'; '.join(used)}."
         )
-        if sources.main.design.has_resplits:
+        if any(measured.design.has_resplits for measured in sources.executions):
             text += " The correction for splits that share rows has a safety margin."
     return text

@@ -45,7 +45,11 @@ def narrate(sources: Sources) -> Draft:
         passage("title", title),
         passage("subtitle", answer if is_question else ""),
         passage("abstract", *_abstract(sources)),
-        *(passage("overview", *parts) for parts in _overview(sources)),
+        *(
+            Passage("overview", tuple(filter(None, parts)), each.key)
+            for each in sources.experiments
+            for parts in _overview(each)
+        ),
         *(Passage("finding", tuple(_reading(c)), c.hypothesis.id) for c in sources.chains),
         passage("conclusion", *_conclusion(sources, answer, answering)),
     ]
@@ -54,7 +58,11 @@ def narrate(sources: Sources) -> Draft:
 
 def _abstract(sources: Sources) -> Iterator[Part]:
     lead, *others = sources.chains[:MOST_RESULTS]
-    yield f"{_setting(sources)} "
+    first, *further = sources.experiments
+    yield f"{_setting(first)} "
+    if further:
+        verb = "experiment follows" if len(further) == 1 else "experiments follow"
+        yield f"{spelt(len(further)).capitalize()} further {verb}. "
     if lost := len(dropped(sources)):
         tried, kept = spelt(lost + len(sources.chains)), spelt(len(sources.chains))
         yield f"We tried {tried} hypotheses and took {kept} through to a verdict at full scale. "
@@ -73,7 +81,7 @@ def _in_brief(chain: Chain, sources: Sources) -> Iterator[Part]:
     """A further result. The first claim has given the scope, so only another scope is repeated."""
     alike = (chain.claim.scope, chain.measured) == (sources.chains[0].claim.scope, sources.main)
     # On shared replicates only, a claim's means are not those of the table.
-    alike &= chain.measured.results.is_complete
+    alike &= chain.measured.results.is_complete and len(sources.experiments) == 1
     if not (alike and (text := summary_clause([chain]))):
         yield from (Claimed(chain.claim.id), " ")
         return
@@ -210,7 +218,9 @@ def _conclusion(sources: Sources, answer: str, answering: Sequence[Chain]) -> It
         said.append(tally(sources.chains))
     yield from (f"{text}. " for text in dict.fromkeys(said))
     source, design = sources.main.study.source, sources.main.design
-    ground = source.name if isinstance(source, Table) else "the conditions described above"
+    ground = "the conditions described above"
+    if isinstance(source, Table) and len(sources.experiments) == 1:
+        ground = source.name
     scopes = [chain.claim.scope for chain in sources.chains]
     found = f"was found {scopes[0]}, and " if answering and len(set(scopes)) == 1 else ""
     yield f"This {found}speaks only for {ground}."

@@ -163,7 +163,8 @@ def script(measured: Measurements) -> tuple[str, Blob] | None:
 
 
 def appendix(sources: Sources) -> Iterator[Block]:
-    listings = [block for measured in sources.executions for block in _code(sources, measured)]
+    listed: set[Blob] = set()
+    listings = [x for measured in sources.executions for x in _code(sources, measured, listed)]
     if patch := best_patch(sources.research, sources.blobs).decode(errors="replace"):
         name = record("best.patch", "code") if sources.research.has_improved else "this change"
         listings += _listed(("The adapted code is the baseline with ", name), patch, "diff")
@@ -179,18 +180,29 @@ def _listed(lead: Iterable[str | Span], code: str, language: Language) -> Iterat
     yield Listing("\n".join(lines[:LISTING_LINES]), language)
 
 
-def _code(sources: Sources, measured: Measurements) -> Iterator[Block]:
+def _code(sources: Sources, measured: Measurements, listed: set[Blob]) -> Iterator[Block]:
+    """The user's main script, or all that a model wrote. `listed` are the files shown so far."""
     source = measured.study.source
     if isinstance(source, Table):
         names = map(str, measured.levels.get("condition", []))
         yield from _built({name: source.recipes[name] for name in names})
-    elif isinstance(source, Code | Command) and (main := script(measured)):
-        name, blob = main
+    elif isinstance(source, Code | Command) and (shown := scripts(measured)):
         which = f" in execution {measured.execution.id}" if len(sources.executions) > 1 else ""
-        lead = record(name, "code"), f"{which} (SHA-256 {blob.blob[:12]}…)"
-        yield from _listed(lead, sources.blobs.text(blob), "python")
-        if others := [other for other in source.files if other != name]:
+        for name, blob in shown.items():
+            if blob not in listed:
+                listed.add(blob)
+                lead = record(name, "code"), f"{which} (SHA-256 {blob.blob[:12]}…)"
+                yield from _listed(lead, sources.blobs.text(blob), "python")
+        if others := [other for other in source.files if other not in shown]:
             yield paragraph(f"The run folder also holds {some(others)}.")
+
+
+def scripts(measured: Measurements) -> dict[str, Blob]:
+    """The main script first, and then any other module that a model wrote."""
+    source, main = measured.study.source, dict(filter(None, [script(measured)]))
+    if isinstance(source, Code) and source.author == "model":
+        return main | {name: blob for name, blob in source.files.items() if name.endswith(".py")}
+    return main
 
 
 def _built(recipes: dict[str, str]) -> Iterator[Block]:

@@ -26,8 +26,8 @@ def _looks(measured: Measurements) -> str:
     if later:
         text += (
             f" By a plan set in advance, those of an open verdict went on to "
-            f"{series(map(str, later))} until it was settled or out of reach, and the risk of a "
-            "wrong verdict is spread over these looks."
+            f"{series(map(str, later))} until it was settled, out of reach or out of time. "
+            "The risk of a wrong verdict is spread over these looks."
         )
     if further := design.further_looks:
         text += (
@@ -72,7 +72,7 @@ def further_looks(research: Research) -> Iterator[str]:
 def limits_of_replication(sources: Sources) -> str:
     measured = sources.main
     design, labels = measured.design, measured.results.labels
-    seeds = min(len(labels["seed"]), *measured.execution.seed_counts)
+    seeds = len(labels["seed"])
     if all(chain.finding.judgement.exact for chain in sources.chains):
         return "The task declares these values free of noise, so they are judged as they are."
     if design.unit != "seed":
@@ -82,23 +82,32 @@ def limits_of_replication(sources: Sources) -> str:
         )
         if seeds == 1:
             return f"{text} With one seed, they leave out any variation between runs."
-        return f"{text} Variation between the seeds is counted too. {_unseen(seeds)}"
+        return f"{text} Variation between the seeds is counted too."
     if seeds == 1:
         return "There is one seed, so nothing here measures run-to-run variation."
     if all(map(design.test_fraction_at, measured.execution.conditions)):
         return (
             "The unit of replication is a split of one data set. Splits share rows, and the bounds "
-            "are widened for that; other data may rank the conditions differently. "
-            + _unseen(seeds)
+            "are widened for that; other data may rank the conditions differently."
         )
     return (
         "The unit of replication is the seed. The bounds cover what the seed changes, and say "
-        f"nothing about what it leaves fixed or about settings that were not run. {_unseen(seeds)}"
+        "nothing about what it leaves fixed or about settings that were not run."
     )
 
 
-def _unseen(seeds: int) -> str:
-    """The greatest rate at which an event is missed by so many seeds with a chance of 5%."""
+def unseen_outcomes(sources: Sources) -> str:
+    """The greatest rate at which an event is missed by the fewest seeds with a chance of 5%."""
+    counts = (
+        compared.replicates
+        if chain.measured.design.unit == "seed"
+        else len(chain.measured.results.labels["seed"])
+        for chain in sources.chains
+        for compared in chain.finding.judgement.comparisons
+        if not chain.finding.judgement.exact
+    )
+    if not (seeds := min((count for count in counts if count > 1), default=0)):
+        return ""
     return (
         f"With {seeds:,} seeds, an outcome that never appeared, such as a collapse, could still "
         f"occur in up to {100 * (1 - ALPHA ** (1 / seeds)):.2g}% of runs. No bound covers that."

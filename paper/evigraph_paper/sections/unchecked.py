@@ -18,7 +18,10 @@ _CHECKS: dict[Check, str] = {
 
 
 def unchecked(sources: Sources) -> Iterator[str]:
-    yield _code(sources)
+    texts = [_code(each) for each in sources.experiments]
+    for text in filter(None, dict.fromkeys(texts)):
+        places = [str(at) for at, own in enumerate(texts, 1) if own == text]
+        yield text if len(places) == len(texts) else f"In experiment {some(places)}: {text}"
     yield _predictions(sources)
     preflight = sources.research.preflight
     for check, reason in sources.task.overruled.items():
@@ -41,7 +44,7 @@ def _code(sources: Sources) -> str:
             f"a model read it for {_FAULTS}. That is no proof that it is sound."
         )
     text = "The experiment computes its own metrics."
-    if not preflight or not preflight.read:
+    if not preflight or not preflight.read or study.source != sources.task.source:
         return f"{text} No model read its code, so it was not checked for {_FAULTS}."
     text += f" Before any cell ran, a model read its code for {_FAULTS}."
     if preflight.unread:
@@ -53,10 +56,13 @@ def _code(sources: Sources) -> str:
 
 def _predictions(sources: Sources) -> str:
     research, task = sources.research, sources.task
-    given = {h.id for h in task.hypotheses + task.candidates if h.prediction}
+    given = {h.id for h in task.stated if h.prediction}
     is_given = any(chain.hypothesis.id in given for chain in sources.chains)
-    if research.preflight and is_given:
+    if unread := [c.hypothesis.id for c in sources.chains if c.is_unread]:
+        if research.preflight or research.opinions:
+            return f"For {some(unread)}, no model held the prediction against the statement."
+    elif research.preflight and is_given:
         return "A model that saw no result held each prediction against its statement."
-    if research.opinions and not is_given:
+    elif research.opinions:
         return ""
     return "Whether each prediction captures its hypothesis and the goal was not judged."

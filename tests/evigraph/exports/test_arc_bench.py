@@ -13,6 +13,7 @@ import pytest
 import evigraph
 from evigraph.exports import export
 from evigraph.viewer.report import report_html
+from evigraph_events.catalogue import FeedbackGiven, RunResumed
 from evigraph_events.errors import InputError
 from tests.support import papers, scripted, tuning
 from tests.support.folders import CODE, TASK
@@ -136,12 +137,15 @@ def test_each_execution_that_a_claim_rests_on_comes_with_its_own_code(tmp_path):
         return runpy.run_path(tmp_path / "cell.py")["run"](**condition, seed=seed)
 
     (tmp_path / "cell.py").write_text(scripted.CODE)
-    programs = [{"code": scripted.CODE}, {"code": scripted.CODE + "# mended\n"}]
-    objections = [lambda prompt: scripted.opinions(prompt, E2="It tests something else.")]
-    run = run_bare_goal(measured, Program=programs, Opinions=objections)
+    mended, change = scripted.CODE + "# mended\n", {"node": "E2", "change": "Test it otherwise."}
+    triage = {"wording": "", "changes": [change], "experiments": "", "declined": ""}
+    run = run_bare_goal(measured)
+    run.append(RunResumed(run.state.settings), FeedbackGiven("Change the code of H2."))
+    answer = scripted.bent(Triage=triage, ProgramStep=scripted.program(mended))
+    run.run(measured, scripted.simulated(answer))
     export(run.save(tmp_path / "run"), "arc-bench", tmp_path)
     submission = tmp_path / "submission"
-    assert (submission / "code/X2/experiment.py").read_text() == programs[1]["code"]
+    assert (submission / "code/X2/experiment.py").read_text() == mended
     recorded = (metrics := submission / "results/metrics.json").read_text()
     metrics.unlink()
     assert run_without_evigraph(submission, tmp_path).returncode == 0

@@ -187,7 +187,7 @@ def test_resuming_a_ready_run_changes_nothing(copy):
 
 
 def triage(**fields):
-    return {"wording": "", "changes": [], "redesign": False, "declined": "", **fields}
+    return {"wording": "", "changes": [], "experiments": "", "declined": "", **fields}
 
 
 def with_feedback(tmp_path, decided, **replies):
@@ -217,15 +217,13 @@ def test_feedback_on_a_hypothesis_redoes_its_chain_alone(tmp_path):
     _, second, later = with_feedback(tmp_path, triage(changes=changes))
     redone = [body.node.id for body in later if isinstance(body, c.NodeRepaired)]
     assert redone == ["H2", "E2", "F2", "C2"]
-    assert [h.exploratory for h in second.state.research.graph.of(Hypothesis)] == [False, True]
-
-
-def test_feedback_that_asks_for_more_seeds_executes_only_the_new_cells(tmp_path):
-    plan = {**scripted.PLAN, "seeds": 6, "most_seeds": 6}
-    _, second, later = with_feedback(tmp_path, triage(redesign=True), StudyPlan=plan)
-    assert len(second.results) == 24
-    executed = [body for body in later if isinstance(body, CellFinished) and not body.cached]
-    assert len(executed) <= 8
+    assert [h.exploratory for h in second.state.research.graph.of(Hypothesis)] == [
+        False,
+        True,
+        False,
+    ]
+    text = " ".join((second.folder / "paper.md").read_text().split())
+    assert "then superseded. No claim rests on them: > H2 was supported. Across 5 seeds" in text
 
 
 def test_feedback_that_no_role_may_follow_is_declined_aloud(tmp_path):

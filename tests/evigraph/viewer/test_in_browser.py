@@ -117,15 +117,13 @@ def test_the_slider_crosses_a_rollback(show):
     expect(page.locator(".node")).to_have_count(0)
 
 
-def test_a_graph_from_before_a_redesign_does_not_borrow_the_later_cells(show):
-    run = run_bare_goal()
-    triage = {"wording": "", "changes": [], "redesign": True, "declined": ""}
-    run.append(c.RunResumed(run.state.settings), c.FeedbackGiven("Plan it again."))
-    page = show(run.run(cell, scripted.simulated(scripted.bent(Triage=triage))), "Graph")
-    for index, cells in [(1, 1), (0, 0)]:
+def test_a_later_round_is_shown_from_its_plan_to_its_cells(show):
+    again = [scripted.follow_up(scripted.experiment("again"))]
+    page = show(run_bare_goal(budget={"rounds": 2}, FollowUpStep=again), "Graph")
+    for index, node, cells in [(2, "E4", 0), (3, "C4", 1)]:
         page.get_by_role("button", name="Graph built").nth(index).click()
-        page.locator("[data-node=C1]").click()
-        expect(step(page, "Claim")).to_be_visible()
+        page.locator(f"[data-node={node}]").click()
+        expect(step(page, "Prediction")).to_be_visible()
         expect(step(page, "Cells")).to_have_count(cells)
 
 

@@ -57,17 +57,17 @@ def test_means_and_cells_are_those_that_were_measured(tmp_path):
 
 def test_code_that_was_repaired_is_shown_apart_from_the_evidence(tmp_path):
     failures = iter([Failed("IndexError")])
-    programs = [{"code": scripted.CODE}, {"code": scripted.CODE + "# mended\n"}]
+    mended = scripted.CODE + "# mended\n"
     run = run_bare_goal(
         lambda levels, seed: (seed == 3 and next(failures, None)) or cell(levels, seed),
-        Program=programs,
+        ProgramStep=[None, scripted.program(mended)],
     )
     shown = contents(opened(run, tmp_path))
     codes = {
         (grid["id"], grid["role"]): shown["texts"][grid["program"]["files"][0]["text"]]
         for grid in shown["grids"][:2]
     }
-    assert codes == {("X2", "evidence"): programs[1]["code"], ("X1", "replaced"): scripted.CODE}
+    assert codes == {("X2", "evidence"): mended, ("X1", "replaced"): scripted.CODE}
 
 
 def test_no_data_unit_output_or_path_reaches_the_report(tmp_path):

@@ -127,7 +127,12 @@ class _Scored:
 
         recipe, seed = self.own(index)
         try:
-            cell = self._sealed.cell(recipe, self._request.stage, seed, self._request.seeds)
+            cell = self._sealed.cell(
+                recipe,
+                "pilot" if self._request.stage == "pilot" else "full",
+                seed,
+                self._request.seeds,
+            )
         except TableError as error:
             return Failed(str(error))
         self._open[index] = dataclasses.replace(cell, question=b"")

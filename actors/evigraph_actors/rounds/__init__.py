@@ -1,0 +1,1 @@
+"""What follows the first round: the planner's view of the findings, and its next experiments."""

@@ -1,0 +1,107 @@
+"""A file of `experiments` as a further round of a run, with what they inherit from its task."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from evigraph.tasks.experiments import SOURCES, load_experiments
+from evigraph.tasks.loader import read_task
+from evigraph.tasks.packing import Packer, located
+from evigraph.tasks.yaml_document import YamlDocument, read_document
+from evigraph_actors.steps.gap import next_gap
+from evigraph_actors.steps.hypotheses import stated_protocol
+from evigraph_events.blobs import Blobs
+from evigraph_events.catalogue import ExperimentsAdded
+from evigraph_events.state import Research
+from evigraph_events.study import Code, Command, Design, Runtime, Study
+from evigraph_events.task import Task
+
+_OF_A_RUN = ("goal", "budget", "models", "bibliography", "background", "overrule")
+_RUNTIME = {
+    "inputs": ("inputs", "shared_inputs"),
+    "resources": ("cpus", "gpus", "memory"),
+    **{key: (key,) for key in ("network", "env", "python", "requirements", "max_parallel")},
+}
+"""For a key of a task, the fields that it sets."""
+
+
+def added_round(path: str | Path, research: Research, blobs: Blobs) -> ExperimentsAdded:
+    document, packer = read_document(located(Path(), path)), Packer(blobs)
+    if not document.values.get("experiments"):
+        raise document.error("it has no `experiments` to add")
+    for key in document.values.keys() & set(_OF_A_RUN):
+        raise document.error(f"the run has its `{key}` already; remove this one", key)
+    document.values["goal"] = research.task.goal
+    base, fresh = research.protocols[0][1].study, research.fresh_seed
+
+    def read(part: YamlDocument, name: str, taken: Collection[str]) -> Task:
+        if any(protocol.name == name for _, protocol in research.protocols):
+            raise document.error(f"the run has an experiment {name} already", "experiments", name)
+        own = dict(part.values)
+        is_inherited = own.keys().isdisjoint(SOURCES)
+        if is_inherited and not isinstance(base.source, Code | Command):
+            raise document.error("name its `data` or `results` again", "experiments", name)
+        if isinstance(base.source, Code | Command) and own.keys().isdisjoint(("data", "results")):
+            part.values = _keys_of(base.design, own) | own
+        task = read_task(part, name, taken, packer=packer)
+        if not isinstance(own.get("seeds"), list) and "results" not in own:
+            task = replace(task, design=task.design.from_seed(fresh))
+        if own.keys().isdisjoint(("data", "results")):
+            task = replace(task, runtime=_runtime(base.runtime, task.runtime, own))
+        return _with_source(task, base, own) if is_inherited else task
+
+    tasks = load_experiments(document, read, [hypothesis.id for hypothesis in research.registered])
+    protocols = (stated_protocol(task, is_late=min(task.design.seeds) < fresh) for task in tasks)
+    return ExperimentsAdded(
+        next_gap(research, "The user asks for further experiments."), (*protocols,)
+    )
+
+
+def _keys_of(design: Design, own: Collection[str]) -> dict[str, object]:
+    """What a task file would say of this design. Its grid goes as a whole or not at all."""
+    keys: dict[str, object] = {
+        name: msgspec.to_builtins(getattr(design, name))
+        for name in ("metrics", "summaries", "labels", "unit", "paired", "deterministic")
+    }
+    keys["curves"] = {
+        name: {"x": x.x, "description": x.description, "unit": x.unit}
+        | ({"at": x.at} if x.at else {"start": x.start, "step": x.step})
+        for name, x in design.curves.items()
+    }
+    keys["seeds"] = len(design.first_seeds)
+    if len(design.looks) > 1:
+        keys["seeds"] = {"min": design.looks[0], "max": design.looks[-1]}
+    keys |= {"on_failure": design.on_failure, "test_fraction": design.test_fraction}
+    keys["ties"] = "expected" if design.ties_expected else None
+    if "factors" not in own:
+        grid = design.factors.items()
+        keys["factors"] = {
+            x: list(levels) for x, levels in grid if x != "condition" or not design.settings
+        }
+    if "conditions" not in own and design.settings:
+        keys["conditions"] = design.settings
+    if (tuning := design.tuning) and "factors" not in own:
+        grids: dict[str, dict[object, object]] = {}
+        for each in tuning.grids:
+            for factor, level in each.levels.items():
+                grids.setdefault(factor, {})[level] = {k: list(v) for k, v in each.searched.items()}
+        keys["tune"] = {"over": list(tuning.over), "by": tuning.by, "grids": grids}
+    return keys
+
+
+def _runtime(inherited: Runtime, stated: Runtime, own: Collection[str]) -> Runtime:
+    fields = (field for key in own for field in _RUNTIME.get(key, ()))
+    return replace(inherited, **{field: getattr(stated, field) for field in fields})
+
+
+def _with_source(task: Task, base: Study, own: Collection[str]) -> Task:
+    """The run's recorded code, and what its design knew about the levels that are the same."""
+    design, known = task.design, base.design
+    resplits = design.resplits if "test_fraction" in own else known.resplits
+    spellings = design.spellings if "factors" in own else known.spellings | design.spellings
+    design = replace(
+        design, resplits=resplits, descriptions=known.descriptions, spellings=spellings
+    )
+    return replace(task, design=design, source=base.source)
