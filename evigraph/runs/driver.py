@@ -77,7 +77,8 @@ def _drive(journal: Journal, listener: Listener | None) -> None:
         if listener:
             listener(state, events)
 
-    work, beside = journal.folder / "work", partial(surroundings_of, journal.folder)
+    work = journal.folder / "work"
+    beside = partial(surroundings_of, journal.folder, state.research.task)
     with (
         open_host(state.settings.ray) as host,
         closing(Executor(host, blobs, state.settings, work, beside)) as executor,

@@ -16,6 +16,7 @@ from evigraph_actors.effects.cells.surroundings import Surroundings
 from evigraph_actors.effects.cells.variables import of_the_machine, settings_in, withheld
 from evigraph_actors.effects.home import home
 from evigraph_events.study import Code, Command, Study
+from evigraph_events.task import Task
 from evigraph_sandbox.cell import StandIn
 
 MOST_STAND_INS = 2000
@@ -34,7 +35,7 @@ def remember_origin(run: Path, origin: Path) -> None:
     variables.write_text(json.dumps(settings_in(os.environ)))
 
 
-def surroundings_of(run: Path, study: Study) -> Surroundings:
+def surroundings_of(run: Path, task: Task, study: Study) -> Surroundings:
     """Somebody else's run has none, and nobody runs a model's code by hand."""
     source, runtime, note = study.source, study.runtime, _note(run)
     if not isinstance(source, Code | Command) or study.is_model_written or not note.exists():
@@ -70,12 +71,12 @@ def surroundings_of(run: Path, study: Study) -> Surroundings:
         stand_ins if sys.platform == "linux" else {},
         frozenset(accounted),
         tuple(filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))),
-        variables := variables_of(run, task),
+        variables := _variables_of(run, task),
         withheld(os.environ, {*variables, *runtime.env}),
     )
 
 
-def variables_of(run: Path, task: Task) -> dict[str, str]:
+def _variables_of(run: Path, task: Task) -> dict[str, str]:
     """As when the run began, so that all its cells get the same."""
     file = _note(run).with_suffix(".json")
     began: dict[str, str] = json.loads(file.read_text()) if file.exists() else {}
