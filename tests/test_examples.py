@@ -77,7 +77,7 @@ def test_an_ablation_runs_in_its_own_repository_and_interpreter(example):
     assert not any(name.startswith("data/") for name in run.state.research.task.source.files)
     assert len(list(Path(run).rglob("checkpoint.pt"))) == 6 * 3
     assert "epoch 5: training loss" in next(Path(run).rglob("output.log")).read_text()
-    assert "3 seeds on this fixed data" in paper
+    assert "across 3 seeds" in paper
     assert "torch 2." in paper
 
 

@@ -105,14 +105,14 @@ def model_call(
 def together(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Map `work` over `items`, with all their effects performed at the same time."""
     done: list[R] = []
-    wanted: list[Effect] = []
+    wanted: dict[str, Effect] = {}
     for item in items:
         try:
             done.append(work(item))
         except Suspended as suspended:
-            wanted.extend(suspended.effects)
+            wanted |= {effect.id: effect for effect in suspended.effects}
     if wanted:
-        raise Suspended(wanted)
+        raise Suspended(list(wanted.values()))
     return done
 
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from evigraph_actors.steps.evidence_chain import ExecutionEvidence
+from evigraph_actors.steps.evidence_chain import ExecutionEvidence, planned_experiment
 from evigraph_actors.steps.gap import grounding_faults
 from evigraph_actors.steps.hypotheses import prediction_faults
 from evigraph_events.blobs import Blobs
@@ -20,6 +20,7 @@ from evigraph_events.graph.nodes import (
     is_pending,
 )
 from evigraph_events.graph.roots import missing_dependency
+from evigraph_events.messages import series
 from evigraph_events.rounding import agree
 from evigraph_events.state import Research
 from evigraph_events.study import Design
@@ -49,7 +50,17 @@ class Checks:
             if issue := Issue(node.id, *fault) if fault else missing_dependency(self.graph, node):
                 found[node.id] = issue
                 unsound.add(node.id)
-        return found
+        return {name: issue for name, issue in found.items() if not self._waits(issue, found)}
+
+    def _waits(self, issue: Issue, found: dict[str, Issue]) -> bool:
+        """Branches that lack their finding are one fault, and none while one has yet to run."""
+        branches = self.graph.branches(issue.node)
+        if issue.kind != "MISSING_DEPENDENCY" or len(branches) < 2:
+            return False
+        if any(map(is_pending, branches)):
+            return True
+        weak = [found[x.id] for x in branches if x.id in found]
+        return issue != min(weak, key=lambda x: x.kind == "MISSING_DEPENDENCY", default=issue)
 
     def _fault(self, node: Node) -> Fault:
         match node:
@@ -99,22 +110,26 @@ class Checks:
             return "EXECUTION_FAILURE", f"the log has no execution {experiment.execution}"
         evidence = self.evidence(experiment.execution)
         for hypothesis in self.graph.above(experiment.id, Hypothesis):
-            if evidence.experiment(experiment.id, hypothesis) != experiment:
+            design = self._design(hypothesis) if experiment.part else evidence.design
+            planned = planned_experiment(experiment.id, hypothesis, design, experiment.part)
+            if evidence.experiment(planned) != experiment:
                 reason = f"its conditions or metrics are not those that {hypothesis.id} predicts on"
                 return "HYPOTHESIS_EXPERIMENT_MISALIGNMENT", reason
-            if fault := evidence.fault(hypothesis.prediction):
+            if fault := evidence.fault_for(experiment, hypothesis.prediction):
                 if evidence.execution.violations:
                     return "EXECUTION_FAILURE", fault
                 return "HYPOTHESIS_EXPERIMENT_MISALIGNMENT", fault
         return None
 
     def _produces(self, finding: Finding) -> Fault:
-        for experiment in self.graph.above(finding.id, Experiment):
-            evidence = self.evidence(experiment.execution)
-            for hypothesis in self.graph.above(experiment.id, Hypothesis):
-                if not agree(evidence.finding(finding.id, hypothesis), finding):
-                    reason = f"it is not what the cells of {experiment.execution} give"
-                    return "DATA_INCONSISTENCY", reason
+        cells = tuple(each.execution for each in self.graph.above(finding.id, Experiment))
+        execution = self.research.executions.get(finding.execution)
+        is_theirs = execution and sorted(execution.rests_on) == sorted(cells)
+        for hypothesis in self.graph.above(finding.id, Hypothesis):
+            if not is_theirs or not agree(
+                self.evidence(finding.execution).finding(finding.id, hypothesis), finding
+            ):
+                return "DATA_INCONSISTENCY", f"it is not what the cells of {series(cells)} give"
         return None
 
     def _supports(self, claim: Claim) -> Fault:

@@ -71,7 +71,7 @@ class Estimates:
 
     def check_pools(self, term: tree.Term) -> None:
         factors = {name: self.results.factors[name] for name in self.results.untuned}
-        if problem := unlike_rows(term, factors, cache(self._pool)):
+        if problem := unlike_rows(term, factors, cache(self._pool), self.results.is_joint):
             raise UndefinedError(problem)
 
     def check_rows(self, term: tree.Term) -> None:

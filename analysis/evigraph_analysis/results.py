@@ -45,6 +45,7 @@ class _Stored(Value, frozen=True, omit_defaults=True):
     texts: dict[str, list[str | None]] = {}
     curves: dict[str, list[bytes]] = {}
     tuning: Tuning | None = None
+    is_joint: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ class Results:
     curves: dict[str, list[Floats]] = field(default_factory=dict)
     """Row by row. A failed cell's is empty."""
     tuning: Tuning | None = None
+    is_joint: bool = False
+    """They are of several experiments."""
 
     @classmethod
     def from_rows(cls, design: Design, rows: Iterable[Mapping[str, Any]]) -> Self:
@@ -98,7 +101,15 @@ class Results:
             for name in design.curves
         }
         results = cls(
-            dict(design.factors), labels, codes, metrics, failed, texts, curves, design.tuning
+            dict(design.factors),
+            labels,
+            codes,
+            metrics,
+            failed,
+            texts,
+            curves,
+            design.tuning,
+            bool(design.parts),
         )
         if len(repeats := np.flatnonzero(~results._starts(keys))):
             named = dict.fromkeys(describe(results.key(row, keys)) for row in repeats[:5])
@@ -111,7 +122,14 @@ class Results:
         failed = np.packbits(self.failed).tobytes()
         curves = {name: [row.tobytes() for row in rows] for name, rows in self.curves.items()}
         stored = _Stored(
-            tuple(self.factors), keys, metrics, failed, self.texts, curves, self.tuning
+            tuple(self.factors),
+            keys,
+            metrics,
+            failed,
+            self.texts,
+            curves,
+            self.tuning,
+            self.is_joint,
         )
         return msgspec.json.encode(stored)
 
@@ -133,6 +151,7 @@ class Results:
             stored.texts,
             curves,
             stored.tuning,
+            stored.is_joint,
         )
 
     def __len__(self) -> int:

@@ -28,7 +28,7 @@ def judge(expression: Expression, results: Results, design: Design) -> Judgement
     try:
         decision, inference, read = _decided(expression, results, design)
     except UndefinedError as error:
-        return Judgement(None, "not_assessable", (), -STRONGEST, "in these results", str(error))
+        return unassessable(str(error))
     replicates, is_open = inference.replicates, decision.verdict == "mixed"
     needs = _roughly(decision.needs) if is_open else None
     with np.errstate(all="ignore"):
@@ -44,6 +44,10 @@ def judge(expression: Expression, results: Results, design: Design) -> Judgement
             _outlook(needs, inference) if is_open else "",
             exact=bool(read) and all(map(replicates.is_exact, read)),
         )
+
+
+def unassessable(reason: str) -> Judgement:
+    return Judgement(None, "not_assessable", (), -STRONGEST, "in these results", reason)
 
 
 def _decided(

@@ -151,6 +151,8 @@ class Action(Value, frozen=True):
     kind: str
     """The name of its node type."""
     parents: tuple[str, ...]
+    part: str = ""
+    """For an Experiment, as in the node."""
 
 
 class RepairRequested(Tagged, frozen=True):

@@ -62,7 +62,7 @@ class CellsRequested(Tagged, frozen=True):
     """Every condition with every seed. Cells are numbered with the seed varying fastest."""
 
     id: str
-    stage: Literal["pilot", "full", "tryout"]
+    stage: Literal["pilot", "full", "tryout", "setup"]
     """Only `full` is evidence."""
     study: Study
     conditions: tuple[Condition, ...]
@@ -130,6 +130,8 @@ class CellFinished(Tagged, frozen=True, omit_defaults=True):
     splits: tuple[Split, ...] = ()
     missing_data: tuple[str, ...] = ()
     """Data files that it asked for in vain and never made, if it read no other data."""
+    saved: dict[str, Blob] = {}
+    """The files that a set-up made."""
 
     @property
     def timed_out(self) -> bool:

@@ -30,6 +30,7 @@ from evigraph_events.state import (
     State,
     Trajectory,
 )
+from evigraph_events.values import content_hash
 
 
 def fold(events: Iterable[Event], state: State | None = None) -> State:
@@ -150,6 +151,8 @@ def _file_outcome(state: State, event: Event) -> None:
         cells = state.open and state.open.effects[outcome.effect]
         assert isinstance(cells, CellsRequested)
         spent.cpu_seconds += outcome.seconds * cells.study.runtime.cpus * (not outcome.cached)
+        if cells.stage == "setup" and outcome.saved:
+            state.research.prepared[content_hash(cells.study)] = outcome.saved
     elif isinstance(outcome, ModelAnswered):
         spent.model_calls += 1
         spent.prompt_tokens += outcome.prompt_tokens
@@ -172,9 +175,7 @@ def _file_answer(state: State, event: Event) -> None:
         case c.NodeRepaired(node, parents):
             assert research.repair
             research.repair.writes.append((node, parents))
-            if isinstance(node, Hypothesis) and any(
-                x.hypothesis == node.id for x in research.pending
-            ):
+            if isinstance(node, Hypothesis) and research.is_waiting(node.id):
                 research.amended.append(node)
         case c.ExperimentsRegistered():
             _open_round(research, answer)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.judgement import Judgement, Verdict
-from evigraph_events.study import Study
+from evigraph_events.study import Joined, Study
 from evigraph_events.task import Check, Reference
 from evigraph_events.values import Blob, Condition, Value
 
@@ -62,6 +63,11 @@ class Protocol(Value, frozen=True):
     def name(self) -> str:
         return self.study.design.name
 
+    def in_graph(self, graph: Graph) -> list[Hypothesis]:
+        """Its hypotheses as they stand after repairs."""
+        names = {hypothesis.id for hypothesis in self.hypotheses}
+        return [hypothesis for hypothesis in graph.of(Hypothesis) if hypothesis.id in names]
+
 
 class Execution(Value, frozen=True):
     """One version of the study, executed once over some of its conditions."""
@@ -79,6 +85,12 @@ class Execution(Value, frozen=True):
     """How many of the seeds each condition ran, where not all ran them all."""
     extends: str = ""
     """The execution whose cells it holds too."""
+
+    @property
+    def rests_on(self) -> tuple[str, ...]:
+        """The executions that ran its cells."""
+        source = self.study.source
+        return source.executions if isinstance(source, Joined) else (self.id,)
 
     @property
     def seed_counts(self) -> tuple[int, ...]:

@@ -132,6 +132,8 @@ class Research(msgspec.Struct):
     """What feedback asks of a round that has yet to be planned."""
     conclusion: StudyConcluded | None = None
     """Why the planner opened no further round, when it was last asked."""
+    prepared: dict[str, dict[str, Blob]] = {}
+    """What each set-up saved, by the hash of the study that it ran as."""
 
     @property
     def screening(self) -> Screening:
@@ -168,6 +170,11 @@ class Research(msgspec.Struct):
         own = (x for x in protocols if any(each.id == hypothesis for each in x.hypotheses))
         return next(own, protocols[0])
 
+    def protocol_for(self, experiment: Experiment) -> Protocol:
+        """The one whose cells it holds."""
+        named = (protocol for _, protocol in self.protocols if protocol.name == experiment.part)
+        return next(named, None) or self.protocol_of(experiment.hypothesis)
+
     def executions_of(self, protocol: Protocol) -> list[Execution]:
         return [x for x in self.executions.values() if x.study.design.name == protocol.name]
 
@@ -198,12 +205,15 @@ class Research(msgspec.Struct):
         """The graph's experiments that have no cells yet."""
         return [node for node in (self.graph or Graph()).of(Experiment) if is_pending(node)]
 
+    def is_waiting(self, hypothesis: str) -> bool:
+        return any(experiment.hypothesis == hypothesis for experiment in self.pending)
+
     @property
     def is_graph_behind(self) -> bool:
         """Whether it lacks a round that has been registered, or results that have come in."""
         if self.graph is None or any(x.gap.id not in self.graph.by_id for x in self.rounds):
             return True
-        return any(self.executions_of(self.protocol_of(x.hypothesis)) for x in self.pending)
+        return any(self.executions_of(self.protocol_for(x)) for x in self.pending)
 
     @property
     def best_round(self) -> Round | None:
@@ -241,10 +251,9 @@ class Research(msgspec.Struct):
     @property
     def evidence(self) -> list[Execution]:
         """The executions that the graph rests on; before there is a graph, all of them."""
-        used = {experiment.execution for experiment in (self.graph or Graph()).of(Experiment)} - {
-            ""
-        }
-        return [x for x in self.executions.values() if x.id in used or not used]
+        used = {x.execution for x in (self.graph or Graph()).of(Experiment) if not is_pending(x)}
+        ran = (x for x in self.executions.values() if not x.study.design.parts)
+        return [x for x in ran if x.id in used or not used]
 
     def staged(self, step: int | None = None) -> Graph:
         """The graph with the writes of the repair in progress, or with the first `step` of them."""

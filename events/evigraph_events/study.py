@@ -11,6 +11,8 @@ from evigraph_events.values import Blob, Condition, Level, Tagged, Value
 
 DEFAULT_SEEDS = tuple(range(5))
 FIRST_EXPERIMENT = "main"
+EXPERIMENT = "experiment"
+"""The filter that names one in an expression."""
 LONGEST_CURVE = 10_000
 LONGEST_LABEL = 200
 
@@ -118,6 +120,8 @@ class Design(Value, frozen=True):
     tuning: Tuning | None = None
     name: str = FIRST_EXPERIMENT
     """Of its experiment."""
+    parts: tuple["Design", ...] = ()
+    """The experiments that it joins, each a level of the factor `experiment`."""
 
     def from_seed(self, first: int) -> "Design":
         """With as many seeds, counted from this one."""
@@ -127,6 +131,11 @@ class Design(Value, frozen=True):
     def untuned(self) -> dict[str, tuple[Level, ...]]:
         over = self.tuning.over if self.tuning else ()
         return {factor: levels for factor, levels in self.factors.items() if factor not in over}
+
+    def levels(self, factor: str) -> tuple[Level, ...]:
+        """Without the None that joined experiments have where they lack the factor."""
+        own = (level for part in self.parts for level in part.factors.get(factor, ()))
+        return tuple(dict.fromkeys(own)) or self.factors[factor]
 
     @property
     def first_seeds(self) -> tuple[int, ...]:
@@ -170,6 +179,13 @@ class Design(Value, frozen=True):
         return math.prod(map(len, self.factors.values())) * len(self.seeds)
 
     def conditions(self) -> tuple[Condition, ...]:
+        if self.parts:
+            absent: Condition = dict.fromkeys(self.factors)
+            return tuple(
+                absent | {EXPERIMENT: part.name} | condition
+                for part in self.parts
+                for condition in part.conditions()
+            )
         grid = itertools.product(*self.factors.values())
         return tuple(filter(self.runs, (dict(zip(self.factors, x, strict=True)) for x in grid)))
 
@@ -200,6 +216,15 @@ class Variant(Value, frozen=True):
         return {name: blob for name, blob in sorted((base | self.files).items()) if blob}
 
 
+class Setup(Value, frozen=True):
+    """A shell command that runs once. Every cell gets the files that it saves."""
+
+    command: str
+    files: tuple[str, ...]
+    """Those of the source that it gets."""
+    executables: tuple[str, ...] = ()
+
+
 class Code(Tagged, frozen=True):
     """A Python file whose `run(<factors>, seed)` returns the metrics, with its local imports."""
 
@@ -207,6 +232,7 @@ class Code(Tagged, frozen=True):
     files: dict[str, Blob]
     author: Literal["user", "model"]
     variants: dict[str, Variant] = {}
+    setup: Setup | None = None
 
 
 class Command(Tagged, frozen=True):
@@ -217,6 +243,7 @@ class Command(Tagged, frozen=True):
     executables: tuple[str, ...] = ()
     metrics_file: str | None = None
     variants: dict[str, Variant] = {}
+    setup: Setup | None = None
 
 
 class Column(Value, frozen=True):
@@ -258,7 +285,14 @@ class Supplied(Tagged, frozen=True):
     """How many rows were left out, by reason."""
 
 
-Source = Code | Command | Table | Supplied
+class Joined(Tagged, frozen=True):
+    """The results of other experiments, in one table."""
+
+    executions: tuple[str, ...] = ()
+    """One for each of the design's parts, once they have run."""
+
+
+Source = Code | Command | Table | Supplied | Joined
 
 
 class SharedInput(Value, frozen=True):
@@ -285,6 +319,8 @@ class Runtime(Value, frozen=True):
     max_parallel: int | None = None
     oldest_first: tuple[str, ...] = ()
     """The source's files and the inputs, by their times. Empty if in order of name."""
+    prepared: dict[str, Blob] = {}
+    """What the source's set-up saved, once it has run."""
 
     def in_time_order(self, files: Iterable[str]) -> list[str]:
         """A file that was added since is the newest."""

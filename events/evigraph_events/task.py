@@ -59,11 +59,13 @@ class Task(Value, frozen=True):
     """Further ones, each complete in itself. This task is the first."""
     purpose: str = ""
     """An experiment's own goal."""
+    across: tuple[Stated, ...] = ()
+    """The hypotheses that read several experiments."""
 
     @property
     def stated(self) -> tuple[Stated, ...]:
         further = (stated for each in self.experiments for stated in each.hypotheses)
-        return (*self.hypotheses, *self.candidates, *further)
+        return (*self.hypotheses, *self.candidates, *further, *self.across)
 
 
 def lack(task: Task) -> str | None:
@@ -73,7 +75,7 @@ def lack(task: Task) -> str | None:
         return None
     if task.source is None:
         return "`code`, `command`, `results` or `data`"
-    if not stated:
+    if not task.stated:
         return "`hypotheses`"
     if isinstance(task.source, Table) and not task.design.factors:
         return "`conditions` for its table"

@@ -42,6 +42,7 @@ def portable_study(executions: Sequence[Measurements], blobs: Blobs) -> Portable
         study.files |= {folder + name: data for name, data in own.items()}
         if isinstance(source := execution.study.source, Command):
             study.executables += [folder + name for name in source.executables]
+        study.executables += [folder + name for name in execution.study.runtime.prepared]
         study.recorded.append((_plan(execution, folder, list(own), rows, blobs), rows))
     if plans := [plan for plan, _ in study.recorded if plan.cells]:
         driver = dict(_driver(plans, executions[0].execution, blobs))
@@ -54,7 +55,7 @@ def portable_study(executions: Sequence[Measurements], blobs: Blobs) -> Portable
 def _own_files(execution: Execution, blobs: Blobs) -> dict[str, bytes]:
     match source := execution.study.source:
         case Code() | Command():
-            named = source.files | execution.study.runtime.inputs
+            named = source.files | execution.study.runtime.inputs | execution.study.runtime.prepared
         case Table():
             named = {_TABLE_DATA: source.data}
         case Supplied():

@@ -12,6 +12,7 @@ from evigraph.tasks.packing import Packer, located
 from evigraph.tasks.yaml_document import YamlDocument, read_document
 from evigraph_actors.steps.gap import next_gap
 from evigraph_actors.steps.hypotheses import stated_protocol
+from evigraph_actors.steps.joining import stated_across
 from evigraph_events.blobs import Blobs
 from evigraph_events.catalogue import ExperimentsAdded
 from evigraph_events.state import Research
@@ -52,10 +53,19 @@ def added_round(path: str | Path, research: Research, blobs: Blobs) -> Experimen
             task = replace(task, runtime=_runtime(base.runtime, task.runtime, own))
         return _with_source(task, base, own) if is_inherited else task
 
-    tasks = load_experiments(document, read, [hypothesis.id for hypothesis in research.registered])
-    protocols = (stated_protocol(task, is_late=min(task.design.seeds) < fresh) for task in tasks)
+    earlier = [x for _, x in research.protocols if not x.study.design.parts]
+    tasks, across = load_experiments(
+        document,
+        read,
+        [hypothesis.id for hypothesis in research.registered],
+        [protocol.study.design for protocol in earlier],
+    )
+    late = {task.design.name for task in tasks if min(task.design.seeds) < fresh}
+    protocols = [stated_protocol(task, is_late=task.design.name in late) for task in tasks]
+    known = late | {protocol.name for protocol in earlier}
     return ExperimentsAdded(
-        next_gap(research, "The user asks for further experiments."), (*protocols,)
+        next_gap(research, "The user asks for further experiments."),
+        (*protocols, *stated_across(across, [*earlier, *protocols], known)),
     )
 
 

@@ -2,7 +2,8 @@
 
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,7 @@ from evigraph.runs.trust import check_trusted, inherited
 from evigraph.snapshots.snapshot import Folder
 from evigraph_actors.hosts import Host, open_host
 from evigraph_analysis.expressions.expression import parse_prediction
+from evigraph_analysis.joining import joint_results
 from evigraph_analysis.results import Results
 from evigraph_analysis.validity.execution import collect
 from evigraph_analysis.verdicts import judge
@@ -44,17 +46,18 @@ class Reproduction(msgspec.Struct, frozen=True):
 def reproduce(folder: Folder, *, ray: str = "local", trust: bool = False) -> Reproduction:
     """Run every cell again in the sandbox, past the cache. The run folder is not written to."""
     run = Run(folder)
-    executions = run.state.research.evidence
-    if not executions:
+    research = run.state.research
+    executions = [x for x in research.evidence if not isinstance(x.study.source, Supplied)]
+    if not research.evidence:
         raise InputError(f"{run.folder} has no full-scale cells; `evigraph status` says why")
-    if isinstance(executions[0].study.source, Supplied):
+    if not executions:
         raise InputError(
             f"the results of {run.folder} were supplied, so it has no cells to execute"
         )
     if not trust:
         check_trusted(folder, inherited(run.state.settings, model="none", ray=ray))
     cells, errors = 0, list[str]()
-    values, verdicts, environment = list[Change](), list[Change](), list[Change]()
+    values, environment, again = list[Change](), list[Change](), dict[str, Results]()
     with open_host(ray) as host:
         for execution in executions:
             rows, used, failures = [], set[Blob](), list[FailedCell]()
@@ -67,12 +70,11 @@ def reproduce(folder: Folder, *, ray: str = "local", trust: bool = False) -> Rep
                 failures += failed
                 used |= {cell.environment for cell in finished}
             recorded = Results.decode(run.blobs.get(execution.results))
-            results = Results.from_rows(execution.study.design, rows)
+            again[execution.id] = results = Results.from_rows(execution.study.design, rows)
             values += _values(recorded, results, execution)
-            verdicts += _verdicts(run, execution, recorded, results)
             environment += _environment(run, execution, used)
             errors += [f.error for f in failures if f not in execution.failures]
-    errors = list(dict.fromkeys(errors))
+    errors, verdicts = list(dict.fromkeys(errors)), list(_verdicts(run, again))
     return Reproduction(not values and not verdicts, cells, values, verdicts, environment, errors)
 
 
@@ -123,15 +125,19 @@ def _values(recorded: Results, reproduced: Results, execution: Execution) -> Ite
             yield Change(what, a, b)
 
 
-def _verdicts(run: Run, execution: Execution, *both: Results) -> Iterator[Change]:
+def _verdicts(run: Run, again: Mapping[str, Results]) -> Iterator[Change]:
     """Both are judged now, so that another release's statistics are not taken for a change."""
-    design = execution.study.design
+    executions = run.state.research.executions
+    recorded = cache(lambda name: Results.decode(run.blobs.get(executions[name].results)))
     for finding in run.state.research.staged(0).of(Finding):
-        if finding.execution == execution.id:
-            prediction = parse_prediction(finding.prediction, design)
-            old, new = (judge(prediction, results, design).verdict for results in both)
-            if old != new:
-                yield Change(finding.hypothesis, old, new)
+        execution = executions[finding.execution]
+        design = execution.study.design
+        parts = [again[name] if name in again else recorded(name) for name in execution.rests_on]
+        both = (recorded(execution.id), joint_results(design, parts) if design.parts else parts[0])
+        prediction = parse_prediction(finding.prediction, design)
+        old, new = (judge(prediction, results, design).verdict for results in both)
+        if old != new:
+            yield Change(finding.hypothesis, old, new)
 
 
 def _environment(run: Run, execution: Execution, now: set[Blob]) -> Iterator[Change]:

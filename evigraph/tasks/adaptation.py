@@ -19,6 +19,7 @@ from evigraph_events.values import Blob
 
 _OWN = ("paper", "rounds", "observations", "probe", "protect")
 _FOREIGN = (
+    "setup",
     "factors",
     "conditions",
     "hypotheses",

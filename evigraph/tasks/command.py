@@ -42,6 +42,7 @@ def pack_command(
     project: Collection[Path],
     granted: Collection[Path],
     packer: Packer,
+    has_setup: bool = False,
 ) -> Command:
     """Without a `project`, it takes the files that the command names, but for those `granted`."""
     # A script that is named by its whole path has to be found in the cell's copy.
@@ -53,6 +54,10 @@ def pack_command(
         is_foreign(root / up) for up in Path(words[0]).parents[:-1]
     ):
         raise InputError(f"begin the command with `python`, and add the key `python: {words[0]}`")
+    # The set-up may be what builds the program.
+    is_built = has_setup and words[0].startswith("./") and not _is_script(words[0])
+    if is_built and not (root / words[0]).exists():
+        words = words[1:] or [""]
     named = _scripts(words, root, granted)
     if not project:
         for word in _expanded(words, design):
@@ -66,6 +71,19 @@ def pack_command(
     files = packer.files({*named, *with_imports(python, root)}, root, project)
     executables = tuple(name for name in files if os.access(root / name, os.X_OK))
     return Command(template, files, executables, metrics_file)
+
+
+def pack_setup(
+    command: str,
+    design: Design,
+    root: Path,
+    project: Collection[Path],
+    granted: Collection[Path],
+    packer: Packer,
+) -> Command:
+    if names := [x for x in PLACEHOLDER.findall(command) if x in {*design.factors, "seed", "out"}]:
+        raise InputError(f"`setup` runs once for all cells, so it has no {{{names[0]}}}")
+    return pack_command(command, None, Design({}, {}, (0,)), root, project, granted, packer)
 
 
 def _is_script(name: str) -> bool:

@@ -340,6 +340,8 @@ class TaskKeys(Keys):
     """A Python file whose run(<factors>, seed) returns the metrics."""
     command: Text | None = None
     """A command with {factor} and {seed} in it, whose last line of output is JSON."""
+    setup: Text | None = None
+    """A command that runs once. Every cell gets the files that it saves."""
     data: Text | None = None
     """A table to learn from."""
     target: Text | None = None

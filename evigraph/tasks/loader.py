@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from evigraph.tasks.adaptation import check_verb, stated_adaptation
 from evigraph.tasks.code import check_run, pack_code
-from evigraph.tasks.command import check_command, check_metrics_file, pack_command
+from evigraph.tasks.command import check_command, check_metrics_file, pack_command, pack_setup
 from evigraph.tasks.design import check_scores, stated_design, stated_hypotheses, with_named_levels
 from evigraph.tasks.experiments import load_experiments
 from evigraph.tasks.files import MEGABYTE, read_text
@@ -25,7 +25,16 @@ from evigraph.tasks.yaml_document import YamlDocument, read_document
 from evigraph_actors.effects.secrets import check_no_secret
 from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
-from evigraph_events.study import FIRST_EXPERIMENT, Design, Source, Supplied, Table
+from evigraph_events.study import (
+    FIRST_EXPERIMENT,
+    Code,
+    Command,
+    Design,
+    Setup,
+    Source,
+    Supplied,
+    Table,
+)
 from evigraph_events.task import Budget, Pilot, Reference, Task, lack
 
 OPEN_ROUNDS = 4
@@ -73,8 +82,8 @@ def load_task(
     else:
         check_no_secret(keys.goal, "the goal")
     if keys.experiments:
-        first, *others = load_experiments(document, partial(read_task, packer=packer))
-        task = replace(first, experiments=tuple(others))
+        (first, *others), across = load_experiments(document, partial(read_task, packer=packer))
+        task = replace(first, experiments=tuple(others), across=across)
     else:
         task = read_task(
             document, FIRST_EXPERIMENT, (), packer=packer, adapt=adapt, words=descriptions
@@ -196,21 +205,33 @@ def _source(
     with document.at("repository"):
         without = _not_of_the_project(keys, document)
         project = repository_files(root, without) if keys.repository else []
+    with document.at("setup"):
+        setup = (
+            pack_setup(keys.setup, design, root, project, granted, packer) if keys.setup else None
+        )
+
+    def with_setup(source: Code | Command) -> Source:
+        if setup is None:
+            return source
+        own = Setup(setup.template, (*setup.files,), setup.executables)
+        return replace(source, files=setup.files | source.files, setup=own)
+
     if keys.code:
         entry = _entry(keys.code, root, document)
         with document.at("code"):
             if not absolute(entry).is_relative_to(root):
                 raise InputError(f"{entry} is outside the repository {root}")
             check_run(entry, design, keys.pilot.set)
-            return design, pack_code(absolute(entry), root, project, packer)
+            return design, with_setup(pack_code(absolute(entry), root, project, packer))
     if keys.command:
         with document.at("metrics_file"):
             check_metrics_file(keys.metrics_file or "", design)
         with document.at("command"):
             check_command(keys.command, design, keys.pilot.set)
-            return design, pack_command(
-                keys.command, keys.metrics_file, design, root, project, granted, packer
+            command = pack_command(
+                keys.command, keys.metrics_file, design, root, project, granted, packer, bool(setup)
             )
+            return design, with_setup(command)
     return design, None
 
 

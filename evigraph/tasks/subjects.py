@@ -191,7 +191,7 @@ def _derived(
 ) -> Iterator[tuple[pd.Series, list[str]]]:
     """Groupings that no single column spells out, each with the columns that it is made of."""
     labels = []
-    for name in columns:
+    for name in columns.columns:
         column = columns[name]
         if timed and not is_named_as_id(name):
             continue

@@ -7,7 +7,8 @@ from typing import assert_never
 import msgspec
 
 from evigraph.viewer.texts import Text, Texts
-from evigraph_events.study import Code, Command, Study, Supplied, Table
+from evigraph_events.messages import series
+from evigraph_events.study import Code, Command, Joined, Study, Supplied, Table
 from evigraph_events.values import Blob
 
 # A repository holds data beside its code, so a file is shown only if it is known to be code.
@@ -46,6 +47,8 @@ def program_of(study: Study, texts: Texts) -> Program:
             return Program(protocol(source, study.design), recipes=recipes)
         case Supplied(name):
             return Program(f"No code ran here: these results were read from {name}.")
+        case Joined(executions):
+            return Program(f"No code ran for it: these are the cells of {series(executions)}.")
         case _:
             assert_never(source)
 

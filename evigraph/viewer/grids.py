@@ -12,6 +12,7 @@ from evigraph.viewer.texts import Texts
 from evigraph_analysis.results import Floats, Integers, Results
 from evigraph_analysis.validity.execution import collect
 from evigraph_events.effects import Environment
+from evigraph_events.graph.nodes import Finding
 from evigraph_events.research import Execution, FailedCell
 from evigraph_events.state import Research
 from evigraph_events.study import Design, Study
@@ -59,6 +60,7 @@ class Grid(msgspec.Struct, frozen=True):
 def grids(research: Research, history: History, texts: Texts) -> Iterator[Grid]:
     """Executions first, those that the claims rest on before the others."""
     evidence, shown = {execution.id for execution in research.evidence}, set[int]()
+    evidence |= {finding.execution for finding in research.staged(0).of(Finding)}
     for execution in sorted(research.executions.values(), key=lambda x: x.id not in evidence):
         role: Role = "evidence" if execution.id in evidence else "replaced"
         batches = history.executed.get(execution.id, [])

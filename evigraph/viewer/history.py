@@ -138,8 +138,9 @@ class History:
                     batch
                     for batch in self.batches.values()
                     if not batch.execution
-                    and (batch.request.stage, batch.request.study.source)
-                    == ("full", execution.study.source)
+                    and batch.request.stage == "full"
+                    and batch.request.study.source == execution.study.source
+                    and batch.request.study.design.name == execution.study.design.name
                 ]
                 self.executed[execution.id] = base + own
                 for batch in own:

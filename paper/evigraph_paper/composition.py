@@ -113,6 +113,10 @@ class Composition:
                 yield from self._prose("method", experiment.key)
                 yield from setup(experiment)
                 yield from self._results(experiment)
+            if sources.across:
+                yield Heading(line("Across experiments"))
+                for chain in sources.across:
+                    yield from self._finding(chain)
             yield Heading(line("What was tried"))
         yield from disclosures.tried(sources)
         if discussion := self._prose("discussion"):

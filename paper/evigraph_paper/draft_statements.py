@@ -99,7 +99,7 @@ def _trace(binding: Binding, evidence: Evidence) -> Trace | None:
 
 def evidence_of(sources: Sources, tables: Iterable[NamedResults] = ()) -> Evidence:
     return Evidence(
-        tables or (NamedResults(x.execution.id, x.results, x.design) for x in sources.executions),
+        tables or (NamedResults(x.execution.id, x.results, x.design) for x in sources.tables),
         {x.hypothesis.id: (x.hypothesis.statement, x.claim.verdict) for x in sources.chains},
         "\n".join(filter(None, _record(sources))),
     )

@@ -85,8 +85,10 @@ def locate(part: Number, passage: Passage, sources: Sources) -> tuple[Measuremen
         for chain in sources.chains
         if chain.hypothesis.id == passage.hypothesis or Claimed(chain.claim.id) in passage.parts
     ]
+    near = [chain.measured for chain in own]
+    near += about.executions if (about := sources.about(passage.hypothesis)).place else []
     errors, able = [], list[Measurements]()
-    for measured in dict.fromkeys([*(chain.measured for chain in own), *sources.executions]):
+    for measured in dict.fromkeys([*near, *sources.tables]):
         try:
             measured.value(part.expression)
         except ExpressionError as error:
@@ -96,9 +98,12 @@ def locate(part: Number, passage: Passage, sources: Sources) -> tuple[Measuremen
         else:
             able.append(measured)
     if not able:
-        raise PlaceholderError("; ".join(errors[: len(sources.experiments)]))
-    measured, names = able[0], list(dict.fromkeys(each.design.name for each in able))
-    if len(names) > 1 and all(chain.measured is not measured for chain in own):
+        raise PlaceholderError("; ".join(errors[: len(sources.experiments) + bool(sources.across)]))
+    measured, names = (
+        able[0],
+        list(dict.fromkeys(x.design.name for x in able if not x.design.parts)),
+    )
+    if len(names) > 1 and measured not in near:
         raise PlaceholderError(
             f'{series(names)} each have this; add a filter, as in experiment="{names[0]}"'
         )

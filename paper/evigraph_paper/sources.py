@@ -187,61 +187,67 @@ class Sources:
         is_read = research.preflight and "predictions" not in self.task.overruled
         read = {stated.id for stated in self.task.stated if is_read or not stated.prediction}
         unread = {x.id for x in research.registered if x.origin == "user"} - read
-        measured: dict[str, Measurements] = {}
+        measured = cache(lambda name: Measurements(research.executions[name], blobs))
         self.chains: list[Chain] = []
         for hypothesis in graph.of(Hypothesis):
             for claim in graph.below(hypothesis.id, Claim):
                 if claim.retained and claim.id not in weak:
                     finding = graph.above(claim.id, Finding)[0]
-                    name = finding.execution
-                    if name not in measured:
-                        measured[name] = Measurements(research.executions[name], blobs)
+                    own = measured(finding.execution)
                     self.chains.append(
-                        Chain(hypothesis, finding, claim, measured[name], hypothesis.id in unread)
+                        Chain(hypothesis, finding, claim, own, hypothesis.id in unread)
                     )
                     break
         self.chains.sort(key=lambda c: (c.hypothesis.origin != "goal", not c.hypothesis.required))
         order = [protocol.name for _, protocol in research.protocols]
         self.chains.sort(key=lambda chain: order.index(chain.measured.design.name))
-        self._focus(self.chains)
+        self.across = [chain for chain in self.chains if chain.measured.design.parts]
+        """Those that read several experiments."""
+        ran = dict.fromkeys(x for chain in self.chains for x in chain.measured.execution.rests_on)
+        self.executions = sorted(map(measured, ran), key=lambda x: order.index(x.design.name))
         self.place = 0
         """Among several experiments, counted from 1. Zero for the whole study."""
 
-    def _focus(self, chains: list[Chain]) -> None:
-        self.chains = chains
-        self.executions = list(dict.fromkeys(chain.measured for chain in self.chains))
-        self.main = self.executions[0]
+    @property
+    def main(self) -> Measurements:
         """The execution behind the first chain, which is the one nearest to the goal."""
+        return self.executions[0]
+
+    @property
+    def tables(self) -> list[Measurements]:
+        """All that an expression can be read from."""
+        return list(dict.fromkeys([*self.executions, *(chain.measured for chain in self.across)]))
 
     @cached_property
     def experiments(self) -> list["Sources"]:
-        """Each experiment that has a verdict, as if it were the whole study."""
-        chains: dict[str, list[Chain]] = {}
-        for chain in self.chains:
-            chains.setdefault(chain.measured.design.name, []).append(chain)
-        if len(chains) == 1:
+        """Each experiment that a verdict rests on, as if it were the whole study."""
+        names = dict.fromkeys(measured.design.name for measured in self.executions)
+        if len(names) == 1:
             return [self]
-        parts = [copy.copy(self) for _ in chains]
-        for place, (part, own) in enumerate(zip(parts, chains.values(), strict=True), 1):
-            for name in ("compared", "counts"):
-                vars(part).pop(name, None)
-            part._focus(own)
+        parts = [copy.copy(self) for _ in names]
+        for place, (part, name) in enumerate(zip(parts, names, strict=True), 1):
+            for cached in ("compared", "counts"):
+                vars(part).pop(cached, None)
+            part.chains = [chain for chain in self.chains if chain.measured.design.name == name]
+            part.executions = [each for each in self.executions if each.design.name == name]
             part.place = place
         return parts
 
-    def about(self, hypothesis: str) -> "Sources":
-        """The experiment of this hypothesis, or else the whole study."""
-        own = (x for x in self.experiments if any(c.hypothesis.id == hypothesis for c in x.chains))
-        return next(own, self)
+    def about(self, subject: str) -> "Sources":
+        """The experiment that has this key or this hypothesis, or else the whole study."""
+        for each in self.experiments:
+            if subject in (each.key, *(chain.hypothesis.id for chain in each.chains)):
+                return each
+        return self
 
     @property
     def key(self) -> str:
         """What a passage about this experiment has for its hypothesis."""
-        return self.chains[0].hypothesis.id if self.place else ""
+        return f"of experiment {self.main.design.name}" if self.place else ""
 
     @property
     def protocol(self) -> Protocol:
-        return self.research.protocol_of(self.chains[0].hypothesis.id)
+        return next(x for _, x in self.research.protocols if x.name == self.main.design.name)
 
     @property
     def gap(self) -> Gap:
@@ -268,7 +274,10 @@ class Sources:
 
     def metrics(self, measured: Measurements) -> list[str]:
         """Every metric and summary of an execution, those that predictions read first."""
-        read = [metric for chain in self.chains_of(measured) for metric in chain.prediction.metrics]
+        chains = [*self.chains_of(measured), *self.across]
+        read = [
+            x for chain in chains for x in chain.prediction.metrics if x in measured.design.metrics
+        ]
         return list(dict.fromkeys([*read, *measured.design.reported]))
 
     def groups(self, measured: Measurements) -> list[tuple[Condition, list[Condition]]]:

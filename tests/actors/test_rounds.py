@@ -110,6 +110,41 @@ def test_what_cannot_be_done_on_the_workbench_is_told_to_the_model(work, told):
     assert told in prompts(run, "planner")[1]
 
 
+def both_experiments(**across):
+    sides = (f'mean(error, experiment="{name}", noise="cauchy"' for name in ("again", "beside"))
+    prediction = '{}, estimator="middle") < {}, estimator="average")'.format(*sides)
+    step = follow_up(*({**experiment(name), "hypotheses": []} for name in ("again", "beside")))
+    step["result"]["across"] = [{**scripted.ASKED, "prediction": prediction, **across}]
+    return step
+
+
+def test_a_hypothesis_across_experiments_that_reads_one_is_sent_back():
+    alone = 'mean(error, experiment="again") > 0'
+    told = prompts(rounds(both_experiments(prediction=alone)), "planner")[1]
+    assert "this reads only again" in told and "no hypothesis reads beside" in told
+
+
+def test_a_repair_that_cannot_finish_keeps_the_branch_that_it_mended():
+    """Both experiments fail on a seed that their try-out lacked, until their code is new."""
+    mended = []
+
+    def program(_):
+        mended.append(None)
+        return scripted.program(f"{scripted.CODE}# {len(mended)}")
+
+    def brittle(condition, seed):
+        return Failed("overflow") if seed == 9 and len(mended) < 2 else cell(condition, seed)
+
+    run = rounds(both_experiments(), cell=brittle, ProgramStep=program)
+    assert [(x.issue.node, x.outcome) for x in run.state.research.repairs] == [
+        ("E4-again", "partly kept"),
+        ("E4-beside", "accepted"),
+    ]
+    assert [rollback.step for rollback in bodies(run, c.GraphRolledBack)] == [1]
+    assert (run.state.status, verdicts(run)["H4"]) == ("ready", "supported")
+    check(run.events)
+
+
 def test_try_outs_are_limited():
     run = rounds(*[{"commands": ["true"]}] * 11)
     assert sum(x.stage == "tryout" for x in bodies(run, CellsRequested)) == 10

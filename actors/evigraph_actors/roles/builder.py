@@ -1,13 +1,16 @@
 """The builder brings the graph up to what the run has recorded. It invents nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from evigraph_actors.steps.evidence_chain import ExecutionEvidence, planned_experiment
 from evigraph_actors.turn import Turn
 from evigraph_events.catalogue import Answer, GraphBuilt
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Gap, Hypothesis, Node, fresh_id
-from evigraph_events.study import Design
+from evigraph_events.research import Protocol
+
+Latest = Callable[[str], ExecutionEvidence | None]
 
 
 def build(turn: Turn) -> list[Answer]:
@@ -22,6 +25,12 @@ def build(turn: Turn) -> list[Answer]:
         *(x.id for x, _ in research.protocols),
     }
     waiting = {experiment.hypothesis for experiment in research.pending}
+    executions = {each.study.design.name: each for each in research.executions.values()}
+
+    @cache
+    def latest(name: str) -> ExecutionEvidence | None:
+        return ExecutionEvidence(executions[name], turn.blobs) if name in executions else None
+
     for registered, protocol in research.protocols:
         gap, hypotheses = first if registered.round == 1 else registered, protocol.hypotheses
         if gap.id in graph.by_id:
@@ -29,26 +38,26 @@ def build(turn: Turn) -> list[Answer]:
             hypotheses = tuple(h for h in graph.of(Hypothesis) if h.id in own)
         else:
             writes.append((gap, [problem.id]))
-        executions = research.executions_of(protocol) if hypotheses else []
-        evidence = ExecutionEvidence(executions[-1], turn.blobs) if executions else None
         for hypothesis in hypotheses:
-            chain = list(_chain(hypothesis, protocol.study.design, evidence, taken))
-            writes += [(node, [up.id]) for up, node in zip([gap, *chain], chain, strict=False)]
+            writes += [(hypothesis, [gap.id]), *_chain(hypothesis, protocol, latest, taken)]
     return [GraphBuilt(graph.with_nodes(writes))]
 
 
 def _chain(
-    hypothesis: Hypothesis, design: Design, evidence: ExecutionEvidence | None, taken: set[str]
-) -> Iterator[Node]:
-    e, f, c = (fresh_id(kind, hypothesis.id, taken) for kind in (Experiment, Finding, Claim))
-    yield hypothesis
-    if evidence is None:
-        yield planned_experiment(e, hypothesis, design)
-        return
-    yield evidence.experiment(e, hypothesis)
-    if not evidence.fault(hypothesis.prediction):
-        yield (finding := evidence.finding(f, hypothesis))
-        yield evidence.claim(c, finding)
+    hypothesis: Hypothesis, protocol: Protocol, latest: Latest, taken: set[str]
+) -> Iterator[tuple[Node, list[str]]]:
+    """It branches into the experiments that the hypothesis reads, and merges in its finding."""
+    design, experiments = protocol.study.design, []
+    for part in [each.name for each in design.parts] or [""]:
+        name = fresh_id(Experiment, hypothesis.id, taken, part)
+        node, ran = planned_experiment(name, hypothesis, design, part), latest(part or design.name)
+        experiments.append(ran.experiment(node) if ran else node)
+    yield from ((node, [hypothesis.id]) for node in experiments)
+    evidence = latest(design.name)
+    if evidence and (design.parts or not evidence.fault(hypothesis.prediction)):
+        f, c = (fresh_id(kind, hypothesis.id, taken) for kind in (Finding, Claim))
+        yield (finding := evidence.finding(f, hypothesis)), [node.id for node in experiments]
+        yield evidence.claim(c, finding), [f]
 
 
 def _gap(turn: Turn) -> Gap:

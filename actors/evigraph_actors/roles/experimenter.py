@@ -1,10 +1,10 @@
 """The experimenter runs the pilots, and then the kept hypotheses at full scale."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from evigraph_actors.steps.evidence_chain import ExecutionEvidence
+from evigraph_actors.steps.evidence_chain import ExecutionEvidence, planned_experiment
 from evigraph_actors.steps.execution import (
     Trial,
     assess,
@@ -16,6 +16,7 @@ from evigraph_actors.steps.execution import (
     union,
 )
 from evigraph_actors.steps.further_look import further_cells, looked_at
+from evigraph_actors.steps.joining import joined, settled, valid_parts
 from evigraph_actors.turn import BlockedError, Turn, together
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.validity.identical_arms import withheld
@@ -24,7 +25,8 @@ from evigraph_events.catalogue import Answer, LookRequested, LookTaken, PilotsRa
 from evigraph_events.effects import ApprovalAnswered, ApprovalRequested
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis, Node
-from evigraph_events.research import Look, PilotResult
+from evigraph_events.research import Execution, Look, PilotResult
+from evigraph_events.state import Research
 from evigraph_events.study import Code, Study, Supplied, Table
 from evigraph_events.values import Condition
 from evigraph_sandbox.tables.layout import PILOT_SHARE
@@ -60,7 +62,8 @@ def _judged(turn: Turn, whole: Trial) -> Iterator[PilotResult]:
     screening, study = turn.research.screening, whole.request.study
     predictions = {h.id: h.prediction for h in screening.registered.hypotheses}
     for direction in screening.directions or ():
-        trial = assess(turn, whole.request, whole.finished, direction.conditions)
+        own = direction.conditions
+        trial = assess(turn, whole.request, whole.finished, own) if whole.finished else whole
         for member in direction.members:
             expression = parse_prediction(predictions[member], study.design)
             if fault := "; ".join(trial.violations) or withheld(expression, trial.results, study):
@@ -70,62 +73,74 @@ def _judged(turn: Turn, whole: Trial) -> Iterator[PilotResult]:
 
 
 def evaluate(turn: Turn) -> list[Answer]:
-    """Every experiment that has no cells yet, side by side."""
+    """Every experiment that has no cells yet, side by side, and then what joins them."""
     research, graph = turn.research, turn.research.staged()
-    waiting = {experiment.hypothesis for experiment in research.pending}
-    current = {h.id: h for h in graph.of(Hypothesis) if h.id in waiting}
-    grids = []
-    for _, protocol in research.protocols:
-        own = [current[h.id] for h in protocol.hypotheses if h.id in current]
-        if hypotheses := own if research.graph else protocol.hypotheses:
-            grids.append(
-                (protocol.study, grid_of(research, protocol.study.design, hypotheses), hypotheses)
-            )
-    ran = [
-        (study, conditions)
-        for study, conditions, _ in grids
-        if not isinstance(study.source, Supplied)
+    wanted = {research.protocol_for(x).name for x in research.pending}
+    wanted |= {research.protocol_of(x.hypothesis).name for x in research.pending}
+    protocols = [
+        replace(x, hypotheses=(*x.in_graph(graph),)) if research.graph else x
+        for _, x in research.protocols
+        if x.name in wanted or not research.graph
     ]
+    grids = [
+        (x.study, grid_of(research, x.study.design, x.hypotheses), x.hypotheses)
+        for x in protocols
+        if not x.study.design.parts and not research.executions_of(x)
+    ]
+    ran = [(study, grid) for study, grid, _ in grids if not isinstance(study.source, Supplied)]
     if turn.settings.approve and ran:
-        _seek_approval(turn, ran, [h for *_, hypotheses in grids for h in hypotheses])
+        _seek_approval(turn, ran, [h for protocol in protocols for h in protocol.hypotheses])
 
-    def run(place: int) -> Answer:
+    def run(place: int) -> Execution:
         study, conditions, hypotheses = grids[place]
         step, name = f"cells{place or ''}", next_id(turn, place)
-        predictions = [hypothesis.prediction for hypothesis in hypotheses]
-        return StudyExecuted(execute(turn, step, name, study, conditions, predictions))
+        return execute(turn, step, name, study, conditions, [h.prediction for h in hypotheses])
 
-    return together(run, range(len(grids)))
+    made = {each.study.design.name: each for each in together(run, range(len(grids)))}
+    joints = [protocol for protocol in protocols if protocol.study.design.parts]
+    for place, protocol in enumerate(joints):
+        made |= settled(turn, f"joint{place}", protocol, made)
+    answers = list(made.values())
+    for protocol in joints:
+        if parts := valid_parts(research, protocol, made):
+            answers.append(joined(next_id(turn, len(answers)), parts, turn.blobs))
+    return list(map(StudyExecuted, answers))
 
 
 def look_again(turn: Turn) -> list[Answer]:
     """More seeds for the open verdicts. Every chain on those cells is then judged on them all."""
-    request, graph = turn.open.request, turn.research.staged()
+    request, research = turn.open.request, turn.research
     assert isinstance(request, LookRequested)
+    graph, made = research.staged(), dict[str, Execution]()
     before = {finding.hypothesis: finding.judgement.verdict for finding in graph.of(Finding)}
-    answers: list[Answer] = []
-    for old, wanted in further_cells(turn.research, turn.blobs, request.seeds):
-        name = next_id(turn, len(answers))
-        study = replace(
-            old.execution.study, design=looked_at(old.design, request.seeds, turn.research)
-        )
+    for old, wanted in further_cells(research, turn.blobs, request.seeds):
+        name = next_id(turn, len(made))
+        study = replace(old.execution.study, design=looked_at(old.design, request.seeds, research))
         start = replace(old.execution, id=name, study=study, extends=old.execution.id)
-        execution, _ = extend(turn, name, start, old.results, wanted)
-        answers.append(StudyExecuted(execution))
-        graph = _judged_again(graph, old.execution.id, ExecutionEvidence(execution, turn.blobs))
-    return [*answers, LookTaken(Look(request.seeds, before), graph)]
+        made[old.execution.id], _ = extend(turn, name, start, old.results, wanted)
+    for joint in (research.executions[finding.execution] for finding in graph.of(Finding)):
+        if joint.id not in made and made.keys() & set(joint.rests_on):
+            parts = [made.get(name) or research.executions[name] for name in joint.rests_on]
+            new = joined(next_id(turn, len(made)), parts, turn.blobs)
+            made[joint.id] = replace(new, extends=joint.id)
+    evidence = {old: ExecutionEvidence(new, turn.blobs) for old, new in made.items()}
+    look = LookTaken(Look(request.seeds, before), _judged_again(research, graph, evidence))
+    return [*map(StudyExecuted, made.values()), look]
 
 
-def _judged_again(graph: Graph, old: str, evidence: ExecutionEvidence) -> Graph:
-    new: dict[str, Node] = {}
-    for experiment in graph.of(Experiment):
-        if experiment.execution == old:
-            (hypothesis,) = graph.above(experiment.id, Hypothesis)
-            new[experiment.id] = evidence.experiment(experiment.id, hypothesis)
-            for node in graph.below(experiment.id, Finding):
-                new[node.id] = finding = evidence.finding(node.id, hypothesis)
-                new |= {x.id: evidence.claim(x.id, finding) for x in graph.below(node.id, Claim)}
-    return Graph(tuple(new.get(node.id, node) for node in graph.nodes), graph.edges)
+def _judged_again(research: Research, graph: Graph, new: Mapping[str, ExecutionEvidence]) -> Graph:
+    """`new` is what stands for each execution that has been extended."""
+    nodes: dict[str, Node] = {}
+    for hypothesis in graph.of(Hypothesis):
+        design = research.protocol_of(hypothesis.id).study.design
+        for node in graph.subordinates(hypothesis.id):
+            if isinstance(node, Experiment) and node.execution in new:
+                planned = planned_experiment(node.id, hypothesis, design, node.part)
+                nodes[node.id] = new[node.execution].experiment(planned)
+            elif isinstance(node, Finding) and (evidence := new.get(node.execution)):
+                nodes[node.id] = finding = evidence.finding(node.id, hypothesis)
+                nodes |= {x.id: evidence.claim(x.id, finding) for x in graph.below(node.id, Claim)}
+    return Graph(tuple(nodes.get(node.id, node) for node in graph.nodes), graph.edges)
 
 
 def _seek_approval(

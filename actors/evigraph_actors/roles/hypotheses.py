@@ -16,6 +16,7 @@ from evigraph_actors.steps.hypotheses import (
     stated_protocol,
     unused_ids,
 )
+from evigraph_actors.steps.joining import stated_across
 from evigraph_actors.steps.study_brief import briefing
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_events.catalogue import Answer, ExperimentsRegistered, HypothesesRegistered
@@ -46,7 +47,7 @@ def propose(turn: Turn) -> list[Answer]:
     design, source = research.analysis.design, research.analysis.source
     stated, made = task.hypotheses + task.candidates, list(research.analysis.asked)
     unread = [hypothesis for hypothesis in stated if hypothesis.prediction is None]
-    invent = not stated and not made
+    invent = not task.stated and not made
     gap, readings = gap_of_task(research), {}
 
     if turn.can_write_and_judge and (unread or invent or research.analysis.literature.references):
@@ -62,7 +63,7 @@ def propose(turn: Turn) -> list[Answer]:
         from evigraph_actors.steps.grid_hypotheses import contrasts
 
         made = contrasts(turn, design)
-    if isinstance(source, Table) and not stated and turn.has_model:
+    if isinstance(source, Table) and not task.stated and turn.has_model:
         from evigraph_actors.studies.table.follow_ups import explore
 
         further = explore(turn, design, source)
@@ -75,6 +76,8 @@ def propose(turn: Turn) -> list[Answer]:
         msgspec.structs.replace(h, exploratory=_follows_results(h, research)) for h in users + made
     )
     others = tuple(map(stated_protocol, task.experiments))
+    first = stated_protocol(msgspec.structs.replace(task, design=design)) if task.across else None
+    others += stated_across(task.across, [first, *others]) if first else ()
     registered = HypothesesRegistered(gap, hypotheses, design, source)
     return [registered, ExperimentsRegistered(gap, others)] if others else [registered]
 

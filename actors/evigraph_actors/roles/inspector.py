@@ -43,8 +43,9 @@ class Link:
     @property
     def hash(self) -> str:
         """An experiment is judged once for each version of its code, whether or not it has run."""
-        is_code = isinstance(self.node, Experiment)
-        return content_hash((self.parent, self.study.source if is_code else self.node))
+        if isinstance(self.node, Experiment):
+            return content_hash((self.parent, self.study.source, self.node.part))
+        return content_hash((self.parent, self.node))
 
 
 def inspect(turn: Turn) -> list[Answer]:
@@ -78,10 +79,9 @@ def _links(turn: Turn, graph: Graph, unsound: set[str]) -> Iterator[Link]:
                 case Hypothesis(origin="model" | "goal") if not research.trajectory:
                     yield Link(parent, node, study)
                 case Experiment(execution=name):
-                    if (
-                        study := research.executions[name].study if name else study
-                    ).is_model_written:
-                        yield Link(parent, node, study)
+                    ran = research.executions.get(name) or research.protocol_for(node)
+                    if ran.study.is_model_written:
+                        yield Link(parent, node, ran.study)
 
 
 def _opinions(turn: Turn, links: list[Link]) -> dict[str, str]:
@@ -89,7 +89,7 @@ def _opinions(turn: Turn, links: list[Link]) -> dict[str, str]:
     read = [link.study for link in links if isinstance(link.node, Experiment)]
     prompt = render(
         "roles/inspector.jinja",
-        briefing=briefing(turn, *{x.study.design.name: x.study.design for x in links}.values()),
+        briefing=briefing(turn, *(link.study.design for link in links)),
         links=[(type(x.node).__name__, x.parent, x.node, x.study) for x in links],
         files=dict.fromkeys(file for x in read for file in own_files(turn, x.source).items()),
     )
@@ -115,7 +115,7 @@ def _is_repairable(turn: Turn, checks: Checks, issue: Issue) -> bool:
         hypothesis, research = checks.graph.above(node.id, Hypothesis)[0], turn.research
         return any(
             (can_write and execution.study.is_model_written)
-            or not checks.evidence(execution.id).fault(hypothesis.prediction)
-            for execution in research.executions_of(research.protocol_of(hypothesis.id))
+            or not checks.evidence(execution.id).fault_for(node, hypothesis.prediction)
+            for execution in research.executions_of(research.protocol_for(node))
         )
     return True

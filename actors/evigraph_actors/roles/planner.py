@@ -30,6 +30,7 @@ from evigraph_events.graph.nodes import (
     is_pending,
 )
 from evigraph_events.graph.roots import owner
+from evigraph_events.state import Research
 from evigraph_events.values import content_hash
 
 
@@ -37,10 +38,10 @@ def plan(turn: Turn) -> list[Answer]:
     """The order follows from the graph, so no model is asked."""
     request, graph = turn.open.request, turn.research.graph
     assert isinstance(request, PlanRequested) and graph
-    return [RepairPlanned(request.group, tuple(_actions(graph, request.group)))]
+    return [RepairPlanned(request.group, tuple(_actions(turn.research, graph, request.group)))]
 
 
-def _actions(graph: Graph, group: RepairGroup) -> Iterator[Action]:
+def _actions(research: Research, graph: Graph, group: RepairGroup) -> Iterator[Action]:
     """Each node after its parents, a chain at a time, with the nodes that a chain lacks."""
     waiting = {node.id for node in graph.subordinates(group.root)}
     taken = graph.by_id.keys() - group.subordinates | waiting
@@ -49,16 +50,23 @@ def _actions(graph: Graph, group: RepairGroup) -> Iterator[Action]:
         node = stack.pop()
         waiting.discard(node.id)
         parents = graph.parents(node.id) or graph.of(Gap)[:1]
-        yield Action(node.id, type(node).__name__, tuple(p.id for p in parents))
-        children, above = graph.children(node.id), node.id
+        part = node.part if isinstance(node, Experiment) else ""
+        yield Action(node.id, type(node).__name__, tuple(p.id for p in parents), part)
+        children = graph.children(node.id)
         stack += [
             c for c in reversed(children) if waiting.isdisjoint(p.id for p in graph.parents(c.id))
         ]
-        for kind in () if children or is_pending(node) else NODE_TYPES[depth(node) + 1 :]:
-            new = fresh_id(kind, owner(node), taken)
-            taken.add(new)
-            yield Action(new, kind.__name__, (above,))
-            above = new
+        branches = graph.branches(node.id)
+        above = [branch.id for branch in branches] or [node.id]
+        if children or any(map(is_pending, branches)) or not waiting.isdisjoint(above):
+            continue
+        for kind in NODE_TYPES[depth(node) + 1 :]:
+            joined = research.protocol_of(owner(node)).study.design.parts
+            parts = [each.name for each in joined if kind is Experiment] or [""]
+            new = {fresh_id(kind, owner(node), taken, part): part for part in parts}
+            taken.update(new)
+            yield from (Action(name, kind.__name__, (*above,), part) for name, part in new.items())
+            above = list(new)
 
 
 class Change(Reply):
@@ -81,7 +89,7 @@ def triage(turn: Turn) -> list[Answer]:
         h.id: h for h in graph.of(Hypothesis) if h.origin != "user" and not task.adaptation
     }
     for experiment in graph.of(Experiment):
-        if research.protocol_of(experiment.hypothesis).study.is_model_written:
+        if research.protocol_for(experiment).study.is_model_written:
             ours[experiment.id] = experiment
     can_add = can_follow_up(task) if research.graph else is_open(task)
     prompt = render(

@@ -9,6 +9,7 @@ from evigraph_actors.steps.evidence_chain import ExecutionEvidence, planned_expe
 from evigraph_actors.steps.execution import conditions_of, execute, next_id, run_trial, union
 from evigraph_actors.steps.experiment_code import implement
 from evigraph_actors.steps.hypotheses import Proposal, proposal_faults
+from evigraph_actors.steps.joining import joined
 from evigraph_actors.steps.study_brief import briefing
 from evigraph_actors.turn import BlockedError, Turn
 from evigraph_events.catalogue import (
@@ -32,25 +33,28 @@ def repair(turn: Turn) -> list[Answer]:
     assert isinstance(request, RepairRequested) and research.repair
     action, graph, issue = request.action, research.staged(), research.repair.group.issue
     parent, hypothesis = graph.by_id[action.parents[0]], _hypothesis_of(graph, action)
-    executed: list[Answer] = []
-    protocol = research.protocol_of(hypothesis.id)
+    made: list[Answer] = []
+    evidence = None
     objection = issue if issue.node == action.node and issue.found_by == "model" else None
     node: Node
     if isinstance(parent, Finding):
         node = _evidence(turn, parent.execution).claim(action.node, parent)
     elif isinstance(parent, Experiment):
-        node = _evidence(turn, parent.execution).finding(action.node, hypothesis)
-    elif isinstance(parent, Hypothesis) and not research.executions_of(protocol):
-        executed = _revised(turn, protocol, graph, objection) if objection else []
-        node = planned_experiment(action.node, hypothesis, protocol.study.design)
+        evidence = _analysis_agent(turn, graph.branches(parent.id))
+        node = evidence.finding(action.node, hypothesis)
     elif isinstance(parent, Hypothesis):
-        evidence = _experiment_agent(turn, graph, hypothesis, objection)
-        if evidence.execution.id not in research.executions:
-            executed = [StudyExecuted(evidence.execution)]
-        node = evidence.experiment(action.node, hypothesis)
+        design = research.protocol_of(hypothesis.id).study.design
+        node = planned_experiment(action.node, hypothesis, design, action.part)
+        if research.executions_of(protocol := research.protocol_for(node)):
+            evidence = _experiment_agent(turn, graph, hypothesis, node, objection)
+            node = evidence.experiment(node)
+        elif objection:
+            made = _revised(turn, protocol, graph, objection)
     else:
         node = _hypothesis_agent(turn, hypothesis, parent, issue)
-    return [*executed, NodeRepaired(node, action.parents)]
+    if evidence and evidence.execution.id not in research.executions:
+        made = [StudyExecuted(evidence.execution)]
+    return [*made, NodeRepaired(node, action.parents)]
 
 
 def _hypothesis_of(graph: Graph, action: Action) -> Hypothesis:
@@ -61,6 +65,24 @@ def _hypothesis_of(graph: Graph, action: Action) -> Hypothesis:
 
 def _evidence(turn: Turn, execution: str) -> ExecutionEvidence:
     return ExecutionEvidence(turn.research.executions[execution], turn.blobs)
+
+
+def _analysis_agent(turn: Turn, branches: Sequence[Experiment]) -> ExecutionEvidence:
+    """What a finding is computed from: its experiment's results, or those of all its branches."""
+    research, first = turn.research, branches[0]
+    if not first.part:
+        return _evidence(turn, first.execution)
+    assert research.repair
+    weak = {group.root for group in research.weak_roots} - {research.repair.group.root}
+    for branch in (each for each in branches if each.id in weak):
+        raise BlockedError(f"its finding also rests on {branch.id}, which is weak too")
+    ran = {branch.part: research.executions[branch.execution] for branch in branches}
+    parts = [ran[part.name] for part in research.protocol_of(first.hypothesis).study.design.parts]
+    names = tuple(part.id for part in parts)
+    known = (each for each in research.executions.values() if each.rests_on == names)
+    return ExecutionEvidence(
+        next(known, None) or joined(next_id(turn), parts, turn.blobs), turn.blobs
+    )
 
 
 def _hypothesis_agent(turn: Turn, old: Hypothesis, gap: Node, issue: Issue) -> Hypothesis:
@@ -83,14 +105,9 @@ def _hypothesis_agent(turn: Turn, old: Hypothesis, gap: Node, issue: Issue) -> H
     proposal = ask(
         turn, "hypothesis", prompt, Proposal, check=lambda x: [*proposal_faults(x, design)]
     )
-    is_late = proposal.prediction != old.prediction and turn.research.executions_of(protocol)
-    exploratory = old.exploratory or bool(is_late)
+    is_late = proposal.prediction != old.prediction and not turn.research.is_waiting(old.id)
+    exploratory = old.exploratory or is_late
     return msgspec.structs.replace(old, exploratory=exploratory, **proposal.model_dump())
-
-
-def _own(graph: Graph, protocol: Protocol) -> list[Hypothesis]:
-    names = {hypothesis.id for hypothesis in protocol.hypotheses}
-    return [hypothesis for hypothesis in graph.of(Hypothesis) if hypothesis.id in names]
 
 
 def _revised(turn: Turn, protocol: Protocol, graph: Graph, objection: Issue) -> list[Answer]:
@@ -101,7 +118,7 @@ def _revised(turn: Turn, protocol: Protocol, graph: Graph, objection: Issue) -> 
         return study, run_trial(turn, step, "pilot", study, design.conditions(), seeds).violations
 
     study, faults = implement(
-        turn, protocol.study, _own(graph, protocol), attempt, [objection.reason]
+        turn, protocol.study, protocol.in_graph(graph), attempt, [objection.reason]
     )
     if faults:
         raise BlockedError("; ".join(faults))
@@ -109,10 +126,10 @@ def _revised(turn: Turn, protocol: Protocol, graph: Graph, objection: Issue) -> 
 
 
 def _experiment_agent(
-    turn: Turn, graph: Graph, hypothesis: Hypothesis, objection: Issue | None
+    turn: Turn, graph: Graph, hypothesis: Hypothesis, node: Experiment, objection: Issue | None
 ) -> ExecutionEvidence:
     """Valid evidence for the hypothesis: recorded already, or from more cells, or from new code."""
-    protocol, prediction = turn.research.protocol_of(hypothesis.id), hypothesis.prediction
+    protocol, prediction = turn.research.protocol_for(node), hypothesis.prediction
     names = [execution.id for execution in turn.research.executions_of(protocol)]
     latest = _evidence(turn, names[-1])
     if objection:
@@ -120,24 +137,29 @@ def _experiment_agent(
         assert isinstance(objected, Experiment)
         names = names[names.index(objected.execution) + 1 :]
     for name in reversed(names):
-        if not (evidence := _evidence(turn, name)).fault(prediction):
+        if not (evidence := _evidence(turn, name)).fault_for(node, prediction):
             return evidence
 
     study, design = latest.execution.study, latest.design
-    conditions = union(design, latest.execution.conditions, conditions_of(prediction, design))
+    needed = () if node.part else conditions_of(prediction, design)
+    conditions = union(design, latest.execution.conditions, needed)
 
     def attempt(step: str, study: Study) -> tuple[ExecutionEvidence, list[str]]:
-        predictions = [each.prediction for each in _own(graph, protocol)]
+        predictions = [each.prediction for each in protocol.in_graph(graph)]
         execution = execute(turn, step, next_id(turn), study, conditions, predictions)
         evidence = ExecutionEvidence(execution, turn.blobs)
-        return evidence, [*filter(None, [evidence.fault(prediction)])]
+        return evidence, [*filter(None, [evidence.fault_for(node, prediction)])]
 
-    if not objection and not latest.execution.violations and not latest.covers(prediction):
+    if (
+        not objection
+        and not latest.execution.violations
+        and conditions != latest.execution.conditions
+    ):
         latest, _ = attempt("cells", study)
-    fault = objection.reason if objection else latest.fault(prediction)
+    fault = objection.reason if objection else latest.fault_for(node, prediction)
     if fault and study.is_model_written:
-        latest, _ = implement(turn, study, _own(graph, protocol), attempt, [fault])
-        fault = latest.fault(prediction)
+        latest, _ = implement(turn, study, protocol.in_graph(graph), attempt, [fault])
+        fault = latest.fault_for(node, prediction)
     if fault:
         raise BlockedError(fault)
     return latest

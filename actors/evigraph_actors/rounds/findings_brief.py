@@ -9,6 +9,7 @@ from evigraph_actors.turn import Turn
 from evigraph_analysis.evaluation import UndefinedError
 from evigraph_analysis.expressions.tree import statistic_text
 from evigraph_analysis.results import Results
+from evigraph_events.study import Design
 from evigraph_events.values import Blob, Condition
 from evigraph_paper.sections.disclosures import dropped
 from evigraph_paper.sections.result_tables import shown_conditions
@@ -17,6 +18,8 @@ from evigraph_paper.wording.names import VERDICTS, number
 
 MOST_VALUES = 600
 MOST_METRICS = 6
+MOST_WORDS = 8000
+"""Characters that describe levels and metrics."""
 
 
 def findings(turn: Turn) -> str:
@@ -34,9 +37,17 @@ def findings(turn: Turn) -> str:
     return render(
         "rounds/findings.jinja",
         experiments=experiments,
+        across=sources.across,
+        words={each.place: _in_words(each.main.design) for each in sources.experiments},
+        room=MOST_WORDS // len(sources.experiments),
         verdicts=VERDICTS,
         dropped=dropped(sources),
     )
+
+
+def _in_words(design: Design) -> dict[str, str]:
+    metrics = {name: x.description for name, x in design.reported.items() if x.description}
+    return metrics | design.descriptions
 
 
 def _summary(measured: Measurements, metric: str, condition: Condition) -> str:

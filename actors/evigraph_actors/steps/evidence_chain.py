@@ -7,23 +7,30 @@ from evigraph_analysis.evaluation import Estimates, UndefinedError
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.results import Results
 from evigraph_analysis.validity.identical_arms import withheld
-from evigraph_analysis.verdicts import judge
+from evigraph_analysis.verdicts import judge, unassessable
 from evigraph_events.blobs import Blobs
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis
 from evigraph_events.research import Execution
-from evigraph_events.study import Design, Supplied
+from evigraph_events.study import EXPERIMENT, Design, Joined, Supplied
 from evigraph_events.values import Level
 from evigraph_paper.wording.claims import claim_sentence
 
 
-def planned_experiment(node_id: str, hypothesis: Hypothesis, design: Design) -> Experiment:
+def planned_experiment(
+    node_id: str, hypothesis: Hypothesis, design: Design, part: str = ""
+) -> Experiment:
+    """`part` is one of the experiments that the design joins."""
     expression = parse_prediction(hypothesis.prediction, design)
-    read = {statistic.metric for statistic in expression.statistics}
-    metrics = expression.metrics + tuple(name for name in design.labels if name in read)
-    conditions = expression.conditions
-    return Experiment(
-        node_id, f"{len(conditions)} conditions", conditions, metrics, "", hypothesis.id
-    )
+    statistics, conditions = expression.statistics, expression.conditions
+    for own in (each for each in design.parts if each.name == part):
+        statistics = tuple(x for x in statistics if (EXPERIMENT, part) in x.filters)
+        conditions = tuple(
+            {f: x[f] for f in own.factors} for x in conditions if x[EXPERIMENT] == part
+        )
+    read = {name for statistic in statistics for name in statistic.names}
+    metrics = tuple(name for name in (*design.metrics, *design.labels) if name in read)
+    protocol = f"{len(conditions)} conditions"
+    return Experiment(node_id, protocol, conditions, metrics, "", hypothesis.id, part)
 
 
 class ExecutionEvidence:
@@ -45,15 +52,20 @@ class ExecutionEvidence:
         if not self.covers(prediction):
             return f"execution {self.execution.id} lacks conditions that the prediction reads"
         expression = parse_prediction(prediction, self.design)
-        if isinstance(self.execution.study.source, Supplied):
+        if isinstance(self.execution.study.source, Supplied | Joined):
             try:
                 Estimates(self.results).check_rows(expression.term)
             except UndefinedError as error:
                 return str(error)
         return withheld(expression, self.results, self.execution.study)
 
-    def experiment(self, node_id: str, hypothesis: Hypothesis) -> Experiment:
-        planned = planned_experiment(node_id, hypothesis, self.design)
+    def fault_for(self, experiment: Experiment, prediction: str) -> str | None:
+        """A part runs its whole grid, and what is compared is known only once it is joined."""
+        if experiment.part:
+            return "; ".join(self.execution.violations) or None
+        return self.fault(prediction)
+
+    def experiment(self, planned: Experiment) -> Experiment:
         protocol = (
             f"{planned.protocol} by {'up to ' * bool(self.execution.counts)}"
             f"{len(self.execution.seeds)} seeds, metrics {self.execution.study.assurance}"
@@ -63,6 +75,9 @@ class ExecutionEvidence:
     def finding(self, node_id: str, hypothesis: Hypothesis) -> Finding:
         expression = parse_prediction(hypothesis.prediction, self.design)
         judgement = judge(expression, self.results, self.design)
+        if self.design.parts and (fault := self.fault(hypothesis.prediction)):
+            # No one experiment is to blame, so there is nothing to repair.
+            judgement = unassessable(fault)
         return Finding(node_id, hypothesis.prediction, self.execution.id, judgement, hypothesis.id)
 
     def claim(self, node_id: str, finding: Finding) -> Claim:

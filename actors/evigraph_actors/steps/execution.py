@@ -8,6 +8,7 @@ from typing import Literal, cast
 
 from msgspec.structs import replace
 
+from evigraph_actors.steps.setup import prepared
 from evigraph_actors.turn import Turn, together
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.results import Results
@@ -74,7 +75,10 @@ def run_trial(
     seeds: tuple[int, ...],
 ) -> Trial:
     overrides = turn.research.task.pilot.overrides if stage == "pilot" else {}
+    study, fault = prepared(turn, study)
     request = CellsRequested(turn.effect_id(step), stage, study, conditions, seeds, overrides)
+    if fault:
+        return Trial(request, (), *collect(request, ()), (fault,))
     return assess(turn, request, turn.outcomes(request, CellFinished), conditions)
 
 
@@ -110,7 +114,7 @@ def execute(
         failures, found = _unfinished(turn, study, study.source)
         return Execution(name, study, conditions, seeds, study.source.results, failures, found)
     trial = run_trial(turn, step, "full", _on_seeds(study, seeds), conditions, seeds)
-    study = replace(study, design=_with_resplits(trial, study))
+    study = replace(trial.request.study, design=_with_resplits(trial, study))
     blob, environments = turn.blobs.put(trial.results.encode()), _environments([trial])
     execution = Execution(
         name, study, conditions, seeds, blob, trial.failures, trial.violations, environments
@@ -121,14 +125,20 @@ def execute(
     expressions = [x for x in expressions if ran.issuperset(map(key, x.conditions))]
     for look in itertools.count(2):
         wanted = [] if execution.violations else list(next_look(expressions, results, design))
-        new = sum(_counts(execution, wanted).values()) - sum(execution.seed_counts)
-        cost = new * trial.cpu_seconds / len(trial.finished)
-        # A look may take only a part of the time that is left, as further rounds need some too.
-        is_dear = cost > turn.cpu_left * LOOK_SHARE and not turn.has_begun(f"{step}.look{look}")
-        if not wanted or is_dear:
+        cost = new_cells(execution, wanted) * trial.cpu_seconds / trial.request.size
+        if not wanted or is_dear(turn, f"{step}.look{look}", cost):
             break
         execution, results = extend(turn, f"{step}.look{look}", execution, results, wanted)
     return execution
+
+
+def new_cells(execution: Execution, wanted: Wanted) -> int:
+    return sum(_counts(execution, wanted).values()) - sum(execution.seed_counts)
+
+
+def is_dear(turn: Turn, step: str, cpu_seconds: float) -> bool:
+    """A look may take only a part of the time that is left, as further rounds need some too."""
+    return cpu_seconds > turn.cpu_left * LOOK_SHARE and not turn.has_begun(step)
 
 
 def next_id(turn: Turn, made: int = 0) -> str:

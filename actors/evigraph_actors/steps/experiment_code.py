@@ -1,9 +1,11 @@
 """The experiment's code, where a model writes it, and its repair from the failure record."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
+from pydantic import Field
 
 from evigraph_actors.ask import Reply, render
 from evigraph_actors.steps.execution import Trial
@@ -13,7 +15,7 @@ from evigraph_actors.workbench.session import Workbench, work
 from evigraph_analysis.python_imports import imports
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.records import ReadyGraph
-from evigraph_events.study import Code, Study
+from evigraph_events.study import Code, Setup, Study
 
 T = TypeVar("T")
 ENTRY = "experiment.py"
@@ -23,6 +25,8 @@ ROUND_SHARE = 0.5
 
 class Program(Reply):
     """The code is ready to run at full scale."""
+
+    setup: str = Field("", description="Your Python script that runs once for all cells, if any.")
 
 
 def implement(
@@ -46,27 +50,36 @@ def implement(
         overrides=turn.research.task.pilot.overrides,
         lessons=[issue.reason for graph in graphs for issue in graph.repaired],
         faults=faults,
+        setup=study.source.setup,
     )
 
-    def accept(step: str, _: Program) -> tuple[T, Sequence[str]]:
-        return attempt(step, replace(study, source=code_of(turn, bench.files, entry)))
+    def accept(step: str, program: Program) -> tuple[T, Sequence[str]]:
+        return attempt(
+            step, replace(study, source=code_of(turn, bench.files, entry, program.setup))
+        )
 
     return work(turn, "code", task, Program, bench, accept)
 
 
-def code_of(turn: Turn, files: Mapping[str, str], entry: str) -> Code:
-    """The entry, the modules that it may import, and any file that is not Python."""
-    kept = [entry]
+def code_of(turn: Turn, files: Mapping[str, str], entry: str, script: str) -> Code:
+    """`script` is its set-up, if it has one."""
+    setup = Setup(f"python {shlex.quote(script)}", _needed(files, script)) if script else None
+    names = sorted({*_needed(files, entry), *(setup.files if setup else ())})
+    blobs = {name: turn.blobs.put(files[name].encode()) for name in names}
+    return Code(entry, {entry: turn.blobs.put(b"")} | blobs, "model", setup=setup)
+
+
+def _needed(files: Mapping[str, str], start: str) -> tuple[str, ...]:
+    """The file, the modules that it may import, and any file that is not Python."""
+    kept = [start] * (start in files)
     for name in kept:
-        named = {part for _, x in imports(files.get(name, "").encode()) for part in x.split(".")}
+        named = {part for _, x in imports(files[name].encode()) for part in x.split(".")}
         kept += [
             other
             for other in files
             if other not in kept and named & set(other.removesuffix(".py").split("/")[-2:])
         ]
-    kept += [name for name in files if not name.endswith(".py")]
-    blobs = {name: turn.blobs.put(files.get(name, "").encode()) for name in sorted(kept)}
-    return Code(entry, blobs, "model")
+    return (*sorted({*kept, *(name for name in files if not name.endswith(".py"))}),)
 
 
 def time_faults(turn: Turn, trials: Sequence[Trial]) -> tuple[str, ...]:

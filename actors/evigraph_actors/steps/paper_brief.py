@@ -31,6 +31,8 @@ def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = 
             _experiment(each, len(sources.experiments), listed, results=results, code=code)
             for each in sources.experiments
         ],
+        chains=sources.across,
+        verdicts=VERDICTS,
         dropped=len(dropped(sources)),
         works=[
             (key, work.title, work.abstract[:ABSTRACT_CHARACTERS])
@@ -61,6 +63,7 @@ def _experiment(
     return render(
         "roles/writer_experiment.jinja",
         sources=sources,
+        chains=sources.chains,
         levels={factor: levels[:30] for factor, levels in main.levels.items()},
         descriptions={
             described_as(factor, level): words[:200]

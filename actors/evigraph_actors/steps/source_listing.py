@@ -33,6 +33,7 @@ def source_listing(
     start, programs = (
         (source.entry, ()) if isinstance(source, Code) else (source.template, source.executables)
     )
+    start += f" {source.setup.command}" if source.setup else ""
     texts = {
         name: blobs.get(blob).decode(errors="replace")
         for name, blob in sorted({**inputs, **source.files}.items())

@@ -11,10 +11,12 @@ def briefing(turn: Turn, *designs: Design) -> str:
     """The start of most prompts of a run, so that a provider's cache serves it."""
     research = turn.research
     triaged = zip(research.feedback, research.triaged, strict=False)
+    own = {design.name: design for design in designs}
+    parts = {part.name: part for design in designs for part in design.parts}
     return render(
         "steps/briefing.jinja",
         task=research.task,
-        designs=designs,
+        designs=[design for design in (parts | own).values() if not design.parts],
         feedback=[text for text, triage in triaged if triage.redesign or triage.experiments],
         survey=research.analysis.survey if research.analysis else "",
     )

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, Field, create_model
 
 from evigraph_actors.ask import R, Reply, ask, render
+from evigraph_actors.steps.shell import Ran, Shell, run_shell
 from evigraph_actors.turn import BlockedError, Turn
-from evigraph_actors.workbench.commands import Ran, run_commands
 from evigraph_events.study import Runtime
 from evigraph_events.values import Blob
 
@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 MOST_TRY_OUTS = 10
 """Steps in which commands run."""
+MOST_SECONDS = 120
 MOST_FILE_CHARACTERS = 200_000
 FILES_SHOWN, HISTORY_SHOWN = 40_000, 24_000
 """Characters."""
@@ -132,7 +133,9 @@ def work(
         if reply.commands and can_run and not done.faults:
             try_outs -= 1
             files = bench.blobs(turn) | dict(bench.results)
-            done.ran = run_commands(turn, f"{name}.try", reply.commands, files, bench.runtime)
+            seconds = min(MOST_SECONDS, turn.settings.budget.cell_seconds / 2)
+            shell = Shell(reply.commands, files, bench.runtime, seconds=seconds)
+            done.ran = run_shell(turn, f"{name}.try.commands", "tryout", shell)
             if reply.result is None or any(ran.exit for ran in done.ran):
                 continue
         attempts -= 1

@@ -36,6 +36,9 @@ class Expression:
     def conditions(self) -> tuple[Condition, ...]:
         """The conditions that it reads, in grid order."""
         factors = self.design.factors
+        if self.design.parts:
+            asked = [dict(statistic.filters).items() for statistic in self.statistics]
+            return tuple(x for x in self.design.conditions() if any(y <= x.items() for y in asked))
         places = {name: {x: i for i, x in enumerate(levels)} for name, levels in factors.items()}
         read: set[tuple[int, ...]] = set()
         for filters in map(dict, {statistic.filters for statistic in self.statistics}):
@@ -63,7 +66,7 @@ def parse_recorded(text: str, design: Design) -> Expression:
     syntax = Syntax(text, design)
     term = Unroller(syntax, design).term(syntax.root, {})
     check_depth(term, tree.children)  # Rebinding a variable deepens a term, not its text.
-    if problem := unlike_filters(term, design.untuned):
+    if problem := unlike_filters(term, design):
         raise syntax.error(syntax.root, problem)
     return Expression(text, term, design)
 

@@ -16,7 +16,7 @@ from evigraph_analysis.expressions.syntax import ExpressionError, Syntax
 from evigraph_analysis.expressions.tree import FAILURE_RATE, FALSE, TRUE, Quantity, Term, Truth
 from evigraph_analysis.expressions.vocabulary import Vocabulary
 from evigraph_events.messages import listing, suggestion
-from evigraph_events.study import Design
+from evigraph_events.study import EXPERIMENT, Design
 from evigraph_events.values import Level
 
 MAX_TERMS = 200_000
@@ -57,6 +57,10 @@ Scope = Mapping[str, Term | Label]
 
 
 class _NoCaseError(ExpressionError):
+    pass
+
+
+class UnnamedExperimentError(ExpressionError):
     pass
 
 
@@ -215,12 +219,16 @@ class Unroller:
             near = suggestion(_INSTEAD.get(function, function), _FUNCTIONS)
             problem = f'no function "{function}"{near}; there are {listing(_FUNCTIONS)}'
             raise self.syntax.error(node.func, problem)
-        if function == FAILURE_RATE and not node.args:
-            return tree.Statistic("mean", FAILURE_RATE, self.filters(node, scope))
         listed = any(isinstance(x, _SEQUENCES) for x in node.args)
         arity = 2 if function in ("quantile", "slope", "corr") else 1
         several = listed or len(node.args) > arity
-        if function in _AGGREGATORS and node.args and not several:
+        is_rate = function == FAILURE_RATE and not node.args
+        is_statistic = function in _AGGREGATORS and bool(node.args) and not several
+        if self.design.parts and (is_rate or is_statistic):
+            return self.in_part(node, function, scope)
+        if is_rate:
+            return tree.Statistic("mean", FAILURE_RATE, self.filters(node, scope))
+        if is_statistic:
             return self.statistic(node, _AGGREGATORS[function], scope)
         if not node.keywords:
             match function:
@@ -240,6 +248,29 @@ class Unroller:
         if function in _AGGREGATORS:
             usage = f"one metric and its filters, as in {function}(METRIC, FACTOR=LEVEL)"
         raise self.syntax.error(node, f"{function} takes {usage}")
+
+    def in_part(self, node: ast.Call, function: str, scope: Scope) -> Term:
+        """A statistic of joined experiments is one of the experiment that it names."""
+        named = [x.value for x in node.keywords if x.arg and self.syntax.name(x.arg) == EXPERIMENT]
+        if not named:
+            example = f"{EXPERIMENT}={tree.literal(self.design.parts[0].name)}"
+            problem = f"say which experiment this reads, as in {example}"
+            raise UnnamedExperimentError(*self.syntax.error(node, problem).args)
+        name = self.level(EXPERIMENT, named[0], scope)
+        part = next(part for part in self.design.parts if part.name == name)
+        read = Unroller(self.syntax, part).call(node, function, scope)
+        self.spend(node, sum(1 for _ in tree.walk(read)))
+
+        def placed(term: Term) -> Term | None:
+            if not isinstance(term, tree.Statistic):
+                return None
+            levels = {EXPERIMENT: name, **dict(term.filters)}
+            return replace(
+                term, filters=(*((x, levels[x]) for x in self.design.factors if x in levels),)
+            )
+
+        found: Term = tree.mapped(read, placed)
+        return found
 
     def statistic(self, node: ast.Call, function: tree.Aggregator, scope: Scope) -> Quantity:
         y = self.row_variable(node.args[0], scope)
@@ -364,7 +395,7 @@ class Unroller:
             yield from (self.bind(target, element, scope) for element in over.elts)
         elif isinstance(target, ast.Name) and _is_atom(over):
             factor = self.names.factor(over, self.syntax.spelling(over))
-            for level in self.design.factors[factor]:
+            for level in self.design.levels(factor):
                 yield {self.syntax.name(target.id): Label(level, factor)}
         else:
             raise self.syntax.error(
@@ -398,7 +429,7 @@ class Unroller:
             else:
                 raise self.syntax.error(keyword, "write a filter as FACTOR=LEVEL")
             for name, value in given:
-                if name == "experiment" and name not in self.design.factors:
+                if name == EXPERIMENT and name not in self.design.factors:
                     bound = scope.get(value.id) if isinstance(value, ast.Name) else None
                     named = bound.value if isinstance(bound, Label) else self.syntax.spelling(value)
                     self.names.experiment(value, named)

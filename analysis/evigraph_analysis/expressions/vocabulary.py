@@ -40,7 +40,7 @@ class Vocabulary:
 
     def experiment(self, node: ast.expr, name: Level) -> None:
         if name != self.design.name:
-            problem = f'an expression reads one experiment, and this one reads "{self.design.name}"'
+            problem = f'this expression reads the experiment "{self.design.name}" alone'
             raise self.syntax.error(node, problem)
 
     def against(self, node: ast.expr, x: Variable, statistic: Statistic) -> Variable:

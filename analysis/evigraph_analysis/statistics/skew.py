@@ -78,4 +78,4 @@ def _capped(values: Floats) -> Floats:
     logs = np.log(values / scale_of(values))
     spread = float(np.median(np.abs(logs - np.median(logs))))
     fence = np.median(values) * max(SPIKE, math.exp(min(25 * spread, 100)))
-    return np.minimum(values, values[values <= fence].max())
+    return np.minimum(values, float(values[values <= fence].max()))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
-from evigraph_events.graph.nodes import RELATIONS, Edge, Node, depth, edge_into
+from evigraph_events.graph.nodes import RELATIONS, Edge, Experiment, Node, depth, edge_into
 from evigraph_events.values import Value
 
 N = TypeVar("N", bound=Node)
@@ -43,6 +43,13 @@ class Graph(Value, frozen=True, dict=True):
 
     def children(self, node_id: str) -> list[Node]:
         return self._neighbours[1].get(node_id, [])
+
+    def branches(self, node_id: str) -> list[Experiment]:
+        """An experiment, with the others that test its hypothesis together with it."""
+        if not isinstance(node := self.by_id.get(node_id), Experiment):
+            return []
+        beside = (x for above in self.parents(node_id) for x in self.children(above.id))
+        return [x for x in beside if isinstance(x, Experiment) and x.part and node.part] or [node]
 
     def above(self, node_id: str, kind: type[N]) -> list[N]:
         return [node for node in self._walk(node_id, 0) if isinstance(node, kind)]

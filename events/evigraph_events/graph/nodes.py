@@ -52,6 +52,8 @@ class Experiment(Tagged, frozen=True):
     """The id of the full-scale execution that holds its cells. Empty until that has run."""
     hypothesis: str = ""
     """The hypothesis that its content was made from. Findings and Claims name it too."""
+    part: str = ""
+    """Where that hypothesis reads several experiments, the one that this is."""
 
 
 class Finding(Tagged, frozen=True):
@@ -105,10 +107,10 @@ def edge_into(node: Node, source: str) -> Edge:
     return Edge(source, RELATIONS[depth(node) - 1], node.id)
 
 
-def fresh_id(kind: type[Node], hypothesis: str, taken: Container[str]) -> str:
+def fresh_id(kind: type[Node], hypothesis: str, taken: Container[str], part: str = "") -> str:
     """E2 for hypothesis H2, E-depth for `depth`. A user's own ids, such as C1, are left to them."""
     suffix = hypothesis[1:] if re.fullmatch(r"H\d+", hypothesis) else f"-{hypothesis}"
-    node_id = kind.__name__[0] + suffix
+    node_id = kind.__name__[0] + suffix + (part and f"-{part}")
     while node_id in taken:
         node_id += "'"
     return node_id

@@ -139,7 +139,7 @@ def _failures(sources: Sources) -> Iterator[Block]:
 
 def _history(sources: Sources) -> Iterator[Line]:
     research = sources.research
-    used = {measured.execution.id for measured in sources.executions}
+    used = {measured.execution.id for measured in sources.tables}
     used |= {execution.extends for execution in research.executions.values()}
     yield from map(line, further_looks(research))
     for execution in research.executions.values():

@@ -54,8 +54,9 @@ def headline(sources: Sources) -> tuple[str, list[Chain]]:
     standing = (lead.hypothesis.origin, lead.hypothesis.required)
     peers = [
         c
-        for c in sources.experiments[0].chains
+        for c in sources.chains
         if (c.hypothesis.origin, c.hypothesis.required) == standing
+        and c.measured.design.name == lead.measured.design.name
     ]
     if whole := summary_clause(peers):
         return sentence_case(whole), peers

@@ -7,7 +7,7 @@ from typing import assert_never
 from evigraph_analysis.python_imports import libraries
 from evigraph_events.effects import Environment
 from evigraph_events.messages import counted, series
-from evigraph_events.study import Code, Command, Supplied, Table
+from evigraph_events.study import Code, Command, Joined, Supplied, Table
 from evigraph_events.values import Blob
 from evigraph_paper.document import (
     Block,
@@ -42,7 +42,9 @@ _ASSURANCE = {
 def procedure(measured: Measurements) -> Iterator[Block]:
     study = measured.study
     level = f" The assurance level is “{study.assurance}”: {_ASSURANCE[study.assurance]}"
-    match source := study.source:
+    source = study.source
+    assert not isinstance(source, Joined)
+    match source:
         case Code(entry, _, author):
             whose = "the user supplied" if author == "user" else "a model wrote for this study"
             yield topic(
@@ -86,6 +88,9 @@ def _grants(measured: Measurements) -> Iterator[str | Span]:
     for names, how in ((runtime.inputs, "."), (runtime.shared_inputs, ", read in place.")):
         if names:
             yield from (" Cells were given ", *_names(list(names)), how)
+    if isinstance(source := measured.study.source, Code | Command) and source.setup:
+        yield from (" Before them, ", record(source.setup.command, "code"), " ran once and made ")
+        yield from (*_names(list(runtime.prepared)), ", which no seed varies.")
     if runtime.network:
         yield " Cells could use the network."
     if runtime.env:

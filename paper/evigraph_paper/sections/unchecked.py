@@ -44,7 +44,8 @@ def _code(sources: Sources) -> str:
             f"a model read it for {_FAULTS}. That is no proof that it is sound."
         )
     text = "The experiment computes its own metrics."
-    if not preflight or not preflight.read or study.source != sources.task.source:
+    given = [each.source for each in (sources.task, *sources.task.experiments)]
+    if not preflight or not preflight.read or study.source not in given:
         return f"{text} No model read its code, so it was not checked for {_FAULTS}."
     text += f" Before any cell ran, a model read its code for {_FAULTS}."
     if preflight.unread:

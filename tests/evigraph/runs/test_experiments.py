@@ -112,7 +112,7 @@ def test_an_added_experiment_on_seeds_that_have_run_is_exploratory(tmp_path):
         ("{n: [10,", "{n: [10, 10,", r'task.yaml:13: "n" has the level 10 twice'),
         ("    goal: How", "    budget: {cells: 1}\n    goal: How", "`budget` is not a key of one"),
         ("    goal: How", "    seed: 1\n    goal: How", 'task.yaml:12: unknown key "seed"'),
-        ('"scaling"', '"sclaing"', "fits no one experiment"),
+        ('"scaling"', '"sclaing"', 'did you mean "scaling"'),
         (
             'abs(slope(log(error), log(n), experiment="scaling") + 1)',
             "mean(error)",

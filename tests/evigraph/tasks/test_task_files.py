@@ -77,7 +77,7 @@ def test_every_setting_reaches_the_task(write, blobs, monkeypatch):
     assert task.candidates == (Stated("H2", "One."), Stated("H1", "Two."))
     assert task.pilot == Pilot(3, 2, {"epochs": 1})
     assert [reference.key for reference in task.bibliography] == ["a1"]
-    assert (budget, models) == (Budget(usd=5, retries=0), {"writer": "openai/x"})
+    assert (budget, models) == (Budget(usd=5, retries=0, rounds=4), {"writer": "openai/x"})
     assert originals[path] == hashlib.sha256(path.read_bytes()).hexdigest()
 
 

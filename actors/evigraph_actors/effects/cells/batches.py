@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from evigraph_actors.effects.cells.inputs import check_untouched, dated_tree
+from evigraph_actors.effects.cells.kept_files import take_saved
 from evigraph_actors.effects.cells.sites import Site
 from evigraph_actors.effects.home import home
 from evigraph_events.errors import UnavailableError
@@ -41,6 +42,7 @@ class Job(msgspec.Struct, frozen=True):
     stand_ins: dict[str, StandIn]
     variables: dict[str, str]
     unset: tuple[str, ...]
+    is_setup: bool
 
     @property
     def slice(self) -> float:
@@ -58,6 +60,8 @@ class Done(msgspec.Struct, frozen=True):
     node: str
     hardware: str
     isolation: str
+    saved: dict[str, bytes] = {}
+    """The files of a set-up, which other nodes will need."""
 
 
 class Place(msgspec.Struct, frozen=True):
@@ -92,7 +96,8 @@ class Workers:
                 raise
         finally:
             _check_shared(job, cells[: len(records) + 1], place)
-        return Done(tuple(records), site.node.name, site.hardware, site.sandbox.description)
+        saved = take_saved(place.work / cells[0].name) if job.is_setup and place.work else {}
+        return Done(tuple(records), site.node.name, site.hardware, site.sandbox.description, saved)
 
     def _record(
         self, cell: Cell, take: Callable[[], Worker], place: Place, stop: threading.Event

@@ -9,7 +9,7 @@ from evigraph_actors.effects.cells.arguments import arguments, as_written, comma
 from evigraph_analysis.python_imports import libraries
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import CellsRequested, Failed, Measured
-from evigraph_events.study import Code, Command, Supplied, Table
+from evigraph_events.study import Code, Command, Joined, Supplied, Table
 from evigraph_events.values import Blob
 from evigraph_sandbox.access import program_names
 from evigraph_sandbox.cell import Call, Execute, Fit, Record
@@ -51,8 +51,8 @@ def programs_of(request: CellsRequested, blobs: Blobs) -> Programs:
             return _Reported(request, source, blobs)
         case Table():
             return _Scored(request, source, blobs)
-        case Supplied():
-            raise ValueError("supplied results have no cells to run")
+        case Supplied() | Joined():
+            raise ValueError("these results have no cells to run")
 
 
 class _Reported:

@@ -1,4 +1,4 @@
-"""A cached cell's `{out}`. Checkpoints are large, so the cache only points to where they are."""
+"""A cell's `{out}`. Checkpoints are large, so the cache only points to where they are."""
 
 import contextlib
 import shutil
@@ -7,8 +7,12 @@ from pathlib import Path
 import msgspec
 
 from evigraph_actors.effects.cells.changes import last_change
+from evigraph_events.errors import UnavailableError
 from evigraph_sandbox.output import LOG
+from evigraph_sandbox.saved_files import WORKING_FOLDER
 from evigraph_sandbox.scratch import remove
+
+MOST_SAVED = 2**30
 
 
 class KeptFiles(msgspec.Struct, frozen=True):
@@ -43,3 +47,21 @@ def bring_back(kept: KeptFiles | None, output: bytes, out: Path) -> bool:
         return True
     remove(out)
     return False
+
+
+def take_saved(out: Path) -> dict[str, bytes]:
+    """What a set-up saved in its working folder. The run keeps it among its blobs instead."""
+    folder = out / WORKING_FOLDER
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and path.resolve().is_relative_to(folder.resolve())
+    )
+    if (size := sum(path.stat().st_size for path in files)) > MOST_SAVED:
+        raise UnavailableError(
+            f"the set-up saved {size / 2**20:,.0f} MB, and the limit is {MOST_SAVED // 2**20:,}; "
+            "make such files beforehand, and list them under `inputs` with `shared: true`"
+        )
+    saved = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    remove(folder)
+    return saved

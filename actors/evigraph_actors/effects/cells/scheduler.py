@@ -123,7 +123,7 @@ class _Execution:
         must_isolate = programs.by_model and not settings.unsandboxed
         for site in self._sites:
             check_site(site, self._sites[0], must_isolate=must_isolate)
-        files = runtime.inputs | programs.files
+        files = runtime.inputs | runtime.prepared | programs.files
         order = tuple(runtime.in_time_order(files))
         variables = surroundings.variables
         variables = of_the_machine(variables) if programs.by_model else variables
@@ -131,7 +131,7 @@ class _Execution:
             runtime=msgspec.structs.replace(runtime, inputs={}, oldest_first=order),
             site=self._sites[0],
             tree=nodes.ship(files, blobs),
-            executables=programs.executables,
+            executables=(*programs.executables, *runtime.prepared),
             preload=programs.preload,
             secrets=secrets,
             seconds=settings.budget.cell_seconds,
@@ -142,7 +142,9 @@ class _Execution:
             stand_ins=surroundings.beside(files),
             variables=variables,
             unset=tuple(sorted(surroundings.unset)),
+            is_setup=request.stage == "setup",
         )
+        self._saved: dict[str, Blob] = {}
         self._environments: dict[tuple[str, str], Blob] = {}
         self._warmed: set[int] = set()
         self._busy: dict[int, tuple[Sought, ...]] = {}
@@ -152,7 +154,9 @@ class _Execution:
     def is_cacheable(self) -> bool:
         """Nothing shows whether the network, or the files of another node, are as they were."""
         job = self.job
-        return job.site.node.name == THIS_MACHINE and not (job.alone or job.runtime.network)
+        return job.site.node.name == THIS_MACHINE and not (
+            job.alone or job.runtime.network or job.is_setup
+        )
 
     @functools.cached_property
     def _readable(self) -> Readable:
@@ -226,6 +230,7 @@ class _Execution:
                 ended = wait(running, _HEARTBEAT, FIRST_COMPLETED).done
                 for future in (future for future in ended if not future.exception()):
                     batch, done = running.pop(future), future.result()
+                    self._saved = {x: self._blobs.put(data) for x, data in done.saved.items()}
                     order.put_back(batch[len(done.records) :])
                     for index, record in zip(batch, done.records, strict=False):
                         order.took(index, record.seconds)
@@ -337,4 +342,5 @@ class _Execution:
             node=node,
             splits=tuple(Split(*split) for split in result.splits),
             missing_data=result.missing_data,
+            saved=self._saved if outcome == Measured(({"exit": 0},)) else {},
         )

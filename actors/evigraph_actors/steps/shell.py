@@ -1,0 +1,74 @@
+"""Shell commands, each as a sandboxed cell that is recorded and never evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from evigraph_actors.turn import Turn
+from evigraph_events.effects import CellFinished, CellsRequested, Failed
+from evigraph_events.study import Code, Design, Metric, Runtime, Study
+from evigraph_events.values import Blob
+
+OUTPUT_SHOWN = 8000
+_RUNNER = "_evigraph_shell.py"
+_PROGRAM = """import os, subprocess, sys
+
+def run(command, seed):
+    os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+    for name in {executables!r}:
+        os.chmod(name, 0o755)
+    try:
+        done = subprocess.run({commands!r}[command], shell=True, timeout={limit})
+    except subprocess.TimeoutExpired:
+        print("stopped after {limit} seconds")
+        return {{"exit": 124}}
+    return {{"exit": done.returncode}}
+"""
+
+
+@dataclass(frozen=True)
+class Shell:
+    commands: Sequence[str]
+    files: Mapping[str, Blob]
+    runtime: Runtime
+    author: Literal["user", "model"] = "model"
+    executables: Sequence[str] = ()
+    seconds: float | None = None
+    """For each command, besides the limit of any cell."""
+
+    def as_study(self, turn: Turn) -> Study:
+        """It belongs to no experiment, and its seed is never used."""
+        program = _PROGRAM.format(
+            commands=list(self.commands), executables=list(self.executables), limit=self.seconds
+        )
+        files = {**self.files, _RUNNER: turn.blobs.put(program.encode())}
+        factors = {"command": (*range(len(self.commands)),)}
+        design = Design({**factors}, {"exit": Metric("report")}, (0,), name="")
+        return Study(design, Code(_RUNNER, files, self.author), self.runtime)
+
+
+@dataclass(frozen=True)
+class Ran:
+    command: str
+    exit: int
+    seconds: float
+    output: str
+
+
+def run_shell(turn: Turn, step: str, stage: Literal["tryout", "setup"], shell: Shell) -> list[Ran]:
+    study = shell.as_study(turn)
+    conditions, seeds = study.design.conditions(), study.design.seeds
+    request = CellsRequested(turn.effect_id(step), stage, study, conditions, seeds)
+    cells = zip(shell.commands, turn.outcomes(request, CellFinished), strict=True)
+    return [_ran(command, cell, turn) for command, cell in cells]
+
+
+def _ran(command: str, cell: CellFinished, turn: Turn) -> Ran:
+    text, half = turn.blobs.text(cell.output) if cell.output else "", OUTPUT_SHOWN // 2
+    if isinstance(cell.outcome, Failed):
+        text, code = cell.outcome.error, 1
+    else:
+        code = int(str(cell.outcome.rows[0]["exit"]))
+    if len(text) > OUTPUT_SHOWN:
+        text = f"{text[:half]}\n[{len(text) - OUTPUT_SHOWN:,} characters left out]\n{text[-half:]}"
+    return Ran(command, code, round(cell.seconds, 2), text)
