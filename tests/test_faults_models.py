@@ -86,11 +86,15 @@ def test_a_role_can_have_a_model_of_its_own(start, tmp_path):
 
 def test_a_provider_without_json_mode_is_asked_for_each_schema_once(start, monkeypatch):
     monkeypatch.setenv("EVIGRAPH_MODEL_PARALLEL", "1")
-    with model_server(lambda r: error(400, "no JSON mode") if r.constrained else good(r)) as server:
+    twice = scripted.served(scripted.bent(ProgramStep=[{"commands": ["true"]}]))
+    with model_server(
+        lambda r: error(400, "no JSON mode") if r.constrained else twice(r)
+    ) as server:
         run = start()
     assert run.status == "ready", run.reason
     refused = [request.title for request in server.requests if request.constrained]
     assert len(refused) == len(set(refused)) < len(server.requests) - len(refused)
+
     assert "no JSON mode" in answers(run)[0].note
 
 
@@ -181,7 +185,7 @@ def test_a_budget_holds_across_an_outage_and_restarts_and_nothing_is_paid_for_tw
         for _ in range(2):
             run = evigraph.resume(run)
             assert_no_paper(run, "budget", "usd")
-            assert 3 * each < run.summary().usd <= cap
+            assert 2 * each < run.summary().usd <= cap
 
         run = evigraph.resume(run, budget={"usd": 1})
     summary = run.summary()

@@ -12,7 +12,7 @@ from evigraph_events.graph.inspection import (
     select_repair_group,
 )
 from evigraph_events.graph.nodes import Hypothesis
-from evigraph_events.state import Repair, Research, State
+from evigraph_events.state import Repair, Research, State, Trajectory
 from evigraph_events.study import Code, Command, Table
 from evigraph_events.task import Budget, Settings, Task
 
@@ -53,10 +53,8 @@ def decide(state: State) -> Step:
             return _incomplete(_describe(select_repair_group(stuck)))
         case "READY" if research.pending:
             return c.EvaluationRequested()
-        case "READY" if research.wanted or _may_follow_up(state):
-            return c.FollowUpRequested()
         case "READY":
-            return _publish(state)
+            return _next_round(state) or _publish(state)
         case unknown:
             assert_never(unknown)
 
@@ -70,7 +68,7 @@ def _initialise(state: State) -> Step:
             return c.PreflightRequested()
         if objections := _standing_objections(research):
             return _incomplete(objections)
-        return _adapt(state) if research.task.adaptation else c.HypothesesRequested()
+        return _observe(state) if research.task.adaptation else c.HypothesesRequested()
     screening = research.screening
     model_writes_code = screening.registered.source is None
     if screening.insufficient:
@@ -89,12 +87,28 @@ def _initialise(state: State) -> Step:
     return c.GraphRequested()
 
 
-def _may_follow_up(state: State) -> bool:
+def _next_round(state: State) -> Step | None:
+    """What the user asks for comes first. Else the planner goes on while it has rounds left."""
     research, settings = state.research, state.settings
-    has_rounds_left = research.round < settings.budget.rounds and not research.conclusion
-    is_open = isinstance(research.task.source, Code | Command | None) and not research.trajectory
     is_unwritten = not research.manuscript.drafts and not research.papers
-    return has_rounds_left and is_open and is_unwritten and settings.can_write_and_judge("planner")
+    if trajectory := research.trajectory:
+        return _next_patch(research, trajectory, settings.budget.experiments * is_unwritten)
+    has_rounds_left = research.round < settings.budget.rounds and not research.conclusion
+    is_open = isinstance(research.task.source, Code | Command | None) and is_unwritten
+    if research.wanted or (has_rounds_left and is_open and settings.can_write_and_judge("planner")):
+        return c.FollowUpRequested()
+    return None
+
+
+def _next_patch(research: Research, trajectory: Trajectory, most: int) -> Step | None:
+    """An adaptation's round is a patch. Once they end, the best is registered like any other."""
+    if len(trajectory.rounds) <= len(trajectory.attempts):
+        return c.RoundExecutionRequested(len(trajectory.rounds))
+    if research.wanted or (not trajectory.ended and len(trajectory.attempts) < most):
+        return c.RoundRequested()
+    if (leader := research.leading_round) and leader.number not in research.confirmations:
+        return c.ConfirmationRequested()
+    return None
 
 
 def needs_preflight(task: Task, settings: Settings) -> bool:
@@ -119,19 +133,15 @@ def _standing_objections(research: Research) -> str:
     )
 
 
-def _adapt(state: State) -> Step:
-    """An adaptation screens by rounds. Its best one then takes the path of any hypothesis."""
+def _observe(state: State) -> Step:
+    """An adaptation's first hypothesis comes from its rounds."""
     trajectory = state.research.trajectory
     if trajectory is None:
         return c.ObservationRequested()
     if trajectory.reuse is None:
         return c.ReuseRequested()
-    if len(trajectory.rounds) <= len(trajectory.attempts):
-        return c.RoundExecutionRequested(len(trajectory.rounds))
-    if not trajectory.ended and len(trajectory.attempts) < state.settings.budget.experiments:
-        return c.RoundRequested()
-    if trajectory.valid:
-        return c.ConfirmationRequested()
+    if step := _next_round(state):
+        return step
     if trajectory.claims is None:
         return c.QualificationRequested()
     faults = [f"round {r.number}: {why}" for r in trajectory.rounds for why in r.failed.values()]

@@ -94,3 +94,8 @@ class Reuse(Value, frozen=True):
     intervention: str
     decision: Literal["apply", "defer", "reject"]
     reason: str
+
+
+def level(number: int) -> str:
+    """A round's name as a level of `condition`."""
+    return f"round_{number}" if number else "baseline"

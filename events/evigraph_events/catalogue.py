@@ -63,6 +63,12 @@ class ExperimentsAdded(Tagged, frozen=True):
     protocols: tuple[Protocol, ...]
 
 
+class RoundsAdded(Tagged, frozen=True):
+    """Patches of the user's own, as further rounds of an adaptation."""
+
+    attempts: tuple[Attempt, ...]
+
+
 class SeedsRaised(Tagged, frozen=True):
     """The open verdicts are to have this many seeds in all."""
 
@@ -87,6 +93,7 @@ Input = (
     | RunResumed
     | FeedbackGiven
     | ExperimentsAdded
+    | RoundsAdded
     | SeedsRaised
     | RunPaused
     | FilesDerived

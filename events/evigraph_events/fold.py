@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, assert_never, get_args
 
 from evigraph_events import catalogue as c
+from evigraph_events.adaptation import Attempt
 from evigraph_events.effects import (
     ApprovalAnswered,
     CellFinished,
@@ -74,6 +75,10 @@ def _file_input(state: State, event: Event) -> None:
             _open_round(state.research, event.body)
             state.first_timeout = None  # Going back would lose this round.
             _reopen(state)
+        case c.RoundsAdded(attempts):
+            _add_attempts(state.research, attempts)
+            state.first_timeout = None
+            _reopen(state)
         case c.SeedsRaised(seeds):
             state.research.seeds_wanted = seeds
             _reopen(state)
@@ -86,6 +91,13 @@ def _file_input(state: State, event: Event) -> None:
 def _open_round(research: Research, opened: c.ExperimentsRegistered | c.ExperimentsAdded) -> None:
     research.rounds.append(opened)
     research.wanted, research.conclusion = "", None
+    research.manuscript = Manuscript(wording=research.manuscript.wording)
+
+
+def _add_attempts(research: Research, attempts: Iterable[Attempt]) -> None:
+    assert research.trajectory
+    research.trajectory.attempts += attempts
+    research.trajectory.claims, research.wanted, research.conclusion = None, "", None
     research.manuscript = Manuscript(wording=research.manuscript.wording)
 
 
@@ -244,9 +256,11 @@ def _file_round(state: State, event: Event) -> None:
         case c.RecordsJudged(decisions):
             research.trajectory.reuse = decisions
         case c.RoundRegistered(attempt):
-            research.trajectory.attempts.append(attempt)
+            _add_attempts(research, [attempt])
         case c.RoundsEnded(reason):
             research.trajectory.ended = reason
+            if research.wanted:
+                research.conclusion, research.wanted = c.StudyConcluded(reason, True), ""
         case c.RoundExecuted(done):
             research.trajectory.rounds.append(done)
         case c.ClaimsQualified(claims):

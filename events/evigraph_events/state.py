@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from evigraph_events.adaptation import Attempt, QualifiedClaim, Reuse, Round, Target
+from evigraph_events.adaptation import Attempt, QualifiedClaim, Reuse, Round, Target, level
 from evigraph_events.bindings import Binding
 from evigraph_events.catalogue import (
     Action,
@@ -31,6 +31,7 @@ from evigraph_events.graph.nodes import (
     Node,
     is_pending,
 )
+from evigraph_events.judgement import Judgement
 from evigraph_events.research import Direction, Execution, Look, Protocol, ReviewIssue
 from evigraph_events.study import SharedInput, Study
 from evigraph_events.task import Settings, Task
@@ -216,11 +217,26 @@ class Research(msgspec.Struct):
         return any(self.executions_of(self.protocol_for(x)) for x in self.pending)
 
     @property
-    def best_round(self) -> Round | None:
+    def leading_round(self) -> Round | None:
         """The valid round with the best mean of the deciding metric, the earliest of equals."""
-        return (
-            max(self.trajectory.valid, key=self._merit, default=None) if self.trajectory else None
-        )
+        valid = self.trajectory.valid if self.trajectory else []
+        return max(valid, key=self._merit, default=None)
+
+    @property
+    def confirmations(self) -> dict[int, str]:
+        """For each round that was registered against the baseline, the id of its hypothesis."""
+        return {
+            done.number: protocol.hypotheses[0].id
+            for _, protocol in self.protocols
+            for done in (self.trajectory.valid if self.trajectory else ())
+            if level(done.number) in protocol.study.design.factors["condition"]
+        }
+
+    @property
+    def best_round(self) -> Round | None:
+        """A later leader that fails on fresh seeds does not displace one that won there."""
+        winners = filter(self._has_won, self.trajectory.valid if self.trajectory else ())
+        return max(winners, key=self._merit, default=self.leading_round)
 
     def _merit(self, done: Round) -> float:
         sign = -1 if next(iter(self.task.design.metrics.values())).direction == "minimize" else 1
@@ -228,17 +244,22 @@ class Research(msgspec.Struct):
 
     @property
     def has_improved(self) -> bool:
-        """Whether the best round beat the baseline on fresh seeds, beyond noise.
+        return self.best_round is not None and self._has_won(self.best_round)
+
+    def confirmation_of(self, done: Round) -> Judgement | None:
+        found = self.staged().below(self.confirmations.get(done.number, ""), Finding)
+        return found[0].judgement if found else None
+
+    def _has_won(self, done: Round) -> bool:
+        """Whether it beat the baseline on fresh seeds, beyond noise.
 
         Where no noise can be measured, as with one seed, it must have been ahead both times.
         """
-        if not self.trajectory or not (best := self.best_round):
+        if not self.trajectory or not (found := self.confirmation_of(done)):
             return False
-        was_ahead = self._merit(best) > self._merit(self.trajectory.rounds[0])
-        return any(
-            x.verdict == "supported" or (x.verdict == "not_assessable" and x.holds and was_ahead)
-            for x in (finding.judgement for finding in self.staged().of(Finding))
-        )
+        was_ahead = self._merit(done) > self._merit(self.trajectory.rounds[0])
+        is_ahead = found.verdict == "not_assessable" and bool(found.holds)
+        return found.verdict == "supported" or (is_ahead and was_ahead)
 
     @property
     def weak_roots(self) -> tuple[RepairGroup, ...]:

@@ -1,4 +1,4 @@
-"""A file of `experiments` as a further round of a run, with what they inherit from its task."""
+"""A file of `experiments` or of `rounds` for a finished run, with what they inherit from it."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,15 +6,19 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from evigraph.tasks.adaptation import stated_rounds
 from evigraph.tasks.experiments import SOURCES, load_experiments
+from evigraph.tasks.keys import TaskKeys
 from evigraph.tasks.loader import read_task
 from evigraph.tasks.packing import Packer, located
+from evigraph.tasks.validation import validated
 from evigraph.tasks.yaml_document import YamlDocument, read_document
 from evigraph_actors.steps.gap import next_gap
 from evigraph_actors.steps.hypotheses import stated_protocol
 from evigraph_actors.steps.joining import stated_across
 from evigraph_events.blobs import Blobs
-from evigraph_events.catalogue import ExperimentsAdded
+from evigraph_events.catalogue import ExperimentsAdded, RoundsAdded
+from evigraph_events.repository import baseline, trajectory
 from evigraph_events.state import Research
 from evigraph_events.study import Code, Command, Design, Runtime, Study
 from evigraph_events.task import Task
@@ -26,6 +30,19 @@ _RUNTIME = {
     **{key: (key,) for key in ("network", "env", "python", "requirements", "max_parallel")},
 }
 """For a key of a task, the fields that it sets."""
+
+
+def added_patches(path: str | Path, research: Research, blobs: Blobs) -> RoundsAdded:
+    document = read_document(located(Path(), path))
+    if document.values.keys() != {"rounds"} or not document.values["rounds"]:
+        raise document.error("what is added to an adaptation has `rounds`, and no other key")
+    assert research.task.adaptation
+    document.values |= {
+        "goal": research.task.goal,
+        "observations": research.task.adaptation.observations,
+    }
+    keys, earlier = validated(TaskKeys, document), trajectory(research).attempts
+    return RoundsAdded(stated_rounds(keys, baseline(research), earlier, document, Packer(blobs)))
 
 
 def added_round(path: str | Path, research: Research, blobs: Blobs) -> ExperimentsAdded:

@@ -21,6 +21,7 @@ from evigraph_events.blobs import Blobs
 from evigraph_events.catalogue import Body, FeedbackGiven, RunResumed, RunStarted, SeedsRaised
 from evigraph_events.errors import InputError
 from evigraph_events.journal import Journal
+from evigraph_events.repository import baseline
 from evigraph_events.state import State
 from evigraph_events.study import Supplied, Table
 from evigraph_events.task import Settings
@@ -46,8 +47,8 @@ def resume(
     """Go on with the run's recorded inputs and settings. Nothing recorded is paid for again.
 
     `feedback` reopens a finished run, and redoes only what it touches. `add` names a file of
-    `experiments`, for a further round. `seeds` brings the open verdicts up to that many, as a
-    further look that the paper discloses.
+    `experiments`, or an adaptation's `rounds`. `seeds` brings the open verdicts up to that many,
+    as a further look that the paper discloses.
     """
     journal = Journal(Path(folder))
     try:
@@ -93,11 +94,15 @@ def _resumed(state: State, settings: Settings) -> RunResumed:
 
 
 def _added(path: str | Path, state: State, blobs: Blobs) -> Body:
-    from evigraph.runs.additions import added_round
+    from evigraph.runs.additions import added_patches, added_round
 
-    if state.status != "ready" or state.research.task.adaptation:
-        raise InputError("experiments can be added to a `run` that is ready, and this is not one")
+    if state.status != "ready":
+        raise InputError(f"only a run that is ready can be added to, and this is {state.status}")
     packed = Blobs()
+    if state.research.task.adaptation:
+        for blob in baseline(state.research).files.values():
+            packed.put(blobs.get(blob))
+        return added_patches(path, state.research, packed)
     added = added_round(path, state.research, packed)
     for data in packed.held.values():
         blobs.put(data)

@@ -53,6 +53,8 @@ def narrate(body: c.Body) -> str:
         case c.ExperimentsRegistered(gap, protocols) | c.ExperimentsAdded(gap, protocols):
             each = (f"{x.name} ({', '.join(h.id for h in x.hypotheses)})" for x in protocols)
             return f"Registered for round {gap.round}: {', '.join(each)}"
+        case c.RoundsAdded(attempts):
+            return f"Added as rounds: {', '.join(each.intervention for each in attempts)}"
         case c.StudyConcluded(reason):
             return f"No further round: {_first_line(reason)}"
         case c.PilotsRan(results=results) if results:

@@ -2,6 +2,7 @@
 
 import logging
 import posixpath
+from collections.abc import Sequence
 from pathlib import Path
 
 from evigraph.tasks.files import MEGABYTE, read_text
@@ -56,27 +57,39 @@ def stated_adaptation(
     keys: TaskKeys, source: Source | None, document: YamlDocument, packer: Packer
 ) -> Adaptation:
     assert isinstance(source, Code | Command)
-    attempts: list[Attempt] = []
+    attempts = stated_rounds(keys, source, (), document, packer)
+    with document.at("paper"):
+        paper = _paper(located(document.folder, keys.paper), packer) if keys.paper else None
+    protect = tuple(_protected(p, keys.repository or "", source.files) for p in keys.protect)
+    return Adaptation(paper, attempts, keys.observations, keys.probe, protect)
+
+
+def stated_rounds(
+    keys: TaskKeys,
+    source: Code | Command,
+    earlier: Sequence[Attempt],
+    document: YamlDocument,
+    packer: Packer,
+) -> tuple[Attempt, ...]:
+    """They are numbered on from the `earlier` ones."""
+    attempts = list(earlier)
     for index, given in enumerate(keys.rounds):
         with document.at("rounds", index):
-            if given.parent > index:
-                raise InputError(f"this is round {index + 1}, so its `parent` must be a lower one")
+            if given.parent >= (number := len(attempts) + 1):
+                raise InputError(f"this is round {number}, so its `parent` must be a lower one")
             packer.note(path := located(document.folder, given.patch))
             known = files_of(source.files, attempts, given.parent, packer.blobs)
             attempts.append(
                 _attempt(given, tuple(read_edits(path, known, keys.repository or "")), keys)
             )
             try:
-                files = files_of(source.files, attempts, index + 1, packer.blobs)
+                files = files_of(source.files, attempts, number, packer.blobs)
             except InputError as error:
                 onto = f"round {given.parent}" if given.parent else "the baseline"
                 raise InputError(f"{path} does not apply to {onto}: {error}") from None
             for name in (name for name in files if files[name] != known.get(name)):
                 check_file(packer.blobs.get(files[name]), name)
-    with document.at("paper"):
-        paper = _paper(located(document.folder, keys.paper), packer) if keys.paper else None
-    protect = tuple(_protected(p, keys.repository or "", source.files) for p in keys.protect)
-    return Adaptation(paper, tuple(attempts), keys.observations, keys.probe, protect)
+    return tuple(attempts[len(earlier) :])
 
 
 def _protected(written: str, repository: str, files: dict[str, Blob]) -> str:

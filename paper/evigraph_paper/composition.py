@@ -102,7 +102,7 @@ class Composition:
             yield from judging(sources, cache_hits)
             yield Heading(line("Results"))
             yield from self._results(sources)
-            yield from rounds(sources.research)
+            yield from rounds(sources.research, 2)
             yield Heading(line("What was tried"), 2)
         else:
             yield paragraph(order_of_experiments(sources))
@@ -113,6 +113,7 @@ class Composition:
                 yield from self._prose("method", experiment.key)
                 yield from setup(experiment)
                 yield from self._results(experiment)
+            yield from rounds(sources.research, 1)
             if sources.across:
                 yield Heading(line("Across experiments"))
                 for chain in sources.across:

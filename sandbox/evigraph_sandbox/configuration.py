@@ -42,7 +42,7 @@ def sections_of(name: str, text: str) -> Iterator[Section]:
 
 def _sections(value: object, seen: set[int]) -> Iterator[Section]:
     if isinstance(value, str):
-        yield from ({key: default} for key, default in _DEFAULT.findall(value))
+        yield from _defaults(value)
         # Such as a command, or a variable in a container's list.
         yield from _shell(value) if "=" in value or " -" in value else ()
     # YAML's aliases can repeat a value without end.
@@ -78,7 +78,7 @@ def _ini(text: str) -> object:
 
 
 def _shell(text: str) -> list[Section]:
-    found: list[Section] = []
+    found = list(_defaults(text))
     # Line by line, so that a stray quote hides no more than its own line.
     for line in text.replace("\\\n", " ").splitlines():
         words = shlex.shlex(line, posix=True, punctuation_chars=";&|")
@@ -86,6 +86,10 @@ def _shell(text: str) -> list[Section]:
         with contextlib.suppress(ValueError):
             found += _arguments(list(words))
     return found
+
+
+def _defaults(text: str) -> Iterator[Section]:
+    return ({key: default} for key, default in _DEFAULT.findall(text))
 
 
 def _arguments(words: list[str]) -> Iterator[Section]:

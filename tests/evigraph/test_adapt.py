@@ -386,3 +386,40 @@ def test_a_round_that_ran_out_of_time_is_judged_once_it_has_more(tmp_path):
     run = evigraph.resume(run, budget={"cell_seconds": 60}, cache=False)
     assert (run.status, run.summary().best_round) == ("ready", 1)
     assert evigraph.verify(run).ok and evigraph.replay(run).faithful
+
+
+def test_added_rounds_go_on_from_the_earlier_ones_whose_verdict_stays(tmp_path):
+    run = adapt(tmp_path, rounds=[attempt("fewer")])
+    (first,), cells = run.summary().hypotheses, run.state.spent.cells
+    (tmp_path / "more.yaml").write_text(json.dumps({"rounds": [MEDIAN]}))
+    run = evigraph.resume(run, add=tmp_path / "more.yaml")
+    summary = run.summary()
+    assert summary.hypotheses[0] == first and summary.hypotheses[1].verdict == "supported"
+    assert (summary.best_round, summary.improved, kinds(run)["median"]) == (2, True, "repair")
+    assert run.state.spent.cells == cells + 5 + 10
+    assert "statistics.median" in (run.folder / "best.patch").read_text()
+    assert "The rounds" in (run.folder / "paper.md").read_text()
+    assert evigraph.verify(run).problems == [] and evigraph.replay(run).faithful
+
+
+def test_a_later_leader_that_fails_on_fresh_seeds_leaves_the_patch_that_won(tmp_path):
+    run = adapt(tmp_path, rounds=[MEDIAN])
+    patch = (run.folder / "best.patch").read_text()
+    lucky = "centre = lambda _: 99 * (int(sys.argv[1]) > 4)"
+    diff = (tmp_path / "median.diff").read_text().replace("centre = statistics.median", lucky)
+    (tmp_path / "lucky.diff").write_text(diff)
+    (tmp_path / "more.yaml").write_text(json.dumps({"rounds": [attempt("lucky")]}))
+    summary = evigraph.resume(run, add=tmp_path / "more.yaml").summary()
+    assert [each.verdict for each in summary.hypotheses] == ["supported", "unsupported"]
+    assert (summary.best_round, (run.folder / "best.patch").read_text()) == (1, patch)
+
+
+def test_feedback_on_an_adaptation_is_a_further_round(tmp_path):
+    run = adapt(tmp_path, rounds=[MEDIAN])
+    triage = {"wording": "", "changes": [], "experiments": "Use fewer samples.", "declined": ""}
+    replies = scripted.bent(Triage=triage, NextRound=change("fewer"))
+    with model_server(scripted.served(replies)) as server:
+        run = evigraph.resume(run, feedback="Try fewer samples.", model=OPENAI)
+    assert (run.status, list(kinds(run))) == ("ready", ["median", "fewer"])
+    assert [x for x in server.requests if x.title == "NextRound" and "Use fewer" in x.prompt]
+    assert len(run.summary().hypotheses) == 1 and "“fewer”" in (run.folder / "paper.md").read_text()

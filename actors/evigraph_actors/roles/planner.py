@@ -91,13 +91,14 @@ def triage(turn: Turn) -> list[Answer]:
     for experiment in graph.of(Experiment):
         if research.protocol_for(experiment).study.is_model_written:
             ours[experiment.id] = experiment
-    can_add = can_follow_up(task) if research.graph else is_open(task)
+    can_add = can_follow_up(task) if research.graph or research.trajectory else is_open(task)
     prompt = render(
         "roles/planner.jinja",
         briefing=briefing(turn, *(protocol.study.design for _, protocol in research.protocols)),
         feedback=request.feedback,
         nodes=ours,
         can_add=can_add,
+        adapts=bool(task.adaptation),
     )
 
     def check(reply: Triage) -> Iterator[str]:
@@ -109,7 +110,7 @@ def triage(turn: Turn) -> list[Answer]:
 
     reply = ask(turn, "triage", prompt, Triage, check=lambda reply: list(check(reply)))
     objections = {content_hash(ours[c.node]): f"the user asks: {c.change}" for c in reply.changes}
-    if reply.experiments and not research.graph:
+    if reply.experiments and not (research.graph or research.trajectory):
         # Nothing has a verdict yet, so the study can be planned anew.
         return [FeedbackTriaged(objections, reply.wording, True, reply.declined)]
     return [FeedbackTriaged(objections, reply.wording, False, reply.declined, reply.experiments)]

@@ -52,7 +52,7 @@ class FollowUp(Reply):
 def can_follow_up(task: Task) -> bool:
     if isinstance(task.source, Table):
         return not (task.stated or task.design.factors)
-    return not (task.adaptation or isinstance(task.source, Supplied))
+    return not isinstance(task.source, Supplied)
 
 
 def follow_up(turn: Turn) -> list[Answer]:

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from evigraph_actors.steps.shell import Shell, run_shell
 from evigraph_actors.turn import Turn
+from evigraph_actors.workbench.shell import Shell, run_shell
 from evigraph_events.messages import listing
 from evigraph_events.study import Code, Command, Study
 from evigraph_events.values import content_hash
@@ -15,6 +15,7 @@ def prepared(turn: Turn, study: Study) -> tuple[Study, str]:
     if not isinstance(source, Code | Command) or not (setup := source.setup):
         return study, ""
     shell = Shell(
+        "setup",
         [setup.command],
         {name: source.files[name] for name in setup.files},
         replace(study.runtime, prepared={}),
@@ -23,7 +24,7 @@ def prepared(turn: Turn, study: Study) -> tuple[Study, str]:
     )
     name = content_hash(shell.as_study(turn))
     if name not in turn.research.prepared:
-        (ran,) = run_shell(turn, f"setup.{name[:12]}", "setup", shell)
+        (ran,) = run_shell(turn, f"setup.{name[:12]}", shell)
         fault = f"failed: {ran.output.strip()}" if ran.exit else "saved no file in its folder"
         return study, f"the set-up `{setup.command}` {fault}"
     saved = turn.research.prepared[name]

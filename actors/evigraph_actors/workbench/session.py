@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, Field, create_model
 
 from evigraph_actors.ask import R, Reply, ask, render
-from evigraph_actors.steps.shell import Ran, Shell, run_shell
 from evigraph_actors.turn import BlockedError, Turn
+from evigraph_actors.workbench.shell import Ran, Shell, run_shell
 from evigraph_events.study import Runtime
 from evigraph_events.values import Blob
 
@@ -134,8 +134,8 @@ def work(
             try_outs -= 1
             files = bench.blobs(turn) | dict(bench.results)
             seconds = min(MOST_SECONDS, turn.settings.budget.cell_seconds / 2)
-            shell = Shell(reply.commands, files, bench.runtime, seconds=seconds)
-            done.ran = run_shell(turn, f"{name}.try.commands", "tryout", shell)
+            shell = Shell("tryout", reply.commands, files, bench.runtime, seconds=seconds)
+            done.ran = run_shell(turn, f"{name}.try.commands", shell)
             if reply.result is None or any(ran.exit for ran in done.ran):
                 continue
         attempts -= 1

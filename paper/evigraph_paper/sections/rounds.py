@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from typing import Literal
 
 from evigraph_events.blobs import Blobs
 from evigraph_events.edits import lineage, patch
@@ -42,11 +43,11 @@ def chosen_changes(research: Research) -> str:
     return series([f"“{attempt.intervention}”" for attempt in attempts])
 
 
-def rounds(research: Research) -> Iterator[Block]:
+def rounds(research: Research, depth: Literal[1, 2]) -> Iterator[Block]:
     trajectory, best = research.trajectory, research.best_round
     if not trajectory or not best:
         return
-    yield Heading(line("The rounds"), 2)
+    yield Heading(line("The rounds"), depth)
     if trajectory.target.mechanism:
         yield paragraph("Each round was held to the paper's defining mechanism:")
         yield quotation(trajectory.target.mechanism)
@@ -60,6 +61,7 @@ def rounds(research: Research) -> Iterator[Block]:
         f"The adaptation ran {counted(len(trajectory.attempts), 'round')}. The first valid one "
         f"was round {trajectory.valid[0].number}, the last valid one round "
         f"{trajectory.valid[-1].number}. Round {best.number} scored best ",
+        "" if best == research.leading_round else "of those that won again on fresh seeds, ",
         *fate,
         ". Since it was chosen for its score, the verdict above comes from fresh seeds. That does "
         "not undo selection on the same test data, which only new data can.",

@@ -29,13 +29,13 @@ def test_a_bare_goal_is_answered_from_outside_until_it_is_ready(tmp_path):
 def test_the_command_line_waits_lists_and_validates(tmp_path):
     out, file = tmp_path / "run", tmp_path / "reply.json"
     cli("run", scripted.GOAL, "--out", out, "--model", "external", "--ray", "off", code=4)
-    first, second = cli("pending", out, "--json")
+    (first,) = cli("pending", out, "--json")
     assert scripted.GOAL in first["prompt"]
     file.write_text(json.dumps({**scripted.PLAN, "seeds": "many"}))
     assert "$.seeds" in cli("answer", out, first["id"], file, code=2).stderr
     assert first["id"] in cli("answer", out, "r9", file, code=2).stderr
     file.write_text(f"```json\n{json.dumps(scripted.PLAN)}\n```", encoding="utf-16")
-    assert cli("answer", out, first["id"], file, "--json")["pending"] == [second["id"]]
+    assert cli("answer", out, first["id"], file, "--json")["pending"] == []
     cli("answer", out, first["id"], file, code=2)
     cli("resume", out, code=4)
 

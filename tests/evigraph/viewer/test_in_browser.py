@@ -38,7 +38,7 @@ def rolled_back_once():
 
     def turns(turn):
         *others, last = run_role(turn)
-        is_it = blocks and isinstance(last, c.NodeRepaired) and last.node.id == "F1"
+        is_it = blocks and isinstance(last, c.NodeRepaired) and last.node.id == "E1"
         return [*others, blocks.pop() if is_it else last]
 
     return run_bare_goal(
@@ -104,12 +104,12 @@ def test_the_slider_crosses_a_rollback(show):
     slider.press("ArrowLeft")
     expect(hypothesis).to_contain_text(scripted.REPAIRED["statement"])
     expect(hypothesis).to_contain_text("staged")
-    expect(page.locator("[data-node=C1]")).to_have_count(0)
+    expect(page.locator("[data-node=E1]")).to_have_count(0)
 
     slider.press("ArrowRight")
     expect(page.locator(".caption")).to_contain_text("Rolled back to the base: no valid reply")
     expect(hypothesis).to_contain_text(scripted.ASKED["statement"])
-    expect(page.locator(".node.restored .head b")).to_have_text(["H1", "E1", "F1", "C1"])
+    expect(page.locator(".node.restored .head b")).to_have_text(["H1", "E1"])
     hypothesis.click()
     expect(page.locator("#inspector")).to_contain_text("Off the gap.")
 

@@ -342,5 +342,5 @@ class _Execution:
             node=node,
             splits=tuple(Split(*split) for split in result.splits),
             missing_data=result.missing_data,
-            saved=self._saved if outcome == Measured(({"exit": 0},)) else {},
+            saved=self._saved if isinstance(outcome, Measured) else {},
         )

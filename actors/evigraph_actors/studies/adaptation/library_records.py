@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from evigraph_actors.studies.adaptation import study as rounds_study
 from evigraph_actors.studies.adaptation.applicability import tested_boundary
-from evigraph_events.adaptation import QualifiedClaim
+from evigraph_events.adaptation import QualifiedClaim, level
 from evigraph_events.blobs import Blobs
 from evigraph_events.edits import lineage, variant
 from evigraph_events.records import Context, Intervention, Measurement, Record, Support
@@ -27,9 +26,7 @@ def _record(research: Research, claim: QualifiedClaim, blobs: Blobs) -> Record:
     shared = len(lineage(so_far.attempts, claim.reference))
     edits = tuple(e for a in lineage(so_far.attempts, claim.decisive)[shared:] for e in a.edits)
     old, new = (round_files(research, done.number, blobs) for done in (before, after))
-    sources = {
-        f"results of {rounds_study.level(done.number)}": done.results for done in (before, after)
-    }
+    sources = {f"results of {level(done.number)}": done.results for done in (before, after)}
     for name in variant(old, new, False).files:
         sources |= {
             f"{name} {when}": f[name] for when, f in [("before", old), ("after", new)] if name in f

@@ -43,10 +43,11 @@ class NextRound(Reply):
 def propose_round(turn: Turn) -> list[AdaptationAnswer]:
     adaptation, so_far = turn.research.task.adaptation, trajectory(turn.research)
     assert adaptation
-    if given := adaptation.rounds[len(so_far.attempts) :]:
+    is_asked_for = bool(turn.research.wanted)
+    if (given := adaptation.rounds[len(so_far.attempts) :]) and not is_asked_for:
         return [RoundRegistered(given[0])]
     tried = {subject(attempt) for attempt in so_far.attempts}
-    for found in _applied(turn, "repair"):
+    for found in () if is_asked_for else _applied(turn, "repair"):
         if subject(contract(found)) not in tried and (attempt := _from_record(turn, found)):
             return [RoundRegistered(attempt)]
     if not turn.can_write_and_judge:
@@ -93,7 +94,8 @@ def _written(turn: Turn, step: str, wanted: Attempt | None) -> Attempt | None:
         parents=[0, *(attempt.parent for attempt in so_far.attempts)],
         guards=guards,
         wanted=wanted and attempt_text(wanted),
-        left=turn.settings.budget.experiments - len(so_far.attempts),
+        asked=turn.research.wanted,
+        left=max(turn.settings.budget.experiments - len(so_far.attempts), 1),
     )
 
     def faults(change: Change) -> Iterator[str]:

@@ -5,14 +5,16 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from evigraph_actors.steps.gap import gap_of_task
+from evigraph_actors.steps.gap import gap_of_task, next_gap
+from evigraph_actors.steps.hypotheses import unused_ids
 from evigraph_actors.studies.adaptation import study as rounds_study
 from evigraph_actors.studies.adaptation.gates import valid_ancestor
 from evigraph_actors.turn import Turn
 from evigraph_events import catalogue as c
-from evigraph_events.adaptation import Attempt, QualifiedClaim
-from evigraph_events.graph.nodes import Finding, Hypothesis
+from evigraph_events.adaptation import Attempt, QualifiedClaim, level
+from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.repository import deciding_metric, trajectory
+from evigraph_events.research import Protocol
 from evigraph_paper.wording.names import metric_name
 
 
@@ -25,25 +27,28 @@ def subject(attempt: Attempt) -> tuple[str, ...]:
 
 def register_best(turn: Turn) -> list[c.Answer]:
     """The best round was picked for being the best, so it is tested again on fresh seeds."""
-    research, best = turn.research, turn.research.best_round
+    research, best = turn.research, turn.research.leading_round
     assert best and research.analysis
-    study = rounds_study.study_of(turn, [0, best.number])
-    first, planned = max(study.design.seeds) + 1, research.analysis.design
-    fresh = tuple(range(first, first + len(planned.seeds)))
-    design = replace(study.design, seeds=fresh, looks=planned.looks)
-    names = {
-        rounds_study.level(0): "the baseline",
-        rounds_study.level(best.number): "the adapted code",
-    }
-    design = replace(design, descriptions=names)
+    study, planned = rounds_study.study_of(turn, [0, best.number]), research.analysis.design
+    first = max(max(study.design.seeds) + 1, research.fresh_seed)
+    name = f"the code of round {best.number}" if research.graph else "the adapted code"
+    design = replace(
+        study.design,
+        seeds=tuple(range(first, first + len(planned.seeds))),
+        looks=planned.looks,
+        descriptions={level(0): "the baseline", level(best.number): name},
+    )
     attempt = trajectory(research).attempts[best.number - 1]
     statement = (
         f"Round {best.number} ({attempt.intervention}) does better than the baseline on "
         f"{metric_name(deciding_metric(research))}."
     )
-    hypothesis = Hypothesis(
-        "H1", statement, rounds_study.beats(research, best.number, 0), "goal", True
-    )
+    prediction = rounds_study.beats(research, best.number, 0)
+    hypothesis = Hypothesis(next(unused_ids(research)), statement, prediction, "goal", True)
+    if research.graph:
+        study = replace(study, design=replace(design, name=level(best.number)))
+        gap = next_gap(research, "A later round scored better than the one that was confirmed.")
+        return [c.ExperimentsRegistered(gap, (Protocol(study, (hypothesis,)),))]
     return [
         c.HypothesesRegistered(gap_of_task(research), (hypothesis,), design, study.source),
         c.DirectionsGrouped(()),
@@ -103,9 +108,8 @@ def _claim(turn: Turn, group: list[int]) -> QualifiedClaim:
         return claim("withheld", "no round differs from its parent beyond noise")
     if not so_far.attempts[gain - 1].trigger:
         return claim("withheld", f"round {gain} gains beyond noise, but no trigger is given")
-    best, findings = research.best_round, research.staged().of(Finding)
-    is_retested = best and best.number == gain and not pairs[gain]
-    if is_retested and any(finding.judgement.verdict != "supported" for finding in findings):
+    retest = None if pairs[gain] else research.confirmation_of(so_far.rounds[gain])
+    if retest and retest.verdict != "supported":
         return claim("withheld", f"the gain of round {gain} was not confirmed on fresh seeds")
     return claim("repair", f"round {gain} gains beyond noise", gain)
 

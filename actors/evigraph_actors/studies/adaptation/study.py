@@ -10,7 +10,7 @@ from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.expressions.tree import statistic_text
 from evigraph_analysis.results import Results
 from evigraph_analysis.verdicts import judge
-from evigraph_events.adaptation import Attempt, Round
+from evigraph_events.adaptation import Attempt, Round, level
 from evigraph_events.edits import lineage, variant
 from evigraph_events.judgement import Judgement
 from evigraph_events.repository import (
@@ -26,10 +26,6 @@ from evigraph_events.study import Code, Design, Study
 from evigraph_events.values import Condition
 
 _CHARACTERS_SHOWN = 80_000
-
-
-def level(number: int) -> str:
-    return f"round_{number}" if number else "baseline"
 
 
 def design_of(research: Research, levels: Iterable[str]) -> Design:

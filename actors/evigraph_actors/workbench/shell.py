@@ -22,12 +22,15 @@ def run(command, seed):
     except subprocess.TimeoutExpired:
         print("stopped after {limit} seconds")
         return {{"exit": 124}}
+    if {must_succeed} and done.returncode:
+        sys.exit(done.returncode)
     return {{"exit": done.returncode}}
 """
 
 
 @dataclass(frozen=True)
 class Shell:
+    stage: Literal["tryout", "setup"]
     commands: Sequence[str]
     files: Mapping[str, Blob]
     runtime: Runtime
@@ -39,7 +42,10 @@ class Shell:
     def as_study(self, turn: Turn) -> Study:
         """It belongs to no experiment, and its seed is never used."""
         program = _PROGRAM.format(
-            commands=list(self.commands), executables=list(self.executables), limit=self.seconds
+            commands=list(self.commands),
+            executables=list(self.executables),
+            limit=self.seconds,
+            must_succeed=self.stage == "setup",
         )
         files = {**self.files, _RUNNER: turn.blobs.put(program.encode())}
         factors = {"command": (*range(len(self.commands)),)}
@@ -55,10 +61,10 @@ class Ran:
     output: str
 
 
-def run_shell(turn: Turn, step: str, stage: Literal["tryout", "setup"], shell: Shell) -> list[Ran]:
+def run_shell(turn: Turn, step: str, shell: Shell) -> list[Ran]:
     study = shell.as_study(turn)
     conditions, seeds = study.design.conditions(), study.design.seeds
-    request = CellsRequested(turn.effect_id(step), stage, study, conditions, seeds)
+    request = CellsRequested(turn.effect_id(step), shell.stage, study, conditions, seeds)
     cells = zip(shell.commands, turn.outcomes(request, CellFinished), strict=True)
     return [_ran(command, cell, turn) for command, cell in cells]
 
@@ -66,7 +72,7 @@ def run_shell(turn: Turn, step: str, stage: Literal["tryout", "setup"], shell: S
 def _ran(command: str, cell: CellFinished, turn: Turn) -> Ran:
     text, half = turn.blobs.text(cell.output) if cell.output else "", OUTPUT_SHOWN // 2
     if isinstance(cell.outcome, Failed):
-        text, code = cell.outcome.error, 1
+        text, code = f"{text}{cell.outcome.error}", 1
     else:
         code = int(str(cell.outcome.rows[0]["exit"]))
     if len(text) > OUTPUT_SHOWN:
