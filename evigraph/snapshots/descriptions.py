@@ -3,6 +3,7 @@
 from evigraph_events import catalogue as c
 from evigraph_events import effects as e
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Gap, Hypothesis, Node, Problem
+from evigraph_events.research import Protocol
 from evigraph_events.state import State
 
 _PHASES: dict[type, str] = {
@@ -51,8 +52,7 @@ def narrate(body: c.Body) -> str:
         case c.HypothesesRegistered(hypotheses=hypotheses):
             return f"Registered {', '.join(h.id for h in hypotheses)}"
         case c.ExperimentsRegistered(gap, protocols) | c.ExperimentsAdded(gap, protocols):
-            each = (f"{x.name} ({', '.join(h.id for h in x.hypotheses)})" for x in protocols)
-            return f"Registered for round {gap.round}: {', '.join(each)}"
+            return f"Registered for round {gap.round}: {', '.join(map(_protocol, protocols))}"
         case c.RoundsAdded(attempts):
             return f"Added as rounds: {', '.join(each.intervention for each in attempts)}"
         case c.StudyConcluded(reason):
@@ -64,6 +64,8 @@ def narrate(body: c.Body) -> str:
             )
         case c.HypothesesSelected(kept):
             return f"Going to full scale with {', '.join(kept)}"
+        case c.StudyExecuted(execution) if execution.rests_on != (execution.id,):
+            return f"Read {', '.join(execution.rests_on)} together ({execution.id})"
         case c.StudyExecuted(execution):
             fault = (
                 f", not valid: {_first_line(execution.violations[0])}"
@@ -129,6 +131,11 @@ def describe(body: c.Body) -> str:
             values = rows[0] if len(rows) == 1 else f"{len(rows)} rows"
             return f"cell {body.index}{' (cached)' if body.cached else ''}: {values}"
     return narrate(body)
+
+
+def _protocol(protocol: Protocol) -> str:
+    ids = ", ".join(hypothesis.id for hypothesis in protocol.hypotheses)
+    return f"{protocol.name} ({ids})" if ids else protocol.name
 
 
 def _pilot_word(holds: object, fault: str) -> str:

@@ -233,7 +233,7 @@ def _checks(sources: Sources, settings: Settings, *, by_code: bool) -> str:
     if not by_code:
         text += (
             " A model that saw no result turned the prose's statements into expressions, which code"
-            " evaluated. Explanations in the prose are conjectures, not findings."
+            " evaluated. An explanation that no experiment here tested is a conjecture."
         )
     proposer = settings.model_for("hypotheses")
     is_proposed = any(chain.hypothesis.origin != "user" for chain in sources.chains)

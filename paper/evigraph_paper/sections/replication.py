@@ -73,7 +73,7 @@ def limits_of_replication(sources: Sources) -> str:
     measured = sources.main
     design, labels = measured.design, measured.results.labels
     seeds = len(labels["seed"])
-    if all(chain.finding.judgement.exact for chain in sources.chains):
+    if all(chain.finding.judgement.exact for chain in sources.chains or sources.across):
         return "The task declares these values free of noise, so they are judged as they are."
     if design.unit != "seed":
         text = (
