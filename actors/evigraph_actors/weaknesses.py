@@ -21,7 +21,6 @@ from evigraph_events.graph.nodes import (
 )
 from evigraph_events.graph.roots import missing_dependency
 from evigraph_events.messages import series
-from evigraph_events.rounding import agree
 from evigraph_events.state import Research
 from evigraph_events.study import Design
 
@@ -122,17 +121,18 @@ class Checks:
         return None
 
     def _produces(self, finding: Finding) -> Fault:
+        """Code computed the judgement, so only what it was computed from can be wrong."""
         cells = tuple(each.execution for each in self.graph.above(finding.id, Experiment))
         execution = self.research.executions.get(finding.execution)
-        is_theirs = execution and sorted(execution.rests_on) == sorted(cells)
+        if not execution or sorted(execution.rests_on) != sorted(cells):
+            return "DATA_INCONSISTENCY", f"it does not rest on the cells of {series(cells)}"
         for hypothesis in self.graph.above(finding.id, Hypothesis):
-            if not is_theirs or not agree(
-                self.evidence(finding.execution).finding(finding.id, hypothesis), finding
-            ):
-                return "DATA_INCONSISTENCY", f"it is not what the cells of {series(cells)} give"
+            if finding.prediction != hypothesis.prediction:
+                return "DATA_INCONSISTENCY", f"it does not judge what {hypothesis.id} predicts"
         return None
 
     def _supports(self, claim: Claim) -> Fault:
+        """In a replay, this alone holds a recorded sentence to its recorded Finding."""
         if not claim.retained:
             return "NO_RETAINED_CLAIM", "it is not retained, so its verdict would go unreported"
         for finding in self.graph.above(claim.id, Finding):

@@ -29,9 +29,7 @@ def plant(graph: Graph, kind: IssueType, hypothesis: str) -> tuple[Graph, str]:
         case "EXECUTION_FAILURE":
             node = replace(experiment, execution="one that never ran")
         case "DATA_INCONSISTENCY":
-            first, *others = finding.judgement.comparisons
-            moved = (replace(first, left_value=first.left_value + 0.01), *others)
-            node = replace(finding, judgement=replace(finding.judgement, comparisons=moved))
+            node = replace(finding, prediction=f"not ({finding.prediction})")
         case "UNSUPPORTED_CLAIM":
             node = replace(claim, scope="on any data")
         case "NO_RETAINED_CLAIM":
