@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-RUNNABLE = ["records.md", "replay.md", "testing.md", "usage.md"]
+RUNNABLE = ["records.md", "replay.md", "rounds.md", "testing.md", "usage.md"]
 
 
 @pytest.mark.parametrize("page", RUNNABLE)
