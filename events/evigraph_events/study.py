@@ -222,7 +222,6 @@ class Setup(Value, frozen=True):
     command: str
     files: tuple[str, ...]
     """Those of the source that it gets."""
-    executables: tuple[str, ...] = ()
 
 
 class Code(Tagged, frozen=True):
@@ -319,6 +318,8 @@ class Runtime(Value, frozen=True):
     max_parallel: int | None = None
     oldest_first: tuple[str, ...] = ()
     """The source's files and the inputs, by their times. Empty if in order of name."""
+    executables: tuple[str, ...] = ()
+    """Those of the same files that may be run. Before 0.3.0, only a Command had any."""
     prepared: dict[str, Blob] = {}
     """What the source's set-up saved, once it has run."""
 
@@ -332,6 +333,11 @@ class Study(Value, frozen=True):
     design: Design
     source: Source
     runtime: Runtime = Runtime()
+
+    @property
+    def executables(self) -> tuple[str, ...]:
+        own = self.source.executables if isinstance(self.source, Command) else ()
+        return tuple(dict.fromkeys((*own, *self.runtime.executables, *self.runtime.prepared)))
 
     @property
     def is_model_written(self) -> bool:

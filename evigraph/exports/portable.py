@@ -40,9 +40,7 @@ def portable_study(executions: Sequence[Measurements], blobs: Blobs) -> Portable
         execution, rows = measured.execution, measured.results.as_rows()
         folder, own = f"{execution.id}/" if place else "", _own_files(execution, blobs)
         study.files |= {folder + name: data for name, data in own.items()}
-        if isinstance(source := execution.study.source, Command):
-            study.executables += [folder + name for name in source.executables]
-        study.executables += [folder + name for name in execution.study.runtime.prepared]
+        study.executables += [folder + x for x in execution.study.executables if x in own]
         study.recorded.append((_plan(execution, folder, list(own), rows, blobs), rows))
     if plans := [plan for plan, _ in study.recorded if plan.cells]:
         driver = dict(_driver(plans, executions[0].execution, blobs))

@@ -120,7 +120,13 @@ def _keys_of(design: Design, own: Collection[str]) -> dict[str, object]:
 
 def _runtime(inherited: Runtime, stated: Runtime, own: Collection[str]) -> Runtime:
     fields = (field for key in own for field in _RUNTIME.get(key, ()))
-    return replace(inherited, **{field: getattr(stated, field) for field in fields})
+    older = (name for name in inherited.oldest_first if name not in stated.oldest_first)
+    return replace(
+        inherited,
+        **{field: getattr(stated, field) for field in fields},
+        oldest_first=(*older, *stated.oldest_first),
+        executables=tuple(sorted({*inherited.executables, *stated.executables})),
+    )
 
 
 def _with_source(task: Task, base: Study, own: Collection[str]) -> Task:

@@ -213,7 +213,7 @@ def _source(
     def with_setup(source: Code | Command) -> Source:
         if setup is None:
             return source
-        own = Setup(setup.template, (*setup.files,), setup.executables)
+        own = Setup(setup.template, (*setup.files,))
         return replace(source, files=setup.files | source.files, setup=own)
 
     if keys.code:

@@ -41,6 +41,7 @@ class Packer:
     """What cells read in place, and so may hold a secret."""
     times: dict[str, int] = field(default_factory=dict)
     """When each file that cells get was last written, by its name there."""
+    executables: set[str] = field(default_factory=set)
 
     def file(self, path: Path, advice: str = "") -> Blob:
         return self.blobs.put(self.note(path, advice))
@@ -74,6 +75,8 @@ class Packer:
                     raise SecretError(f"{path} holds credentials", TO_GRANT)
                 name = path.relative_to(root).as_posix()
                 packed[name], self.times[name] = self.file(path, TO_GRANT), path.stat().st_mtime_ns
+                if os.access(path, os.X_OK):
+                    self.executables.add(name)
             except SecretError as error:
                 if any(path.resolve().is_relative_to(one.resolve()) for one in self.shared):
                     continue

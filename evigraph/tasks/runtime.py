@@ -73,6 +73,7 @@ def stated_runtime(keys: TaskKeys, document: YamlDocument, root: Path, packer: P
         memory=int(memory) if memory else None,
         max_parallel=keys.max_parallel,
         oldest_first=() if by_time == by_name else tuple(by_time),
+        executables=tuple(sorted(packer.executables)),
     )
 
 

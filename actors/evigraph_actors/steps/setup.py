@@ -20,7 +20,6 @@ def prepared(turn: Turn, study: Study) -> tuple[Study, str]:
         {name: source.files[name] for name in setup.files},
         replace(study.runtime, prepared={}),
         "model" if study.is_model_written else "user",
-        setup.executables,
     )
     name = content_hash(shell.as_study(turn))
     if name not in turn.research.prepared:

@@ -15,8 +15,6 @@ _PROGRAM = """import os, subprocess, sys
 
 def run(command, seed):
     os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
-    for name in {executables!r}:
-        os.chmod(name, 0o755)
     try:
         done = subprocess.run({commands!r}[command], shell=True, timeout={limit})
     except subprocess.TimeoutExpired:
@@ -35,7 +33,6 @@ class Shell:
     files: Mapping[str, Blob]
     runtime: Runtime
     author: Literal["user", "model"] = "model"
-    executables: Sequence[str] = ()
     seconds: float | None = None
     """For each command, besides the limit of any cell."""
 
@@ -43,7 +40,6 @@ class Shell:
         """It belongs to no experiment, and its seed is never used."""
         program = _PROGRAM.format(
             commands=list(self.commands),
-            executables=list(self.executables),
             limit=self.seconds,
             must_succeed=self.stage == "setup",
         )

@@ -1,5 +1,6 @@
 """Work that all cells share runs once."""
 
+import os
 import re
 
 import pytest
@@ -73,3 +74,25 @@ def test_a_setup_that_goes_wrong_runs_no_cell(tmp_path, prepare, problem):
 def test_a_setup_has_no_seed(tmp_path):
     with pytest.raises(InputError, match=r"runs once for all cells, so it has no \{seed\}"):
         start(tmp_path, "code: cell.py\nsetup: python prepare.py {seed}")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "code: uses.py\ninputs: [tool]",
+        "code: uses.py\nrepository: .",
+        "command: ./tool {n} {seed}\ninputs: [tool]",
+        "code: uses.py\ninputs: [tool]\nsetup: ./tool 1 1 > made.txt",
+    ],
+)
+def test_a_program_that_the_task_gives_can_be_run(tmp_path, keys):
+    (tmp_path / "tool").write_text('#!/bin/sh\necho "{\\"y\\": ${1}0$2}"')
+    (tmp_path / "tool").chmod(0o755)
+    (tmp_path / "uses.py").write_text(
+        "import json, subprocess\ndef run(n, seed):\n"
+        "    return json.loads(subprocess.check_output(['./tool', str(n), str(seed)]))"
+    )
+    run = start(tmp_path, keys)
+    assert list(verdicts(run).values()) == ["supported"] * 2
+    evigraph.export(run, format="arc-bench", out=tmp_path / "exported")
+    assert os.access(next((tmp_path / "exported").rglob("tool")), os.X_OK)

@@ -27,7 +27,6 @@ _WARM = re.compile(
 
 class Programs(Protocol):
     files: dict[str, Blob]
-    executables: tuple[str, ...]
     preload: tuple[str, ...]
     by_model: bool
     """Whether a model wrote any of the code."""
@@ -64,8 +63,7 @@ class _Reported:
         self.by_model = request.study.is_model_written or any(
             variant.by_model for variant in source.variants.values()
         )
-        self.executables = source.executables if isinstance(source, Command) else ()
-        self.common: object = (source.files, self.executables)
+        self.common: object = (source.files, request.study.executables)
         self.preload = _preload(source, blobs) if isinstance(source, Code) else ()
 
     def own(self, index: int) -> object:
@@ -108,7 +106,6 @@ class _Scored:
         self._sealed = sealing.SealedTable(blobs.get(table.data), plan)
         self._open: dict[int, SealedCell] = {}
         self.files: dict[str, Blob] = {}
-        self.executables: tuple[str, ...] = ()
         self.preload: tuple[str, ...] = ("evigraph_sandbox.tables.fitting",)
         used = (table.recipes[str(condition["condition"])] for condition in request.conditions)
         self.by_model = any(isinstance(recipes.decode(text), recipes.Built) for text in used)

@@ -131,7 +131,7 @@ class _Execution:
             runtime=msgspec.structs.replace(runtime, inputs={}, oldest_first=order),
             site=self._sites[0],
             tree=nodes.ship(files, blobs),
-            executables=(*programs.executables, *runtime.prepared),
+            executables=request.study.executables,
             preload=programs.preload,
             secrets=secrets,
             seconds=settings.budget.cell_seconds,
