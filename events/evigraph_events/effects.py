@@ -132,6 +132,8 @@ class CellFinished(Tagged, frozen=True, omit_defaults=True):
     """Data files that it asked for in vain and never made, if it read no other data."""
     saved: dict[str, Blob] = {}
     """The files that a set-up made."""
+    cpu_seconds: float = 0.0
+    """Of all its processes. Before 0.3.0 it was not measured."""
 
     @property
     def timed_out(self) -> bool:

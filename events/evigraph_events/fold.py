@@ -162,7 +162,7 @@ def _file_outcome(state: State, event: Event) -> None:
         spent.usd += outcome.usd
         cells = state.open and state.open.effects[outcome.effect]
         assert isinstance(cells, CellsRequested)
-        spent.cpu_seconds += outcome.seconds * cells.study.runtime.cpus * (not outcome.cached)
+        spent.cpu_seconds += outcome.cpu_seconds * (not outcome.cached)
         if cells.stage == "setup" and outcome.saved:
             state.research.prepared[content_hash(cells.study)] = outcome.saved
     elif isinstance(outcome, ModelAnswered):

@@ -141,6 +141,7 @@ class Record(msgspec.Struct, frozen=True):
     missing_data: tuple[str, ...] = ()
     lookups: int = 0
     """How many paths a watched cell looked up."""
+    cpu_seconds: float = 0.0
 
 
 class SandboxError(Exception):

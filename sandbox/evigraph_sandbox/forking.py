@@ -36,8 +36,8 @@ from evigraph_sandbox.warming import warm_up
 UNCHECKED = "unchecked"
 """Names a folder that may hold a secret, until the worker has looked through it."""
 STARTED = struct.Struct("q")
-ENDED = struct.Struct("qq")
-"""The exit code, and the peak of memory in bytes."""
+ENDED = struct.Struct("qqd")
+"""The exit code, the peak of memory in bytes, and the CPU seconds."""
 
 
 class Launch(msgspec.Struct, frozen=True):
@@ -139,7 +139,9 @@ def _wait(cell: int, control: socket.socket, wakeup: int) -> bytes:
         if ended:
             _kill(cell)
             peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-            return ENDED.pack(os.waitstatus_to_exitcode(status), peak)
+            return ENDED.pack(
+                os.waitstatus_to_exitcode(status), peak, usage.ru_utime + usage.ru_stime
+            )
         if wakeup in select.select([control.fileno(), wakeup], [], [])[0]:
             os.read(wakeup, 64)
         else:

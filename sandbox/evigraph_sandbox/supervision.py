@@ -41,6 +41,8 @@ class Running:
     broker: "Broker | None"
     stand_ins: StandIns
     room: Room
+    cpu_seconds: float = 0.0
+    """The kernel counts only children that were waited for, so the others are sampled."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,8 @@ def follow(cell: Running, bounds: Bounds, output: Output, stop: threading.Event)
             next_look = now + pause
         if broken:
             cell.control.sendall(b"x")
-    code, peak = ended
+    code, peak, cpu_seconds = ended
+    cell.cpu_seconds = max(cell.cpu_seconds, cpu_seconds)
     return broken or (bounds.out_of_memory if peak > bounds.memory else int(code))
 
 
@@ -139,6 +142,7 @@ def _excess(cell: Running, bounds: Bounds) -> str | None:
         with contextlib.suppress(OSError, psutil.Error):
             if os.getpgid(pid) == cell.pid:
                 members.append(psutil.Process(pid))
+    cell.cpu_seconds = max(cell.cpu_seconds, _cpu_seconds(members))
     if len(members) > bounds.processes:
         return f"the cell started more than {bounds.processes} processes"
     # Forked workers share most pages. Apportioning them is slow, so it only confirms an excess.
@@ -150,6 +154,15 @@ def _excess(cell: Running, bounds: Bounds) -> str | None:
     cell.room.release()
     cell.room.look(used)
     return None
+
+
+def _cpu_seconds(members: list[psutil.Process]) -> float:
+    total = 0.0
+    for member in members:
+        with contextlib.suppress(psutil.Error):
+            used = member.cpu_times()
+            total += used.user + used.system + used.children_user + used.children_system
+    return total
 
 
 def _memory(members: list[psutil.Process], exact: bool) -> int:

@@ -49,7 +49,8 @@ _MEMORY_TAKEN = (
 def _after(first: Record, kept: Record) -> Record:
     """For a cell that ran twice. Of the first run, only what it sought and cost counts."""
     sought = (*first.sought, *kept.sought)
-    kept = msgspec.structs.replace(kept, sought=sought, lookups=first.lookups)
+    cpu = first.cpu_seconds + kept.cpu_seconds
+    kept = msgspec.structs.replace(kept, sought=sought, lookups=first.lookups, cpu_seconds=cpu)
     if isinstance(first.result, tuple) and isinstance(kept.result, tuple):
         rows = cell_result.with_cost_of(first.result, kept.result)
         return msgspec.structs.replace(kept, result=rows)
@@ -175,6 +176,7 @@ class Worker:
             cell_result.splits(self._reported(calling.FOLDS) or b""),
             cell_result.missing_data(notes),
             lookups.count if lookups else 0,
+            running.cpu_seconds,
         )
         if feigns_room:
             return record

@@ -63,7 +63,7 @@ class Trial:
 
     @property
     def cpu_seconds(self) -> float:
-        return sum(cell.seconds for cell in self.finished) * self.request.study.runtime.cpus
+        return sum(cell.cpu_seconds for cell in self.finished)
 
 
 def run_trial(

@@ -53,7 +53,7 @@ class Shell:
 class Ran:
     command: str
     exit: int
-    seconds: float
+    cpu_seconds: float
     output: str
 
 
@@ -73,4 +73,4 @@ def _ran(command: str, cell: CellFinished, turn: Turn) -> Ran:
         code = int(str(cell.outcome.rows[0]["exit"]))
     if len(text) > OUTPUT_SHOWN:
         text = f"{text[:half]}\n[{len(text) - OUTPUT_SHOWN:,} characters left out]\n{text[-half:]}"
-    return Ran(command, code, round(cell.seconds, 2), text)
+    return Ran(command, code, round(cell.cpu_seconds, 2), text)

@@ -82,7 +82,7 @@ def test_a_setup_has_no_seed(tmp_path):
         "code: uses.py\ninputs: [tool]",
         "code: uses.py\nrepository: .",
         "command: ./tool {n} {seed}\ninputs: [tool]",
-        "code: uses.py\ninputs: [tool]\nsetup: ./tool 1 1 > made.txt",
+        "code: uses.py\ninputs: [tool]\nsetup: sh -c './tool 1 1 > made.txt'",
     ],
 )
 def test_a_program_that_the_task_gives_can_be_run(tmp_path, keys):

@@ -33,6 +33,7 @@ class Result(msgspec.Struct, frozen=True):
     files: KeptFiles | None = None
     splits: tuple[Split, ...] = ()
     missing_data: tuple[str, ...] = ()
+    cpu_seconds: float = 0.0
 
 
 @functools.cache

@@ -312,6 +312,7 @@ class _Execution:
             record.unchanged_since,
             splits=record.splits,
             missing_data=record.missing_data,
+            cpu_seconds=record.cpu_seconds,
         )
 
     def _whole(self, result: Result) -> bool:
@@ -343,4 +344,5 @@ class _Execution:
             splits=tuple(Split(*split) for split in result.splits),
             missing_data=result.missing_data,
             saved=self._saved if isinstance(outcome, Measured) else {},
+            cpu_seconds=round(result.cpu_seconds, 4),
         )
