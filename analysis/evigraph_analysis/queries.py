@@ -21,6 +21,7 @@ from evigraph_analysis.expressions.expression import Expression
 from evigraph_analysis.expressions.syntax import ExpressionError, Syntax, check_depth
 from evigraph_analysis.expressions.unrolling import Unroller
 from evigraph_analysis.named_results import NamedResults
+from evigraph_analysis.pairing import matched
 from evigraph_analysis.statistics.reported_tests import PARTS, Test, two_sample_test
 
 _ENDS = ("low", "high", "half_width")
@@ -59,6 +60,14 @@ class Query:
             if statistic.aggregator == "mean" and sizes.min() < sizes.max():
                 found[statistic] = float(np.mean(np.bincount(places, sample.values) / sizes))
         return found
+
+    @property
+    def on_shared_replicates(self) -> "Query":
+        """As verdicts and placeholders read it, where its conditions have unlike replicates."""
+        results, design = self.table.results, self.table.design
+        if self.function or "seed" in design.factors:
+            return self
+        return dataclasses.replace(self, terms=(matched(self.terms[0], results, design),))
 
     def holds(self, given: Mapping[tree.Statistic, float] | None = None) -> bool:
         """Raises `UndefinedError`."""

@@ -132,6 +132,7 @@ def _shape(table: NamedResults) -> dict[str, object]:
         "text metrics": design.labels,
         "lists": _lists(table),
         "rows a condition": f"{sizes.min()} to {sizes.max()}, by {design.unit}",
+        "not pooled when left out, but at their tuned level": design.tuning and design.tuning.over,
         "paired": "yes" if design.paired else "no",
     }
     if len(sizes) < math.prod(map(len, design.factors.values())) and len(sizes) <= 4 * MOST_NAMES:

@@ -38,7 +38,7 @@ class Registration(Reply):
     gap: GapProposal
     readings: list[Reading] = Field(description="Predictions for the user's hypotheses.")
     asked: list[Proposal] = Field(max_length=4, description="What the goal itself asks.")
-    candidates: list[Proposal] = Field(max_length=4, description="Further ideas.")
+    candidates: list[Proposal] = Field(max_length=3, description="Further ideas.")
 
 
 def propose(turn: Turn) -> list[Answer]:

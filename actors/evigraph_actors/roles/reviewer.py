@@ -72,7 +72,7 @@ def _model_issues(
     describes_code = any(passage.section == "method" for passage in passages)
     prompt = render(
         "roles/reviewer.jinja",
-        brief=brief(sources, keys=draft.cited, results=True, code=describes_code),
+        brief=brief(sources, keys=draft.cited, code=describes_code),
         paragraphs=paragraphs,
     )
 

@@ -142,7 +142,7 @@ def _skeleton(turn: Turn, sources: Sources) -> Skeleton:
 
     prompt = render(
         "roles/writer_skeleton.jinja",
-        brief=brief(sources, keys=_offered(sources), results=False),
+        brief=brief(sources, keys=_offered(sources)),
         wording=turn.research.manuscript.wording,
     )
     return ask(turn, "skeleton", prompt, Skeleton, check=lambda reply: list(check(reply)))
@@ -152,7 +152,7 @@ def _draft(turn: Turn, sources: Sources, skeleton: Skeleton) -> Draft:
     keys = dict.fromkeys(key for planned in skeleton.paragraphs for key in planned.citations)
     prompt = render(
         "roles/writer_draft.jinja",
-        brief=brief(sources, keys=keys, results=True, code=True),
+        brief=brief(sources, keys=keys, code=True),
         skeleton=skeleton.model_dump(),
         has_several=len(sources.experiments) > 1,
         wording=turn.research.manuscript.wording,
@@ -175,7 +175,7 @@ def _draft(turn: Turn, sources: Sources, skeleton: Skeleton) -> Draft:
 def _revise(turn: Turn, sources: Sources, draft: Draft, issues: tuple[ReviewIssue, ...]) -> Draft:
     prompt = render(
         "roles/writer_revision.jinja",
-        brief=brief(sources, keys=draft.cited if issues else _offered(sources), results=True),
+        brief=brief(sources, keys=draft.cited if issues else _offered(sources)),
         draft=draft,
         issues=issues,
         wording="" if issues else turn.research.manuscript.wording,

@@ -1,6 +1,7 @@
 """What the writer and the reviewer are told of the evidence, in few tokens."""
 
 from collections.abc import Iterable
+from textwrap import shorten
 
 from evigraph_actors.ask import render
 from evigraph_events.study import Code, described_as
@@ -18,17 +19,17 @@ CODE_CHARACTERS = 7000
 ABSTRACT_CHARACTERS = 400
 
 
-def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = False) -> str:
-    """`keys` are the works to describe. A step is shown results and code only if it needs them."""
+def brief(sources: Sources, *, keys: Iterable[str], code: bool = False) -> str:
+    """`keys` are the works to describe. A step is shown code only if it needs it."""
     research, trajectory, listed = sources.research, sources.research.trajectory, set[Blob]()
     return render(
         "roles/writer_brief.jinja",
         sources=sources,
-        background=f"{sources.task.background} {sources.task.methods}".strip()[
-            :BACKGROUND_CHARACTERS
-        ],
+        background=shorten(
+            f"{sources.task.background} {sources.task.methods}", BACKGROUND_CHARACTERS
+        ),
         experiments=[
-            _experiment(each, len(sources.experiments), listed, results=results, code=code)
+            _experiment(each, len(sources.experiments), listed, code=code)
             for each in sources.experiments
         ],
         chains=sources.across,
@@ -45,13 +46,11 @@ def brief(sources: Sources, *, keys: Iterable[str], results: bool, code: bool = 
     )
 
 
-def _experiment(
-    sources: Sources, among: int, listed: set[Blob], *, results: bool, code: bool
-) -> str:
+def _experiment(sources: Sources, among: int, listed: set[Blob], *, code: bool) -> str:
     """`listed` are the files that an earlier experiment has shown."""
     main, design = sources.main, sources.main.design
     metrics, most = sources.metrics(main)[:8], min(MOST_VALUES, 3 * MOST_VALUES // among)
-    shown = shown_conditions(sources, main, max(most // len(metrics), 2)) if results else []
+    shown = shown_conditions(sources, main, max(most // len(metrics), 2))
     has_code = code and (sources.research.trajectory or isinstance(main.study.source, Code))
     files = {n: blob for n, blob in scripts(main).items() if has_code and blob not in listed}
     listed.update(files.values())

@@ -124,6 +124,7 @@ def work(
             steps=_recent(steps),
             try_outs=try_outs,
             cpu_left=turn.cpu_left,
+            cells_run=turn.spent.cells,
             cells_left=turn.cells_left,
         )
         reply = ask(turn, name, prompt, _with_result(result), max_tokens=16_000)

@@ -99,7 +99,9 @@ class Evidence:
         term = Unroller(syntax, table.design).quantity(syntax.root, {})
         used = {abs(part.value) for part in tree.walk(term) if isinstance(part, tree.Number)}
         spellings = (check.source.replace("_", x).replace(",", y) for x, y in ("  ", ("", ",")))
-        quoted = {abs(numeral.value) for text in spellings for numeral in numerals(text)}
+        # In code a hyphen is a minus, and does not make a number part of a name.
+        texts = (x for text in spellings for x in (text, text.replace("-", " - ")))
+        quoted = {abs(numeral.value) for text in texts for numeral in numerals(text)}
         if tree.statistics(term) or used.isdisjoint(quoted):
             raise ExpressionError(f'{check.expression} uses no number of "{check.source}"')
         return Estimates(table.results).value(term)

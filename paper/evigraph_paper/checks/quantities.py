@@ -56,6 +56,8 @@ def check_quantity(
     query = readings[0]
     if (balanced := query.balanced) and _gives(query, numeral, relation, balanced):
         return Right(claim, f"{query.text} is that, with each condition counted once")
+    if _gives(query.on_shared_replicates, numeral, relation):
+        return Right(claim, f"{query.text} is that, on the replicates that all its sides have")
     is_derived = len(set(query.statistics)) > 1 and not query.function
     if is_derived and any(_gives(query, numeral, relation, rounded) for rounded in printed):
         return Right(claim, f"{query.text} is {value:.6g}, or that from the paper's rounded values")

@@ -10,12 +10,12 @@ from evigraph_paper.draft import Draft, Passage, parse_markup
 from evigraph_paper.review import code_issues
 from evigraph_paper.sources import Sources
 from tests.support import scripted, scripted_paper
-from tests.support.papers import FACTORS, MEANS, WORKS, finished, mean
+from tests.support.papers import FACTORS, MEANS, WORKS, failing, finished, mean
 
-CODE = "NEIGHBOURS = 15\ndef run(method, dataset, seed): return fit(test_size=0.25)\n"
+CODE = "NEIGHBOURS = 15\ndef run(method, dataset, seed): return fit(test_size=0.25, k=seed-7)\n"
 
 
-def reviewed(text, prompts=None, **entry):
+def reviewed(text, prompts=None, study=(), **entry):
     """The diagnoses in the first review of a draft with this sentence, bound as `entry`."""
 
     def bind(prompt):
@@ -27,7 +27,7 @@ def reviewed(text, prompts=None, **entry):
         Prose=lambda prompt: scripted_paper.prose(prompt, discussion=[f"Here {text}"]),
         SentenceBindings=bind,
     )
-    research = finished(answer=answer, code=CODE).state.research
+    research = finished(answer=answer, code=CODE, **dict(study)).state.research
     reviews = research.manuscript.reviews
     return [issue.diagnosis for issue in reviews[0]] if reviews else [research.blocked]
 
@@ -64,6 +64,7 @@ POOLED = 'mean(accuracy, method="robust") > mean(accuracy, method="raw")'
         ("robust is ahead on average.", claim(POOLED, pooling="averaged")),
         ("we take 15 neighbours, NDCG@10 and a half-width.", setting("NEIGHBOURS = 15", "15")),
         ("we train on 75% of the rows.", setting("test_size=0.25", "100 * (1 - 0.25)")),
+        ("we shift by 7.", setting("k=seed-7", "7")),
         ("there are 5 seeds.", number(RAW.replace("mean", "size"))),
         ("H2 fails.", {"verdicts": [{"hypothesis": "H2", "verdicts": ["unsupported"]}]}),
         ("it dates from 1967.", {"other_numbers": ["n1"]}),
@@ -98,6 +99,16 @@ def test_true_prose_passes(text, entry):
 )
 def test_a_false_or_uncheckable_sentence_is_refused(text, entry, told):
     assert [x for x in reviewed(text, **entry) if told in x]
+
+
+def test_a_gap_on_shared_seeds_passes_as_code_filled_it_in():
+    def cell(condition, seed):
+        is_odd = (condition["method"], seed) == ("raw", 1)
+        return {"accuracy": 0.5, "log_loss": 1.0} if is_odd else failing(condition, seed)
+
+    gap = f"{mean('raw', 'digits')} - {mean('robust', 'digits')}"
+    study = {"cell": cell, "design": {"on_failure": "exclude"}}
+    assert reviewed(f"the gap is {filled(gap)}.", study=study, **number(gap)) == []
 
 
 def test_the_binder_sees_no_result_and_no_verdict():
