@@ -50,7 +50,7 @@ def missed_tail(slopes: Slopes, replicates: Replicates, error: float) -> float:
             body = replace(group, values=np.concatenate(list(map(_capped, group.by_condition()))))
             mean = at_scale(np.mean, body.values)
             spread *= body.deviation / group.deviation * (at_scale(np.mean, group.values) / mean)
-            skew = spread * min(1 + 5 * spread, 5)
+            skew = spread * min(1 + 7 * spread, 6)
             reach += slope * mean * spread * skew / replicates.fewest(statistic)
     return reach and reach * min(error / math.hypot(*errors), 1)
 
