@@ -139,15 +139,21 @@ def _claimed_interval(
     text: str, measured: Measurements, sources: Sources
 ) -> tuple[str, tuple[float, float]] | None:
     """An effect that a claim gives an interval for has no second one."""
-    value, read = measured.estimate(text), set(measured.parse(text).statistics)
+    value, own = measured.estimate(text), measured.parse(text).term
     for chain in sources.chains_of(measured):
         for compared, term in chain.comparisons:
             _, effect, low, high = effect_of(term, compared)
-            is_same = read <= set(tree.statistics(term)) and math.isclose(abs(effect), abs(value))
-            if is_same and low is not None and high is not None and len(read) > 1:
+            is_same = _parts(own) == _parts(term) and math.isclose(abs(effect), abs(value))
+            if is_same and low is not None and high is not None and len(_parts(own)) > 1:
                 ends = (low, high) if math.isclose(effect, value) else (-high, -low)
                 return coverage(compared.alpha), ends
     return None
+
+
+def _parts(term: tree.Term) -> set[tree.Term]:
+    """An absolute gap or a maximum can equal a plain difference, but has other bounds."""
+    kinds = tree.Statistic | tree.Absolute | tree.Reduction
+    return {part for part in tree.walk(term) if isinstance(part, kinds)}
 
 
 def _check_measured(term: tree.Term) -> None:

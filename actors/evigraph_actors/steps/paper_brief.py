@@ -65,7 +65,7 @@ def _experiment(sources: Sources, among: int, listed: set[Blob], *, code: bool) 
         chains=sources.chains,
         levels={factor: levels[:30] for factor, levels in main.levels.items()},
         descriptions={
-            described_as(factor, level): words[:200]
+            described_as(factor, level): shorten(words, 200)
             for factor, levels in main.levels.items()
             for level in levels[:30]
             if (words := design.description(factor, level))
