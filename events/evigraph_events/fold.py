@@ -162,6 +162,7 @@ def _file_outcome(state: State, event: Event) -> None:
         spent.usd += outcome.usd
         cells = state.open and state.open.effects[outcome.effect]
         assert isinstance(cells, CellsRequested)
+        spent.cached_evidence += outcome.cached and cells.stage == "full"
         spent.cpu_seconds += outcome.cpu_seconds * (not outcome.cached)
         if cells.stage == "setup" and outcome.saved:
             state.research.prepared[content_hash(cells.study)] = outcome.saved

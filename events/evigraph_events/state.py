@@ -293,6 +293,8 @@ class Spending(msgspec.Struct):
     cells: int = 0
     """Cache hits included: they are charged like executions."""
     cells_executed: int = 0
+    cached_evidence: int = 0
+    """The hits among full-scale cells."""
     cpu_seconds: float = 0.0
 
 

@@ -96,17 +96,16 @@ class Composition:
         yield from self._introduction()
         yield Heading(line("Methods"))
         yield from self._prose("method")
-        cache_hits = spent.cells - spent.cells_executed
         if len(sources.experiments) == 1:
             yield from setup(sources)
-            yield from judging(sources, cache_hits)
+            yield from judging(sources, spent.cached_evidence)
             yield Heading(line("Results"))
             yield from self._results(sources)
             yield from rounds(sources.research, 2)
             yield Heading(line("What was tried"), 2)
         else:
             yield paragraph(order_of_experiments(sources))
-            yield from judging(sources, cache_hits)
+            yield from judging(sources, spent.cached_evidence)
             yield from self._prose("overview")
             for experiment in sources.experiments:
                 yield from opening(experiment)

@@ -11,6 +11,8 @@ from evigraph_analysis.evaluation import evaluate
 from evigraph_analysis.expressions.expression import parse
 from evigraph_analysis.results import Results
 from evigraph_events.catalogue import FilesDerived
+from evigraph_events.effects import CellsRequested
+from evigraph_events.fold import fold
 from evigraph_events.study import Metric
 from evigraph_events.task import Pilot, Stated
 from evigraph_paper.release import paper_files, paper_markdown, provenance
@@ -27,6 +29,7 @@ from tests.support.papers import (
     pages,
     scaling,
 )
+from tests.support.simulations import bodies
 
 
 def text_of(run):
@@ -114,10 +117,17 @@ def test_hypotheses_dropped_at_the_pilots_are_listed():
     assert "| digits |" not in text
 
 
-def test_results_from_the_cache_are_disclosed():
-    run = finished()
-    run.state.spent.cells_executed -= 4
-    assert "4 cells came from a cache" in text_of(run)
+@pytest.mark.parametrize(("stage", "is_evidence"), [("pilot", False), ("full", True)])
+def test_evidence_from_the_cache_is_disclosed(stage, is_evidence):
+    run = finished(hypotheses=(), candidates=HYPOTHESES, pilot=Pilot(keep=1))
+    request = next(x for x in bodies(run, CellsRequested) if x.stage == stage)
+
+    def cached(event):
+        is_hit = getattr(event.body, "effect", "") == request.id and event.body.index < 4
+        return replace(event, body=replace(event.body, cached=True)) if is_hit else event
+
+    run.state = fold(map(cached, run.events))
+    assert ("4 cells came from a cache" in text_of(run)) == is_evidence
 
 
 def test_each_traced_number_is_where_and_what_it_says():
