@@ -56,6 +56,13 @@ def heavy(rng, shape):
     return rng.standard_t(3, size=shape)
 
 
+def scores(a: float, b: float, rival: float) -> Draw:
+    """One method is beta-distributed, its rival is steady, and a third shows the ceiling."""
+    return lambda rng, shape: np.stack(
+        [rng.beta(a, b, shape[1:]), *(rng.normal(x, 0.001, shape[1:]) for x in (rival, 0.99))]
+    )
+
+
 def coins(*shares: float) -> Draw:
     return lambda rng, shape: 1.0 * (rng.random(shape) < np.reshape(shares, (-1, 1, 1)))
 
@@ -254,6 +261,21 @@ def _tails() -> Iterator[Case]:
     yield Case("false", "lognormal (2) above a rival", ABOVE, draw, real=real, effect="100 times")
     real = lognormal(4, 1)
     yield Case("false", "two lognormals (1)", ABOVE, lognormal(1, 1), real=real, effect="4 times")
+    for name, (a, b) in {
+        "mostly low": (0.5, 2),
+        "spread out": (1.2, 2.2),
+        "near 0": (0.5, 10),
+    }.items():
+        yield Case(
+            "false",
+            f"a score in 0 to 1, {name}",
+            f"{A} < {B}",
+            scores(a, b, a / (a + b)),
+            3,
+            sizes=(5, 10, 40),
+            real=scores(a, b, 0.99),
+            effect="0.99",
+        )
     thrice = f"{A} / {B} >= 3"
     yield Case(
         "false",

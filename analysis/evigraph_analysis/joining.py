@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.expressions.syntax import Syntax
-from evigraph_analysis.results import FAILED, Results
 from evigraph_events.errors import InputError
 from evigraph_events.messages import series
 from evigraph_events.study import EXPERIMENT, Design, Resplit
@@ -105,18 +104,3 @@ def _resplits(design: Design) -> Iterator[Resplit]:
         if fraction := design.test_fraction_at(condition):
             levels = {factor: condition[factor] for factor in design.untuned}
             yield Resplit({EXPERIMENT: design.name, **levels}, fraction)
-
-
-def joint_results(design: Design, results: Sequence[Results]) -> Results:
-    """`results` are those of `design.parts`, in order."""
-    rows = []
-    for part, own in zip(design.parts, results, strict=True):
-        kept = {*part.factors, "seed", part.unit, *part.returned, FAILED}
-        is_supplied = not part.seeds
-        every = own.as_rows()
-        rows += [
-            {EXPERIMENT: part.name} | {name: x for name, x in every[row].items() if name in kept}
-            for row in own.chosen_rows(())
-            if is_supplied or every[row]["seed"] in part.seeds
-        ]
-    return Results.from_rows(design, rows)

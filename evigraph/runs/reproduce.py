@@ -13,7 +13,7 @@ from evigraph.runs.trust import check_trusted, inherited
 from evigraph.snapshots.snapshot import Folder
 from evigraph_actors.hosts import Host, open_host
 from evigraph_analysis.expressions.expression import parse_prediction
-from evigraph_analysis.joining import joint_results
+from evigraph_analysis.joint_results import joint_results
 from evigraph_analysis.results import Results
 from evigraph_analysis.validity.execution import collect
 from evigraph_analysis.verdicts import judge

@@ -107,6 +107,13 @@ def test_a_long_tail_that_five_seeds_may_have_missed_is_allowed_for(sign):
     assert 0.01 < verdicts.count("supported") / 400 < 0.08
 
 
+@pytest.mark.parametrize(("scale", "verdict"), [(1, "supported"), (100, "supported"), (7, "mixed")])
+def test_a_score_has_no_tail_beyond_its_ceiling(scale, verdict):
+    low = np.array([0.14, 0.21, 0.58, 0.18, 0.09, 0.75])
+    high = np.array([0.995, 1, 1, 1, 0.995, 1])
+    assert judged(ABOVE, {"a": scale * high, "b": scale * low}).verdict == verdict
+
+
 def test_one_huge_value_does_not_hide_that_a_mean_is_large():
     values = {"a": [50, 30, 200, 10_000, 120], "b": [0.1, 0.12, 0.11, 0.09, 0.1]}
     assert judged(ABOVE, values).verdict == "supported"

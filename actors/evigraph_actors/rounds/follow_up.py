@@ -11,7 +11,7 @@ from evigraph_actors.ask import Reply, render
 from evigraph_actors.rounds.findings_brief import findings, result_files
 from evigraph_actors.steps.design import DesignPlan, design_faults, designed
 from evigraph_actors.steps.execution import Trial, run_trial
-from evigraph_actors.steps.experiment_code import Program, code_of, time_faults
+from evigraph_actors.steps.experiment_code import Program, code_of, round_seconds, time_faults
 from evigraph_actors.steps.gap import next_gap
 from evigraph_actors.steps.hypotheses import Proposal, citation_faults, proposal_faults, unused_ids
 from evigraph_actors.steps.joining import joint_protocols
@@ -78,6 +78,7 @@ def _planned(turn: Turn) -> Answer:
         rounds=turn.settings.budget.rounds,
         runtime=bench.runtime,
         results=list(bench.results),
+        seconds=round_seconds(turn),
     )
 
     def accept(step: str, plan: FollowUp) -> tuple[Answer, Sequence[str]]:

@@ -48,6 +48,7 @@ def implement(
         hypotheses=hypotheses,
         runtime=study.runtime,
         overrides=turn.research.task.pilot.overrides,
+        seconds=round_seconds(turn),
         lessons=[issue.reason for graph in graphs for issue in graph.repaired],
         faults=faults,
         setup=study.source.setup,
@@ -82,6 +83,13 @@ def _needed(files: Mapping[str, str], start: str) -> tuple[str, ...]:
     return (*sorted({*kept, *(name for name in files if not name.endswith(".py"))}),)
 
 
+def round_seconds(turn: Turn) -> float:
+    """What the first seeds of the round that is being written may take."""
+    research = turn.research
+    this_round = research.round + 1 if research.executions else 1
+    return turn.cpu_left * (ROUND_SHARE if this_round < turn.settings.budget.rounds else 0.9)
+
+
 def time_faults(turn: Turn, trials: Sequence[Trial]) -> tuple[str, ...]:
     """From how long the scratch seeds took, whether the first seeds fit the time that is left."""
     designs = (trial.request.study.design for trial in trials)
@@ -89,9 +97,7 @@ def time_faults(turn: Turn, trials: Sequence[Trial]) -> tuple[str, ...]:
         trial.cpu_seconds / len(trial.request.seeds) * len(design.first_seeds)
         for trial, design in zip(trials, designs, strict=True)
     )
-    research = turn.research
-    this_round = research.round + 1 if research.executions else 1
-    room = turn.cpu_left * (ROUND_SHARE if this_round < turn.settings.budget.rounds else 0.9)
+    room = round_seconds(turn)
     if cost <= room:
         return ()
     return (

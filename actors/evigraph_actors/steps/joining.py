@@ -7,7 +7,8 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from evigraph_actors.steps.execution import Wanted, extend, is_dear, new_cells
 from evigraph_actors.turn import Turn
 from evigraph_analysis.expressions.expression import parse_prediction
-from evigraph_analysis.joining import experiments_read, joint_design, joint_results
+from evigraph_analysis.joining import experiments_read, joint_design
+from evigraph_analysis.joint_results import joint_results
 from evigraph_analysis.results import Results
 from evigraph_analysis.verdicts import next_look
 from evigraph_events.blobs import Blobs

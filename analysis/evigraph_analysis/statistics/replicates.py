@@ -1,5 +1,6 @@
 """What the replicates say about the noise in a statistic."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -65,6 +66,7 @@ class Replicates:
         self.seed_influences = cache(self._seed_influences)
         self.conditions = cache(self._conditions)
         self.is_binary = cache(self._is_binary)
+        self.ceiling = cache(self._ceiling)
         self.usual_deviation = cache(self._usual_deviation)
         self.stride = max(len(self.results.labels[name]) for name in ("seed", self.results.unit))
 
@@ -197,6 +199,16 @@ class Replicates:
     def _is_binary(self, metric: str) -> bool:
         column = self.results.column(metric)
         return bool(((column == 0) | (column == 1) | np.isnan(column)).all())
+
+    def _ceiling(self, metric: str) -> float:
+        """A missed tail leaves values under 1 too, so several cells must press against it."""
+        column, declared = self.results.column(metric), self.design.metrics.get(metric)
+        least, most = np.nanmin(column), float(np.nanmax(column))
+        if not declared or declared.timing or least < 0:
+            return math.inf
+        if declared.direction == "maximize" and most <= 1 and (column > 0.9).sum() > 2:
+            return 1.0
+        return most if most in (1, 100) and (column == most).sum() > 1 else math.inf
 
     def _usual_deviation(self, metric: str) -> float:
         """A metric's deviation within a condition, over all the conditions in the results."""

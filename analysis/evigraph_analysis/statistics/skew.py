@@ -38,7 +38,8 @@ def missed_tail(slopes: Slopes, replicates: Replicates, error: float) -> float:
     A sample that missed the tail understates mean, spread and skew together. So the skew in the
     Cornish-Fisher term is taken from the coefficient of variation, by a factor that holds a
     lognormal with a sigma of 1 to its error rate. Like tails on two sides cancel, and so does the
-    noise that pairing has taken out of the standard `error`.
+    noise that pairing has taken out of the standard `error`. Under a ceiling, a tail can move the
+    bound no more than Wilson's interval moves that of a share.
     """
     reach, errors = 0.0, []
     for statistic, slope in slopes.items():
@@ -51,7 +52,8 @@ def missed_tail(slopes: Slopes, replicates: Replicates, error: float) -> float:
             mean = at_scale(np.mean, body.values)
             spread *= body.deviation / group.deviation * (at_scale(np.mean, group.values) / mean)
             skew = spread * min(1 + 7 * spread, 6)
-            reach += slope * mean * spread * skew / replicates.fewest(statistic)
+            room = (replicates.ceiling(statistic.metric) - mean) / 2
+            reach += slope * min(mean * spread * skew, room) / replicates.fewest(statistic)
     return reach and reach * min(error / math.hypot(*errors), 1)
 
 
