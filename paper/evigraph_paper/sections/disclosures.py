@@ -1,6 +1,7 @@
 """What was tried and dropped, and the limits of the study, as the log has them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
 from evigraph_analysis.expressions.tree import describe
 from evigraph_events.graph.nodes import Hypothesis
@@ -164,15 +165,27 @@ def _history(sources: Sources) -> Iterator[Line]:
 
 
 def limits(sources: Sources, settings: Settings, *, by_code: bool) -> Bullets:
-    own = (write(each) for write in (_replication, _trust) for each in sources.experiments)
     texts = (
-        *dict.fromkeys(own),
+        *_by_experiment(sources, _replication),
+        *_by_experiment(sources, _trust),
         unseen_outcomes(sources),
         _multiplicity(sources),
         _literature(sources),
     )
     checks = (_checks(sources, settings, by_code=by_code), *unchecked(sources))
     return Bullets(tuple(map(line, filter(None, [*texts, *checks]))))
+
+
+def _by_experiment(sources: Sources, write: Callable[[Sources], str]) -> Iterator[str]:
+    """Each text once. One that does not hold for all the experiments names its own."""
+    places = defaultdict[str, list[str]](list)
+    for each in sources.experiments:
+        places[write(each)].append(str(each.place))
+    for text, own in places.items():
+        if text and len(places) > 1:
+            yield f"Experiment{'s' * (len(own) > 1)} {series(own)}: {text}"
+        else:
+            yield text
 
 
 def _replication(sources: Sources) -> str:

@@ -127,8 +127,8 @@ def _table(table: Table) -> str:
 
 def environments(sources: Sources) -> str:
     sentences: dict[str, None] = {}
+    used = {name for measured in sources.executions for name in _packages(sources, measured)}
     for measured in sources.executions:
-        used = _packages(sources, measured)
         timed = any(metric.timing for metric in measured.design.metrics.values())
         for blob in measured.execution.environments:
             found = sources.blobs.value(blob, Environment)

@@ -172,3 +172,11 @@ def test_a_coding_agent_reads_a_repository_tries_code_and_hands_in_files(tmp_pat
         ("estimators.py", scripted.CODE)
     ]
     check_whole(run)
+
+
+def test_a_limit_that_holds_for_one_experiment_names_it(tmp_path):
+    (tmp_path / "cell.py").write_text(CODE)
+    (tmp_path / "task.yaml").write_text(TASK.replace("goal: How fast", "test_fraction: 0.2\n    #"))
+    text = paper(evigraph.run(tmp_path / "task.yaml", out=tmp_path / "run", ray="off"))
+    assert "Experiment 1: The unit of replication is the seed." in text
+    assert "Experiment 2: The unit of replication is a split" in text
