@@ -42,8 +42,9 @@ def portable_study(executions: Sequence[Measurements], blobs: Blobs) -> Portable
         study.files |= {folder + name: data for name, data in own.items()}
         study.executables += [folder + x for x in execution.study.executables if x in own]
         study.recorded.append((_plan(execution, folder, list(own), rows, blobs), rows))
-    if plans := [plan for plan, _ in study.recorded if plan.cells]:
-        driver = dict(_driver(plans, executions[0].execution, blobs))
+    plans = [plan for plan, _ in study.recorded]
+    if ran := [each.execution for each, plan in zip(executions, plans, strict=True) if plan.cells]:
+        driver = dict(_driver(plans, ran, blobs))
         if taken := sorted(driver.keys() & study.files.keys()):
             raise InputError(f"the study has a file {taken[0]}, and so has the exported driver")
         study.files |= driver
@@ -68,6 +69,7 @@ def _plan(
     is_timed = any(metric.timing for metric in design.metrics.values())
     return Plan(
         execution=execution.id,
+        experiment=design.name,
         factors=list(design.factors),
         unit=design.unit,
         metrics={name: metric.direction for name, metric in design.metrics.items()},
@@ -86,6 +88,7 @@ def _plan(
         threads=runtime.cpus,
         most_at_once=1 if is_timed or runtime.gpus else runtime.max_parallel,
         cells=list(_cells(execution, rows, blobs)),
+        supplied=rows if isinstance(execution.study.source, Supplied) else [],
     )
 
 
@@ -119,7 +122,7 @@ def _programs(request: CellsRequested, blobs: Blobs) -> Iterator[dict[str, objec
             yield {type(program).__name__.lower(): msgspec.to_builtins(program)}
 
 
-def _driver(plans: list[Plan], main: Execution, blobs: Blobs) -> Iterator[tuple[str, bytes]]:
+def _driver(plans: list[Plan], ran: list[Execution], blobs: Blobs) -> Iterator[tuple[str, bytes]]:
     """Copies of the modules that ran the cells, so that both ways run the same code."""
     own, sandbox = package_files(_OWN), package_files(_SANDBOX)
     modules = {
@@ -128,14 +131,15 @@ def _driver(plans: list[Plan], main: Execution, blobs: Blobs) -> Iterator[tuple[
     }
     names = ["__init__.py", "cells.py", "metrics.py", "plan.py"]
     modules |= {f"{_HARNESS}/{name}": own / name for name in names}
-    if isinstance(main.study.source, Table):
+    if any(isinstance(execution.study.source, Table) for execution in ran):
         tables = sorted((sandbox / "tables").iterdir(), key=lambda module: module.name)
         modules |= {f"{_HARNESS}/tables/{m.name}": m for m in tables if m.name.endswith(".py")}
     for name, module in modules.items():
         text = module.read_text("utf-8")
         yield name, text.replace(_OWN, _HARNESS).replace(_SANDBOX, _HARNESS).encode()
     yield f"{_HARNESS}/{PLAN}", as_json([asdict(plan) for plan in plans])
-    yield f"{_HARNESS}/requirements.txt", "".join(_requirements(main, blobs)).encode()
+    required = dict.fromkeys(line for each in ran for line in _requirements(each, blobs))
+    yield f"{_HARNESS}/requirements.txt", "".join(required).encode()
 
 
 def _requirements(execution: Execution, blobs: Blobs) -> Iterator[str]:

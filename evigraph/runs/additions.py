@@ -20,7 +20,7 @@ from evigraph_events.blobs import Blobs
 from evigraph_events.catalogue import ExperimentsAdded, RoundsAdded
 from evigraph_events.repository import baseline, trajectory
 from evigraph_events.state import Research
-from evigraph_events.study import Code, Command, Design, Runtime, Study
+from evigraph_events.study import Code, Command, Design, Runtime, Study, Supplied, Table
 from evigraph_events.task import Task
 
 _OF_A_RUN = ("goal", "budget", "models", "bibliography", "background", "overrule")
@@ -61,16 +61,19 @@ def added_round(path: str | Path, research: Research, blobs: Blobs) -> Experimen
         is_inherited = own.keys().isdisjoint(SOURCES)
         if is_inherited and not isinstance(base.source, Code | Command):
             raise document.error("name its `data` or `results` again", "experiments", name)
-        if isinstance(base.source, Code | Command) and own.keys().isdisjoint(("data", "results")):
-            part.values = _keys_of(base.design, own) | own
-        task = read_task(part, name, taken, packer=packer)
+        if is_inherited and "setup" in own:
+            problem = "to change the `setup`, name the `code` or `command` too"
+            raise document.error(problem, "experiments", name)
+        part.values = _inherited_keys(base, own) | own
+        task = read_task(part, name, taken, packer=packer, setup=_inherited_setup(base, own))
         if not isinstance(own.get("seeds"), list) and "results" not in own:
             task = replace(task, design=task.design.from_seed(fresh))
         if own.keys().isdisjoint(("data", "results")):
             task = replace(task, runtime=_runtime(base.runtime, task.runtime, own))
         return _with_source(task, base, own) if is_inherited else task
 
-    earlier = [x for _, x in research.protocols if not x.study.design.parts]
+    valid = {execution.study.design.name for execution in research.evidence}
+    earlier = [protocol for _, protocol in research.protocols if protocol.name in valid]
     tasks, across = load_experiments(
         document,
         read,
@@ -84,6 +87,28 @@ def added_round(path: str | Path, research: Research, blobs: Blobs) -> Experimen
         next_gap(research, "The user asks for further experiments."),
         (*protocols, *stated_across(across, [*earlier, *protocols], known)),
     )
+
+
+def _inherited_setup(base: Study, own: Collection[str]) -> Command | None:
+    """A model's set-up serves only its own code."""
+    source = base.source
+    if "setup" in own or base.is_model_written or not isinstance(source, Code | Command):
+        return None
+    if not (setup := source.setup):
+        return None
+    return Command(setup.command, {name: source.files[name] for name in setup.files})
+
+
+def _inherited_keys(base: Study, own: Collection[str]) -> dict[str, object]:
+    """A table has its own metrics, and supplied rows their own grid and seeds."""
+    if isinstance(base.source, Table) or "data" in own:
+        return {}
+    keys = _keys_of(base.design, own)
+    if "results" in own:
+        return {key: keys[key] for key in ("metrics", "summaries", "unit")}
+    if isinstance(base.source, Supplied):
+        del keys["seeds"]
+    return keys
 
 
 def _keys_of(design: Design, own: Collection[str]) -> dict[str, object]:

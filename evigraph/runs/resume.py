@@ -75,11 +75,12 @@ def resume(
             check_settings(state.research.task, settings)
             check_private(state, settings, journal.blobs)
             for path in _changed_inputs(journal.folder):
-                _logger.warning(
-                    "%s has changed since the run began. The run goes on with its recorded copy; "
-                    "start a new run to use the new one.",
-                    path,
+                fate = (
+                    "Only an added experiment that names it gets the new one"
+                    if add and not state.research.task.adaptation
+                    else "The run goes on with its recorded copy; start a new run to use this one"
                 )
+                _logger.warning("%s has changed since the run began. %s.", path, fate)
             withdraw(journal.folder, state.files or ())
             events = journal.append(*batch)
             remember_settings(next(x for x in events if isinstance(x.body, RunResumed)))

@@ -105,13 +105,17 @@ def read_task(
     packer: Packer,
     adapt: bool = False,
     words: Mapping[str, str] = {},
+    setup: Command | None = None,
 ) -> Task:
-    """One experiment. `taken` are the ids of other hypotheses, and `words` describe its levels."""
+    """One experiment. `taken` are the ids of other hypotheses, and `words` describe its levels.
+
+    `setup` is one that it inherits from a run.
+    """
     keys = validated(TaskKeys, document)
     check_together(keys, document)
     root = _working_folder(keys, document)
     design = replace(stated_design(keys, document), descriptions=dict(words))
-    design, origin = _source(keys, design, document, root, packer)
+    design, origin = _source(keys, design, document, root, packer, setup)
     design = replace(with_named_levels(design, keys, document), name=name)
     check_scores(design, document)
     hypotheses, candidates = stated_hypotheses(keys, design, document, taken)
@@ -185,7 +189,12 @@ def _not_of_the_project(keys: TaskKeys, document: YamlDocument) -> list[Path]:
 
 
 def _source(
-    keys: TaskKeys, design: Design, document: YamlDocument, root: Path, packer: Packer
+    keys: TaskKeys,
+    design: Design,
+    document: YamlDocument,
+    root: Path,
+    packer: Packer,
+    setup: Command | None,
 ) -> tuple[Design, Source | None]:
     # These two read tables, with libraries that are slow to import.
     if keys.data:
@@ -205,10 +214,9 @@ def _source(
     with document.at("repository"):
         without = _not_of_the_project(keys, document)
         project = repository_files(root, without) if keys.repository else []
-    with document.at("setup"):
-        setup = (
-            pack_setup(keys.setup, design, root, project, granted, packer) if keys.setup else None
-        )
+    if keys.setup:
+        with document.at("setup"):
+            setup = pack_setup(keys.setup, design, root, project, granted, packer)
 
     def with_setup(source: Code | Command) -> Source:
         if setup is None:

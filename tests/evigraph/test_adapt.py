@@ -402,6 +402,14 @@ def test_added_rounds_go_on_from_the_earlier_ones_whose_verdict_stays(tmp_path):
     assert evigraph.verify(run).problems == [] and evigraph.replay(run).faithful
 
 
+def test_the_title_speaks_of_the_round_whose_patch_is_handed_over(tmp_path):
+    run = adapt(tmp_path, rounds=[attempt("fewer")])
+    (tmp_path / "more.yaml").write_text(json.dumps({"rounds": [MEDIAN]}))
+    text = evigraph.resume(run, add=tmp_path / "more.yaml").paper.read_text()
+    assert "the code of round 2" in text.partition("\n")[0]
+    assert "the code of round 1" in text and "of the adapted code" not in text
+
+
 def test_a_later_leader_that_fails_on_fresh_seeds_leaves_the_patch_that_won(tmp_path):
     run = adapt(tmp_path, rounds=[MEDIAN])
     patch = (run.folder / "best.patch").read_text()

@@ -22,7 +22,11 @@ def metrics_document(executions: Iterable[tuple[Plan, list[Row]]]) -> Row:
             groups[tuple(row[factor] for factor in plan.factors)].append(row)
         for levels, group in groups.items():
             condition = dict(zip(plan.factors, levels, strict=True))
-            named = {"execution": plan.execution, "condition": condition}
+            named = {
+                "execution": plan.execution,
+                "experiment": plan.experiment,
+                "condition": condition,
+            }
             failed = {row["seed"] for row in group if _has_failed(plan, row)}
             aggregates = {name: _aggregate(_values(group, name)) for name in plan.metrics}
             aggregates |= {name: _summary(group, how) for name, how in plan.summaries.items()}

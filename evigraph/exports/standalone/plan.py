@@ -23,6 +23,7 @@ class Cell:
 @dataclass(frozen=True)
 class Plan:
     execution: str
+    experiment: str
     factors: list[str]
     unit: str
     metrics: dict[str, str]
@@ -38,6 +39,8 @@ class Plan:
     threads: int
     most_at_once: int | None
     cells: list[Cell]
+    supplied: list[Row]
+    """The rows of results that no cell made."""
 
 
 def read_plans() -> list[Plan]:

@@ -27,7 +27,7 @@ def run_plan(plan: Plan) -> list[Row]:
     threads = {f"{name}_NUM_THREADS": str(plan.threads) for name in ("OMP", "OPENBLAS", "MKL")}
     os.environ.update(threads, PYTHONHASHSEED="0", MPLBACKEND="Agg")
     workers = plan.most_at_once or max(1, (os.cpu_count() or 1) // plan.threads)
-    rows: list[Row] = []
+    rows = list(plan.supplied)
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         finished = pool.map(partial(run_cell, CODE, replace(plan, cells=[])), plan.cells)
         for count, (cell, its_rows) in enumerate(zip(plan.cells, finished, strict=True), 1):

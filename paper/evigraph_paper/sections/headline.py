@@ -50,7 +50,9 @@ def factored(names: Sequence[str]) -> tuple[str, list[str]]:
 
 def headline(sources: Sources) -> tuple[str, list[Chain]]:
     """The answer to the goal, with no full stop, and the chains that it speaks for."""
-    lead = sources.chains[0]
+    best = sources.research.best_round
+    chosen = best and sources.research.confirmations.get(best.number)
+    lead = next((x for x in sources.chains if x.hypothesis.id == chosen), sources.chains[0])
     standing = (lead.hypothesis.origin, lead.hypothesis.required)
     peers = [
         c

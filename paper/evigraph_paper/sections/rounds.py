@@ -63,7 +63,7 @@ def rounds(research: Research, depth: Literal[1, 2]) -> Iterator[Block]:
         f"{trajectory.valid[-1].number}. Round {best.number} scored best ",
         "" if best == research.leading_round else "of those that won again on fresh seeds, ",
         *fate,
-        ". Since it was chosen for its score, the verdict above comes from fresh seeds. That does "
+        ". Since it was chosen for its score, its verdict above comes from fresh seeds. That does "
         "not undo selection on the same test data, which only new data can.",
     )
     metric = metric_name(deciding_metric(research))

@@ -31,7 +31,7 @@ def register_best(turn: Turn) -> list[c.Answer]:
     assert best and research.analysis
     study, planned = rounds_study.study_of(turn, [0, best.number]), research.analysis.design
     first = max(max(study.design.seeds) + 1, research.fresh_seed)
-    name = f"the code of round {best.number}" if research.graph else "the adapted code"
+    name = f"the code of round {best.number}"
     design = replace(
         study.design,
         seeds=tuple(range(first, first + len(planned.seeds))),
