@@ -52,7 +52,11 @@ def joint_design(experiments: Sequence[Design]) -> Design:
         factors,
         merged("metrics"),
         tuple(sorted({seed for part in parts for seed in part.seeds})),
-        descriptions=merged("descriptions"),
+        descriptions={
+            name: words
+            for name, words in merged("descriptions").items()
+            if all(part.descriptions.get(name, words) == words for part in parts)
+        },
         unit=parts[0].unit,
         paired=all(part.paired and part.seeds == parts[0].seeds for part in parts),
         ties_expected=any(part.ties_expected for part in parts),

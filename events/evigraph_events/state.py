@@ -156,13 +156,14 @@ class Research(msgspec.Struct):
             registered, pilots = self.screening.registered, self.screening.pilots
             if source := pilots.study.source if pilots else registered.source:
                 study = Study(registered.design, source, self.task.runtime)
+                study = study.with_code_of(pilots.study) if pilots else study
                 first = Protocol(
                     study, (*self.kept,), self.task.purpose, pilots.seeds if pilots else ()
                 )
                 found.insert(0, (registered.gap, first))
         latest = self.revised | {x.study.design.name: x.study for x in self.executions.values()}
         return [
-            (gap, replace(x, study=replace(x.study, source=latest.get(x.name, x.study).source)))
+            (gap, replace(x, study=x.study.with_code_of(latest.get(x.name, x.study))))
             for gap, x in found
         ]
 

@@ -334,6 +334,12 @@ class Study(Value, frozen=True):
     source: Source
     runtime: Runtime = Runtime()
 
+    def with_code_of(self, later: "Study") -> "Study":
+        """New code may come with new descriptions of what it does."""
+        design = later.design
+        worded = replace(self.design, descriptions=design.descriptions, metrics=design.metrics)
+        return replace(self, design=worded, source=later.source)
+
     @property
     def executables(self) -> tuple[str, ...]:
         own = self.source.executables if isinstance(self.source, Command) else ()

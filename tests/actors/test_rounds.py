@@ -74,6 +74,21 @@ def test_a_round_is_inspected_and_its_code_repaired_before_its_grid_is_spent():
     assert (run.state.status, verdicts(run)["H4"]) == ("ready", "supported")
 
 
+@pytest.mark.parametrize("objects", [False, True], ids=["when first written", "when repaired"])
+def test_a_description_that_the_code_corrects_reaches_the_execution(objects):
+    fix = {"corrections": [{"name": x, "description": "Of 31 draws."} for x in ("error", "middle")]}
+    program = scripted.program(f"{scripted.CODE}# 31") | {"result": fix}
+    run = rounds(
+        Opinions=lambda prompt: scripted.opinions(
+            prompt, E1="It draws too few." if objects and "# 31" not in prompt else None
+        ),
+        ProgramStep=[None, program] if objects else program,
+    )
+    (design,) = (execution.study.design for execution in run.state.research.evidence)
+    assert design.metrics["error"].description == design.descriptions["middle"] == "Of 31 draws."
+    assert "Of 31 draws." in prompts(run, "inspector")[-1]
+
+
 def test_a_hypothesis_that_is_repaired_before_its_cells_is_not_exploratory():
     run = rounds(
         limit=1, Opinions=[lambda prompt: scripted.opinions(prompt, H2="It is beside it.")]

@@ -197,3 +197,9 @@ def test_no_function_lets_a_side_win_by_skipping_the_hard_seeds(prediction):
     judgement = judged(prediction, values, on_failure="exclude")
     assert judgement.verdict == "unsupported"
     assert msgspec.json.encode(judgement)
+
+
+def test_a_steady_case_among_varying_ones_is_not_said_of_them_all():
+    values = {"a": [3.0] * 5, "b": 2 + NOISE[0, :5] / 10}
+    assert judged(f"{A} > 1 and {B} > 1", values).note.startswith("in some of its cases every seed")
+    assert judged(f"{A} > 1 and {A} > 2", values).note.startswith("every seed")

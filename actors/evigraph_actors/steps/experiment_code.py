@@ -15,7 +15,7 @@ from evigraph_actors.workbench.session import Workbench, work
 from evigraph_analysis.python_imports import imports
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.records import ReadyGraph
-from evigraph_events.study import Code, Setup, Study
+from evigraph_events.study import Code, Design, Setup, Study
 
 T = TypeVar("T")
 ENTRY = "experiment.py"
@@ -23,10 +23,18 @@ ROUND_SHARE = 0.5
 """Of the CPU time that is left, the most that a round's first seeds take if another may follow."""
 
 
+class Correction(Reply):
+    name: str = Field(description="Of a metric or a level; for a number, FACTOR=LEVEL.")
+    description: str = Field(min_length=1)
+
+
 class Program(Reply):
     """The code is ready to run at full scale."""
 
     setup: str = Field("", description="Your Python script that runs once for all cells, if any.")
+    corrections: list[Correction] = Field(
+        [], description="Whole new descriptions, for those that this code makes untrue."
+    )
 
 
 def implement(
@@ -55,11 +63,25 @@ def implement(
     )
 
     def accept(step: str, program: Program) -> tuple[T, Sequence[str]]:
-        return attempt(
-            step, replace(study, source=code_of(turn, bench.files, entry, program.setup))
-        )
+        design = _corrected(study.design, program.corrections, turn.research.task.design)
+        source = code_of(turn, bench.files, entry, program.setup)
+        return attempt(step, replace(study, design=design, source=source))
 
     return work(turn, "code", task, Program, bench, accept)
+
+
+def _corrected(design: Design, corrections: Sequence[Correction], given: Design) -> Design:
+    """What the user described stays, so that the inspector holds the code to it."""
+    fixed = {*given.descriptions, *(name for name, x in given.metrics.items() if x.description)}
+    words = {each.name: each.description for each in corrections if each.name not in fixed}
+    return replace(
+        design,
+        descriptions={name: words.get(name, old) for name, old in design.descriptions.items()},
+        metrics={
+            name: replace(metric, description=words.get(name, metric.description))
+            for name, metric in design.metrics.items()
+        },
+    )
 
 
 def code_of(turn: Turn, files: Mapping[str, str], entry: str, script: str) -> Code:

@@ -150,11 +150,14 @@ class Inference:
         elif len(cases) - verdicts.count("unsupported") < wanted:
             verdict = "unsupported"
         tally = _tally(self.estimates.passing(tuple(decisions), guards))
-        notes = (x.note for x in decisions if x.note and verdict == "not_assessable")
+        notes = [x.note for x in decisions if x.note and verdict == "not_assessable"]
+        note = next(iter(notes), "")
+        if note == ONE_REPLICATE and notes.count(note) < len(decisions):
+            note = f"in some of its cases {note}"
         holds = held >= wanted
         needs = [0.0, *sorted(x.needs for x in decisions if x.holds == holds)]
         enough = max(wanted if holds else len(cases) - wanted + 1, 0)
-        return Decision(verdict, holds, ranked[wanted], next(notes, ""), tally, needs[enough])
+        return Decision(verdict, holds, ranked[wanted], note, tally, needs[enough])
 
     def _counted(self, comparison: Compare, risks: Risks) -> Decision | None:
         """A count against a constant, as a statement that so many cases are true."""
