@@ -11,7 +11,7 @@ from evigraph_actors.ask import Reply, render
 from evigraph_actors.rounds.findings_brief import findings, result_files
 from evigraph_actors.steps.design import DesignPlan, design_faults, designed
 from evigraph_actors.steps.execution import Trial, run_trial
-from evigraph_actors.steps.experiment_code import Program, code_of, round_seconds, time_faults
+from evigraph_actors.steps.experiment_code import WithSetup, code_of, round_seconds, time_faults
 from evigraph_actors.steps.gap import next_gap
 from evigraph_actors.steps.hypotheses import Proposal, citation_faults, proposal_faults, unused_ids
 from evigraph_actors.steps.joining import joint_protocols
@@ -27,7 +27,7 @@ from evigraph_events.study import Code, Command, Design, Study, Supplied, Table
 from evigraph_events.task import Task
 
 
-class ExperimentPlan(DesignPlan, Program):
+class ExperimentPlan(DesignPlan, WithSetup):
     """One experiment of the round."""
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")

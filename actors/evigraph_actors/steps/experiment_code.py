@@ -28,10 +28,13 @@ class Correction(Reply):
     description: str = Field(min_length=1)
 
 
-class Program(Reply):
+class WithSetup(Reply):
+    setup: str = Field("", description="Your Python script that runs once for all cells, if any.")
+
+
+class Program(WithSetup):
     """The code is ready to run at full scale."""
 
-    setup: str = Field("", description="Your Python script that runs once for all cells, if any.")
     corrections: list[Correction] = Field(
         [], description="Whole new descriptions, for those that this code makes untrue."
     )

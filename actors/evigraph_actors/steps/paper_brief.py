@@ -1,7 +1,6 @@
 """What the writer and the reviewer are told of the evidence, in few tokens."""
 
 from collections.abc import Iterable
-from textwrap import shorten
 
 from evigraph_actors.ask import render
 from evigraph_events.study import Code, described_as
@@ -14,7 +13,6 @@ from evigraph_paper.sources import Sources
 from evigraph_paper.wording.names import VERDICTS, number
 
 MOST_VALUES = 160
-BACKGROUND_CHARACTERS = 1500
 CODE_CHARACTERS = 7000
 ABSTRACT_CHARACTERS = 400
 
@@ -25,9 +23,7 @@ def brief(sources: Sources, *, keys: Iterable[str], code: bool = False) -> str:
     return render(
         "roles/writer_brief.jinja",
         sources=sources,
-        background=shorten(
-            f"{sources.task.background} {sources.task.methods}", BACKGROUND_CHARACTERS
-        ),
+        background=f"{sources.task.background} {sources.task.methods}".strip(),
         experiments=[
             _experiment(each, len(sources.experiments), listed, code=code)
             for each in sources.experiments
@@ -65,7 +61,7 @@ def _experiment(sources: Sources, among: int, listed: set[Blob], *, code: bool) 
         chains=sources.chains,
         levels={factor: levels[:30] for factor, levels in main.levels.items()},
         descriptions={
-            described_as(factor, level): shorten(words, 200)
+            described_as(factor, level): words
             for factor, levels in main.levels.items()
             for level in levels[:30]
             if (words := design.description(factor, level))

@@ -2,10 +2,12 @@
 
 import pytest
 
+from evigraph_actors.steps.paper_brief import brief
 from evigraph_events.catalogue import FeedbackGiven
 from evigraph_events.errors import InputError
 from evigraph_events.task import Budget, Settings
 from evigraph_paper.release import paper_markdown, provenance
+from evigraph_paper.sources import Sources
 from tests.support import scripted, scripted_paper
 from tests.support.papers import WORKS, finished, mean, scaling
 
@@ -42,6 +44,11 @@ def test_a_sound_paper_takes_four_short_calls():
     text = paper_markdown(run.state, run.blobs)
     assert "across six conditions" in text
     assert "- [@cover1967] T. Cover, P. Hart. Nearest neighbor pattern classification." in text
+
+
+def test_a_long_background_with_no_spaces_is_cut_and_not_lost():
+    sources = Sources((run := finished(background="近邻" * 1000)).state.research, run.blobs)
+    assert 700 < brief(sources, keys=()).count("近邻") <= 750
 
 
 def test_the_model_is_named_in_the_paper_and_not_in_the_draft():
