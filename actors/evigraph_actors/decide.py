@@ -223,9 +223,8 @@ def _shortfall(research: Research) -> str:
         )
     if research.conclusion and research.conclusion.has_failed:
         return research.conclusion.reason
-    latest = {execution.study.design.name: execution for execution in research.executions.values()}
-    for look in (x for x in latest.values() if research.looks and x.extends and x.violations):
-        return f"more seeds failed, so the earlier verdicts stand: {look.violations[0]}"
+    if fault := research.failed_look:
+        return f"more seeds failed, so the earlier verdicts stand: {fault}"
     declined = research.triaged[-1].declined if research.triaged else ""
     return declined and f"some feedback was not applied: {declined}"
 

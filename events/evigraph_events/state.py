@@ -277,6 +277,13 @@ class Research(msgspec.Struct):
         ran = (x for x in self.executions.values() if not x.study.design.parts)
         return [x for x in ran if x.id in used or not used]
 
+    @property
+    def failed_look(self) -> str:
+        """Why the seeds that the user asked for are not evidence, if they are not."""
+        latest = {each.study.design.name: each for each in self.executions.values()}
+        faults = (fault for each in latest.values() if each.extends for fault in each.violations)
+        return next(faults, "") if self.looks else ""
+
     def staged(self, step: int | None = None) -> Graph:
         """The graph with the writes of the repair in progress, or with the first `step` of them."""
         graph = self.graph or Graph()

@@ -74,13 +74,7 @@ def resume(
                 check_trusted(folder, inherited(state.settings, model, ray, unsandboxed))
             check_settings(state.research.task, settings)
             check_private(state, settings, journal.blobs)
-            for path in _changed_inputs(journal.folder):
-                fate = (
-                    "Only an added experiment that names it gets the new one"
-                    if add and not state.research.task.adaptation
-                    else "The run goes on with its recorded copy; start a new run to use this one"
-                )
-                _logger.warning("%s has changed since the run began. %s.", path, fate)
+            _warn_of_changes(journal.folder, adds=bool(add) and not state.research.task.adaptation)
             withdraw(journal.folder, state.files or ())
             events = journal.append(*batch)
             remember_settings(next(x for x in events if isinstance(x.body, RunResumed)))
@@ -154,6 +148,14 @@ def _reopening(state: State, settings: Settings, feedback: str | None) -> list[B
             "give one with --model"
         )
     return [event, FeedbackGiven(feedback.strip())]
+
+
+def _warn_of_changes(folder: Path, *, adds: bool) -> None:
+    fate = "The run goes on with its recorded copy; start a new run to use the new one"
+    if adds:
+        fate = "Only an added experiment that names it gets the new one"
+    for path in _changed_inputs(folder):
+        _logger.warning("%s has changed since the run began. %s.", path, fate)
 
 
 def _changed_inputs(folder: Path) -> Iterator[Path]:

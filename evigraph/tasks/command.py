@@ -69,7 +69,7 @@ def pack_command(
         named += {*mentioned, *_called_by(named, root)}.intersection(project)
     python = [path for path in dict.fromkeys(named) if path.suffix == ".py"]
     files = packer.files({*named, *with_imports(python, root)}, root, project)
-    executables = tuple(name for name in files if os.access(root / name, os.X_OK))
+    executables = tuple(name for name in files if name in packer.executables)
     return Command(template, files, executables, metrics_file)
 
 

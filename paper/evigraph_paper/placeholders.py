@@ -139,12 +139,14 @@ def _claimed_interval(
     text: str, measured: Measurements, sources: Sources
 ) -> tuple[str, tuple[float, float]] | None:
     """An effect that a claim gives an interval for has no second one."""
-    value, own = measured.estimate(text), measured.parse(text).term
+    value, own = measured.estimate(text), _parts(measured.parse(text).term)
+    if len(own) < 2:
+        return None
     for chain in sources.chains_of(measured):
         for compared, term in chain.comparisons:
             _, effect, low, high = effect_of(term, compared)
-            is_same = _parts(own) == _parts(term) and math.isclose(abs(effect), abs(value))
-            if is_same and low is not None and high is not None and len(_parts(own)) > 1:
+            is_same = own == _parts(term) and math.isclose(abs(effect), abs(value))
+            if is_same and low is not None and high is not None:
                 ends = (low, high) if math.isclose(effect, value) else (-high, -low)
                 return coverage(compared.alpha), ends
     return None
