@@ -228,7 +228,7 @@ def test_a_model_that_thinks_at_length_is_never_cut_off(start):
     assert evigraph.replay(run).faithful and evigraph.verify(run).ok
 
 
-@pytest.mark.parametrize("budget", [{"usd": 0.3}, {"tokens": 48_000}])
+@pytest.mark.parametrize("budget", [{"usd": 0.3}, {"tokens": 45_000}])
 def test_room_to_reason_gives_way_to_a_budget_and_never_passes_it(start, tmp_path, budget):
     with model_server(good) as server:
         run = start(ANTHROPIC, budget=budget)

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 import jinja2
 import msgspec
 import pydantic
+from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails
 
 from evigraph_actors.turn import BlockedError
@@ -21,6 +22,13 @@ class Reply(pydantic.BaseModel):
 
 
 R = TypeVar("R", bound=Reply)
+
+
+class _WithoutFieldTitles(GenerateJsonSchema):
+    """Such a title only repeats the field's name, in every prompt."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
 
 
 class Asker(Protocol):
@@ -73,7 +81,7 @@ def ask(
     system = system or render("roles/system.jinja")
     user, faults, note = prompt, list[str](), ""
     for attempt in turn.attempts:
-        sent = Prompt(system, user, reply.model_json_schema())
+        sent = Prompt(system, user, reply.model_json_schema(schema_generator=_WithoutFieldTitles))
         answer = turn.answer(f"{step}.{attempt}", sent, max_tokens)
         text, note = turn.blobs.text(answer.reply), answer.note
         is_read = False

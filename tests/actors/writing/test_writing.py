@@ -40,7 +40,7 @@ def objection(span):
 def test_a_sound_paper_takes_four_short_calls():
     run, titles, _ = written()
     assert titles == ["Skeleton", "Prose", BIND, "Review"]
-    assert run.state.spent.prompt_tokens < 7200
+    assert run.state.spent.prompt_tokens < 7000
     text = paper_markdown(run.state, run.blobs)
     assert "across six conditions" in text
     assert "- [@cover1967] T. Cover, P. Hart. Nearest neighbor pattern classification." in text
