@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from evigraph_events.exhibits import Picture
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.judgement import Judgement, Verdict
@@ -85,6 +86,7 @@ class Execution(Value, frozen=True):
     """How many of the seeds each condition ran, where not all ran them all."""
     extends: str = ""
     """The execution whose cells it holds too."""
+    pictures: tuple[Picture, ...] = ()
 
     @property
     def rests_on(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from evigraph_events.exhibits import FigureSpec, TableSpec
 from evigraph_events.values import Blob, Condition, Level, Tagged, Value
 
 DEFAULT_SEEDS = tuple(range(5))
@@ -122,6 +123,12 @@ class Design(Value, frozen=True):
     """Of its experiment."""
     parts: tuple["Design", ...] = ()
     """The experiments that it joins, each a level of the factor `experiment`."""
+    names: dict[str, str] = {}
+    """What a paper calls a metric, a factor, a level or `factor=level`."""
+    figures: tuple[FigureSpec, ...] = ()
+    tables: tuple[TableSpec, ...] = ()
+    pictures: dict[str, str] = {}
+    """Image files that each cell saves, each with its description."""
 
     def from_seed(self, first: int) -> "Design":
         """With as many seeds, counted from this one."""

@@ -1,0 +1,29 @@
+"""What a module that draws one panel is given, and what it gives back."""
+
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+
+from evigraph_paper.plots.looks import Look
+from evigraph_paper.plots.plot import Mark, Panel
+
+Placed = list[tuple[Mark, tuple[float, float]]]
+"""Each mark, with where it stands in the coordinates of its axes."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A panel's axes, with their size in inches."""
+
+    axes: Axes
+    panel: Panel
+    looks: dict[str, Look]
+    on_scale: list[Mark]
+    """The marks of all the panels that share this one's scale."""
+    width: float
+    height: float
+
+    def offset(self, label: str) -> float:
+        """How far a series stands from the middle of a category, so that none hides another."""
+        count = len(self.looks)
+        return (list(self.looks).index(label) - (count - 1) / 2) * min(0.22, 0.74 / count)

@@ -1,0 +1,119 @@
+"""Axes of numbers and of categories, with their reference lines."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from evigraph_paper.plots.looks import CHARACTER, wrapped
+from evigraph_paper.plots.plot import Axis, Range
+
+Side = Literal["x", "y"]
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_MARGIN = 0.05
+
+
+def tick(value: float, _: object = None) -> str:
+    """Digits for everyday sizes, and a power of ten for the rest."""
+    if not value or 1e-3 <= abs(value) < 1e5:
+        return f"{value:,.6g}".replace("-", "−")
+    digits, power = f"{value:.2e}".replace("-", "−", value < 0).split("e")
+    digits = digits.rstrip("0").rstrip(".")
+    lead = digits[:-1] if digits.lstrip("−") == "1" else f"{digits}×"
+    return f"{lead}10{str(int(power)).translate(_RAISED)}"
+
+
+def numeric(
+    axes: Axes,
+    side: Side,
+    axis: Axis,
+    values: Sequence[float],
+    ranges: Iterable[Range | None],
+    inches: float,
+) -> None:
+    """The axis spans `values`, and as much of `ranges` as leaves them half of its length."""
+    shown = [*values, *(at for at, _ in axis.lines)]
+    set_scale, own = (axes.set_xscale, axes.xaxis) if side == "x" else (axes.set_yscale, axes.yaxis)
+    room = max(3, round(inches * (1.9 if side == "x" else 2.6)))
+    if axis.log and min(shown) > 0:
+        set_scale("log")
+        _log_ticks(axes, side, shown, room)
+    elif axis.log and any(shown):
+        least = 10.0 ** math.floor(math.log10(min(abs(value) for value in shown if value)))
+        set_scale("symlog", linthresh=least, linscale=0.7)
+        own.set_major_formatter(FuncFormatter(tick))
+    else:
+        are_whole = all(value == round(value) for value in shown) and len(set(shown)) > 1
+        own.set_major_locator(MaxNLocator(room, integer=are_whole, steps=[1, 2, 2.5, 5, 10]))
+    ends = [end for each in ranges if each for end in each]
+    _span(axes, side, shown, ends)
+    _reference_lines(axes, side, axis)
+    own.set_label_text(wrapped(axis.label, inches))
+
+
+def _log_ticks(axes: Axes, side: Side, values: Sequence[float], room: int) -> None:
+    own, distinct = axes.xaxis if side == "x" else axes.yaxis, sorted(set(values))
+    decades = math.log10(distinct[-1]) - math.log10(distinct[0])
+    if decades < 0.6:
+        own.set_major_locator(MaxNLocator(room, steps=[1, 2, 5, 10]))
+    elif side == "x" and len(distinct) <= room and _are_apart(distinct, decades / (room + 1)):
+        own.set_major_locator(FixedLocator(distinct))
+    elif 3 * decades <= room + 2:
+        own.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=99))
+    elif 2 * decades <= room + 2:
+        own.set_major_locator(LogLocator(subs=(1, 3), numticks=99))
+    else:
+        own.set_major_locator(LogLocator(numticks=room + 1))
+    own.set_major_formatter(FuncFormatter(tick))
+    own.set_minor_formatter(NullFormatter())
+
+
+def _are_apart(values: Sequence[float], decades: float) -> bool:
+    """Whether these are short numbers, such as a factor's levels, that each have room."""
+    steps = (math.log10(b / a) for a, b in pairwise(values))
+    return all(len(tick(value)) <= 6 for value in values) and min(steps) >= decades
+
+
+def _span(axes: Axes, side: Side, values: Sequence[float], ends: Sequence[float]) -> None:
+    """One very wide interval must not flatten all the rest, so it may run off the axes."""
+    scale = (axes.xaxis if side == "x" else axes.yaxis).get_transform()
+    is_log = (axes.get_xscale() if side == "x" else axes.get_yscale()) == "log"
+    low, high = scale.transform([min(values), max(values)])
+    drawn = [end for end in ends if end > 0 or not is_log]
+    reach = sorted(scale.transform(drawn)) if drawn else [low]
+    usual = reach[len(reach) * 3 // 4] - reach[len(reach) // 4]
+    room = max((high - low) / 2, usual)
+    low, high = max(min(low, reach[0]), low - room), min(max(high, reach[-1]), high + room)
+    margin = _MARGIN * (high - low or abs(high) or 1)
+    limits = scale.inverted().transform([low - margin, high + margin])
+    (axes.set_xlim if side == "x" else axes.set_ylim)(*limits)
+
+
+def _reference_lines(axes: Axes, side: Side, axis: Axis) -> None:
+    for at, label in axis.lines:
+        draw = axes.axvline if side == "x" else axes.axhline
+        draw(at, color="0.4", linewidth=0.8, linestyle=(0, (2, 2)), zorder=1, label=label or None)
+
+
+def categorical(axes: Axes, side: Side, axis: Axis, inches: float) -> None:
+    """Down the side, the first category is at the top. `inches` is the room for the names."""
+    places = range(len(axis.categories))
+    if side == "y":
+        axes.set_yticks(places, [wrapped(name, inches, 2) for name in axis.categories])
+        axes.set_ylim(len(places) - 0.5, -0.5)
+        axes.tick_params(axis="y", length=0)
+        axes.set_ylabel(wrapped(axis.label, 1.5))
+        return
+    room = inches / len(places)
+    longest = max(len(word) for name in axis.categories for word in name.split() or [""])
+    if longest * CHARACTER <= room:
+        axes.set_xticks(places, [wrapped(name, room) for name in axis.categories])
+    else:
+        names = [wrapped(name, 1.6, 1) for name in axis.categories]
+        axes.set_xticks(places, names, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set_xlim(-0.5, len(places) - 0.5)
+    axes.set_xlabel(wrapped(axis.label, inches))
