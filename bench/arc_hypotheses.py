@@ -57,7 +57,7 @@ def main() -> None:
                 print(f"{path.stem} {name} NOT STATED: {error}")
                 continue
             stated += 1
-            sentence = claim_sentence(own[name], judgement, design, results)
+            sentence = claim_sentence(own[name], judgement, design)
             print(f"{path.stem} {name} {judgement.verdict}: {sentence}")
     print(f"{stated} of {total} hypotheses are stated")
 

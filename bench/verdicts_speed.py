@@ -39,7 +39,7 @@ def measure(datasets: int, replicates: int, unit: str) -> None:
     verdicts: Counter[str] = Counter()
     for text in (form.format(m=m) for form in PREDICTIONS for m in range(METHODS)):
         judgement = judge(parse_prediction(text, design), results, design)
-        claim_sentence(text, judgement, design, results)
+        claim_sentence(text, judgement, design)
         verdicts[judgement.verdict] += 1
     print(
         f"{len(results):>9,} rows ({METHODS * datasets:,} conditions, {replicates:,} {unit}s): "

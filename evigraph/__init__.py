@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from evigraph_events.errors import EviGraphError as EviGraphError
     from evigraph_events.errors import InputError as InputError
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "evigraph.auditing": ["audit"],

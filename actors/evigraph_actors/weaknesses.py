@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from msgspec.structs import replace
+
 from evigraph_actors.steps.evidence_chain import ExecutionEvidence, planned_experiment
 from evigraph_actors.steps.gap import grounding_faults
 from evigraph_actors.steps.hypotheses import prediction_faults
@@ -136,6 +138,9 @@ class Checks:
         if not claim.retained:
             return "NO_RETAINED_CLAIM", "it is not retained, so its verdict would go unreported"
         for finding in self.graph.above(claim.id, Finding):
-            if self.evidence(finding.execution).claim(claim.id, finding) != claim:
+            shown = self.evidence(finding.execution).claim(claim.id, finding)
+            if claim.wording < shown.wording:
+                shown = replace(shown, statement=claim.statement, wording=claim.wording)
+            if shown != claim:
                 return "UNSUPPORTED_CLAIM", f"it says other than what {finding.id} shows"
         return None

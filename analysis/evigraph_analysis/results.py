@@ -258,14 +258,17 @@ class Results:
         cells = self.condition_numbers[rows[self.cell_starts[rows]]]
         return int(np.unique_counts(cells).counts.min()) if len(cells) else 0
 
-    def mean_curve(self, name: str, condition: Condition) -> Floats:
-        """It ends with the shortest: a mean of only those that went on would be of other seeds."""
+    def curves_at(self, name: str, condition: Condition) -> Floats:
+        """A row for each, cut to the shortest: those that went on would be of other seeds."""
         rows = self.chosen_rows(tuple(condition.items()))
         curves = [self.curves[name][row] for row in rows[~self.failed[rows]]]
         length = min(map(len, curves), default=0)
-        if not length:
+        return np.array([curve[:length] for curve in curves]).reshape(len(curves), length)
+
+    def mean_curve(self, name: str, condition: Condition) -> Floats:
+        if not (values := self.curves_at(name, condition)).size:
             return np.empty(0)
-        scale = scale_of(values := np.array([curve[:length] for curve in curves]))
+        scale = scale_of(values)
         return np.asarray(np.mean(values / scale, axis=0) * scale)
 
     @cached_property

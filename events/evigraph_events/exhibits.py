@@ -20,7 +20,7 @@ Selection = dict[str, tuple[Level, ...]]
 """For some factors, the levels to keep."""
 
 
-class Variable(Value, frozen=True):
+class Variable(Value, frozen=True, omit_defaults=True):
     expression: str
     """A metric, label, curve or picture, or a number in the expression language."""
     label: str = ""
@@ -32,7 +32,7 @@ class ReferenceLine(Value, frozen=True):
     label: str = ""
 
 
-class FigureSpec(Tagged, frozen=True):
+class FigureSpec(Tagged, frozen=True, omit_defaults=True):
     y: tuple[Variable, ...]
     x: str = ""
     """A factor; in a scatter plot or a trade-off, a metric."""
@@ -49,7 +49,7 @@ class FigureSpec(Tagged, frozen=True):
     """Several `y` share their axes, where they would each have panels of their own."""
 
 
-class TableSpec(Tagged, frozen=True):
+class TableSpec(Tagged, frozen=True, omit_defaults=True):
     values: tuple[Variable, ...]
     rows: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()

@@ -10,11 +10,12 @@ from evigraph_events.errors import InputError
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Experiment, Finding, Hypothesis
 from evigraph_events.study import Code, Table
+from evigraph_paper.measurements import Measurements, mean_of
 from evigraph_paper.sections.disclosures import dropped
-from evigraph_paper.sections.procedure import environments, script
-from evigraph_paper.sections.result_tables import mean_of
+from evigraph_paper.sections.listings import script
+from evigraph_paper.sections.procedure import environments
 from evigraph_paper.sections.rounds import best_patch, round_rows
-from evigraph_paper.sources import Measurements, Sources
+from evigraph_paper.sources import Sources
 
 LONGEST_FACT = 30_000
 MOST_INTERVALS = 400
@@ -44,7 +45,7 @@ def facts_of(run: Snapshot) -> Iterator[str]:
 def _measurements(run: Snapshot) -> list[Measurements]:
     if not (executions := run.state.research.evidence):
         raise InputError(f"{run.folder} has no results; `evigraph status {run.folder}` says why")
-    return [Measurements(execution, run.blobs) for execution in executions]
+    return [Measurements.read(execution, run.blobs) for execution in executions]
 
 
 def _context(run: Snapshot) -> Iterator[Fact]:

@@ -30,7 +30,7 @@ _COLOURS = {
     "ready": "green",
     "supported": "green",
     "incomplete": "red",
-    "unsupported": "magenta",
+    "contradicted": "magenta",
 }
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -64,14 +64,16 @@ def _word(word: str) -> str:
 
 def print_summary(summary: "Summary") -> None:
     from evigraph.snapshots.summary import ANSWERED
+    from evigraph_paper.wording.names import VERDICTS
 
     typer.echo(paragraph(summary.goal) + "\n")
     if lines := list(_adaptation(summary)):
         typer.echo(plain("\n".join(lines)) + "\n")
     for h in summary.hypotheses:
         mark = " (exploratory)" if h.exploratory else ""
-        typer.echo(f"{plain(h.id)}  {_word(h.verdict or 'no verdict')}{mark}")
-        typer.echo(paragraph(h.claim or h.statement, "    "))
+        verdict = VERDICTS[h.verdict] if h.verdict else "no verdict"
+        typer.echo(f"{plain(h.id)}  {_word(verdict)}{mark}")
+        typer.echo(paragraph(f"“{h.statement.strip()}”\n{h.claim or ''}", "    "))
     if summary.hypotheses:
         typer.echo()
     typer.echo(f"{_word(summary.status)}{': ' if summary.reason else ''}{plain(summary.reason)}")

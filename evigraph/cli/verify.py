@@ -1,6 +1,6 @@
 """The commands that check a run."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +8,9 @@ import evigraph
 from evigraph.cli import options
 from evigraph.cli.output import Exit, plain, print_json
 from evigraph_events.messages import counted
+
+if TYPE_CHECKING:
+    from evigraph.runs.reproduce import Change
 
 _CHANGES_SHOWN = 20
 
@@ -56,7 +59,7 @@ def reproduce(
     lines = [f"Executed {counted(found.cells, 'cell')} again."]
     for title, changes in [
         ("Values", found.values),
-        ("Verdicts", found.verdicts),
+        ("Verdicts", [_in_words(change) for change in found.verdicts]),
         ("Environment", found.environment),
     ]:
         lines.append(f"{title}: {counted(len(changes), 'difference') if changes else 'the same'}")
@@ -65,6 +68,15 @@ def reproduce(
         ]
     lines += [f"A cell failed:\n{error}" for error in found.errors[:1]]
     _finish(found if as_json else lines, found.ok)
+
+
+def _in_words(change: "Change") -> "Change":
+    from msgspec.structs import replace
+
+    from evigraph_paper.wording.names import VERDICTS
+
+    words: dict[object, str] = dict(VERDICTS.items())
+    return replace(change, recorded=words[change.recorded], reproduced=words[change.reproduced])
 
 
 def _finish(report: object, passed: bool) -> None:

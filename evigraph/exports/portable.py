@@ -17,7 +17,7 @@ from evigraph_events.effects import CellsRequested, Environment
 from evigraph_events.errors import InputError
 from evigraph_events.research import Execution
 from evigraph_events.study import Code, Command, Supplied, Table
-from evigraph_paper.sources import Measurements
+from evigraph_paper.measurements import Measurements
 
 _HARNESS = "study_harness"
 _OWN, _SANDBOX = "evigraph.exports.standalone", "evigraph_sandbox"

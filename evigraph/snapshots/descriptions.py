@@ -5,6 +5,7 @@ from evigraph_events import effects as e
 from evigraph_events.graph.nodes import Claim, Experiment, Finding, Gap, Hypothesis, Node, Problem
 from evigraph_events.research import Protocol
 from evigraph_events.state import State
+from evigraph_paper.wording.names import VERDICTS
 
 _PHASES: dict[type, str] = {
     c.AnalysisRequested: "Analysing the goal",
@@ -158,6 +159,6 @@ def node_text(node: Node) -> str:
             where = f"in execution {node.execution}" if node.execution else "yet to run"
             return f"{node.protocol}, {where}"
         case Finding():
-            return f"{node.judgement.verdict}: {node.prediction}"
+            return f"{VERDICTS[node.judgement.verdict]}: {node.prediction}"
         case Claim():
             return node.statement

@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from evigraph_events.exhibits import Kind
 from evigraph_events.study import AcrossSeeds, Goodness
 from evigraph_events.task import Check
 from evigraph_events.values import Level
@@ -219,6 +220,65 @@ class TuneKeys(Keys):
     """What a level searches, if not all: {method: {knn: {k: [1, 5]}, tree: {depth: [2, 8]}}}."""
 
 
+Names = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)]
+Variables = Annotated[
+    dict[Text, str | None],
+    Field(min_length=1),
+    BeforeValidator(_named, json_schema_input_type=dict[str, str | None] | list[str] | str),
+]
+
+
+class ExhibitKeys(Keys):
+    where: dict[str, Levels] = {}
+    """The levels to keep. A factor that has no place and is not fixed here is pooled."""
+    against: dict[str, Scalar] = {}
+    """Show each value less that at these levels, as in {method: baseline}."""
+
+
+class LineKeys(Keys):
+    x: Annotated[float, _NUMERIC] | None = None
+    y: Annotated[float, _NUMERIC] | None = None
+    diagonal: bool = False
+    label: str = ""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.x is not None) + (self.y is not None) + self.diagonal != 1:
+            raise ValueError("give one of `x`, `y` and `diagonal: true`")
+        return self
+
+
+class FigureKeys(ExhibitKeys):
+    y: Variables
+    """Metrics, a curve or a picture; or expressions, each with its label."""
+    x: str = ""
+    """A factor; in a scatter plot or a trade-off, a metric."""
+    by: Names = []
+    """Factors that get colours; in a heat map, the rows."""
+    panels: Names = []
+    kind: Kind | None = None
+    """By default, what suits `x` and `y`."""
+    log: (
+        Annotated[
+            list[Literal["x", "y"]],
+            BeforeValidator(_as_list, json_schema_input_type=list[Literal["x", "y"]] | str),
+        ]
+        | None
+    ) = None
+    """The axes that are logarithmic. By default, those whose values call for it."""
+    lines: list[LineKeys] = []
+    """Reference lines."""
+    overlay: bool = False
+    """Several `y` share their axes, where they would each have panels of their own."""
+
+
+class TableKeys(ExhibitKeys):
+    values: Variables
+    """Metrics or labels; or expressions, each with its heading."""
+    rows: Names = []
+    columns: Names = []
+
+
 class PilotKeys(Keys):
     seeds: Annotated[Positive, Field(le=MOST_SEEDS)] = 3
     keep: Positive = 1
@@ -321,6 +381,12 @@ class TaskKeys(Keys):
     """Text that each cell returns, such as the setting that it chose, with a description or not."""
     curves: dict[str, CurveEntry] = {}
     """Lists of numbers that each cell returns, each with its x axis."""
+    names: dict[Scalar, Annotated[Text, StringConstraints(max_length=80)]] = {}
+    """What the paper calls a metric, a factor, a level or `factor=level`."""
+    figures: list[FigureKeys] = []
+    """What the paper plots. Without them, it plots what each hypothesis reads."""
+    tables: list[TableKeys] = []
+    """What the paper tabulates."""
     hypotheses: list[HypothesisEntry] = []
     """Each is tested at full scale."""
     experiments: dict[

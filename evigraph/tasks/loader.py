@@ -13,6 +13,7 @@ from evigraph.tasks.adaptation import check_verb, stated_adaptation
 from evigraph.tasks.code import check_run, pack_code
 from evigraph.tasks.command import check_command, check_metrics_file, pack_command, pack_setup
 from evigraph.tasks.design import check_scores, stated_design, stated_hypotheses, with_named_levels
+from evigraph.tasks.exhibits import with_exhibits
 from evigraph.tasks.experiments import load_experiments
 from evigraph.tasks.files import MEGABYTE, read_text
 from evigraph.tasks.folders import repository_files
@@ -117,6 +118,7 @@ def read_task(
     design = replace(stated_design(keys, document), descriptions=dict(words))
     design, origin = _source(keys, design, document, root, packer, setup)
     design = replace(with_named_levels(design, keys, document), name=name)
+    design = with_exhibits(design, keys, document)
     check_scores(design, document)
     hypotheses, candidates = stated_hypotheses(keys, design, document, taken)
     runtime = stated_runtime(keys, document, root, packer)

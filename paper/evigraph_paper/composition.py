@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -9,77 +10,101 @@ from evigraph_events.messages import series
 from evigraph_events.state import State
 from evigraph_paper.checks.evidence import Evidence
 from evigraph_paper.document import (
+    Appendix,
     Bibliography,
     Block,
     Bullets,
     Citation,
     Document,
+    Equation,
+    Figure,
     Heading,
     Line,
     Paragraph,
-    Quotation,
-    Span,
+    Tabular,
     line,
     paragraph,
+    prose_of,
     quotation,
     record,
 )
-from evigraph_paper.draft import Claimed, Draft, Section
+from evigraph_paper.draft import Claimed, Passage, Section
 from evigraph_paper.draft_statements import evidence_of, with_sentence_traces
-from evigraph_paper.placeholders import claim_span, fill, spelt
-from evigraph_paper.sections import disclosures, result_tables
-from evigraph_paper.sections.cases import case_table
-from evigraph_paper.sections.experiments import opening, order_of_experiments
-from evigraph_paper.sections.figures import curve_figures, means_figure
+from evigraph_paper.exhibits.blocks import chosen_by_code, exhibit_block
+from evigraph_paper.placeholders import fill
+from evigraph_paper.sections import disclosures, experiments, hypotheses
+from evigraph_paper.sections.appendix import appendix
+from evigraph_paper.sections.headline import takeaway
 from evigraph_paper.sections.methods import judging, setup
-from evigraph_paper.sections.procedure import appendix
 from evigraph_paper.sections.rounds import rounds
 from evigraph_paper.sources import Chain, Sources
 from evigraph_paper.wording.names import VERDICTS
 
 LISTED_HYPOTHESES = 8
-UNCITED_WORKS = 8
-"""How many works the introduction points to when code writes it."""
-
-_ORIGINS = {
-    "user": "given with the task",
-    "goal": "taken from the goal",
-    "model": "proposed by EviGraph",
-}
 
 
 class Composition:
-    def __init__(self, draft: Draft, sources: Sources, state: State) -> None:
-        self.draft, self.sources, self.state = draft, sources, state
-        self.by_code = draft.author == "code"
+    def __init__(self, sources: Sources, state: State) -> None:
+        """`sources` are those of the draft."""
+        self.draft, self.sources, self.state = sources.draft, sources, state
+        self.by_code = self.draft.author == "code"
+        self.counts = {"Figure": 0, "Table": 0}
+        """Of those that are set so far."""
 
     def document(self) -> Document:
-        abstract, blocks = self._line("abstract"), list(self._body())
-        texts = [abstract, *(block.text for block in blocks if isinstance(block, Paragraph))]
+        abstract = self._line("abstract")
+        body = [self._numbered(block) for block in self._body()]
+        back = [self._numbered(block) for block in appendix(self.sources, self.state)]
+        texts = [abstract, *(text for block in (*body, *back) for text in prose_of(block))]
         cited = dict.fromkeys(p.key for text in texts for p in text if isinstance(p, Citation))
         if cited:
-            blocks += [Heading(line("References"), numbered=False), Bibliography()]
+            body += [Heading(line("References"), numbered=False), Bibliography()]
         return Document(
             self._line("title"),
             self._line("subtitle"),
             self._stamp(),
             abstract,
-            (*blocks, *appendix(self.sources)),
+            (*body, Appendix(), *back),
             tuple(self.sources.references[key] for key in cited),
         )
 
-    def _prose(self, section: Section, hypothesis: str = "") -> list[Paragraph]:
-        passages = self.draft.section(section, hypothesis)
-        if self.by_code:
-            return [Paragraph(fill(p, self.sources, by_code=True)) for p in passages]
-        return [Paragraph(with_sentence_traces(p, self.sources, self.evidence)) for p in passages]
+    def _numbered(self, block: Block) -> Block:
+        if isinstance(block, Figure | Tabular):
+            self.counts[_kind(block)] += 1
+        if isinstance(block, Figure):
+            return replace(block, name=f"figure-{self.counts['Figure']}")
+        return block
 
     @cached_property
     def evidence(self) -> Evidence:
         return evidence_of(self.sources)
 
-    def _line(self, section: Section) -> Line:
-        return tuple(part for block in self._prose(section) for part in block.text)
+    def _filled(self, passage: Passage) -> Line:
+        if self.by_code:
+            return fill(passage, self.sources, by_code=True)
+        return with_sentence_traces(passage, self.sources, self.evidence)
+
+    def _block(self, passage: Passage) -> Block:
+        if passage.exhibit:
+            made = exhibit_block(passage.exhibit, self.sources)
+            return replace(made, caption=line(*self._filled(passage), " ", *made.caption))
+        return Equation(passage.equation) if passage.equation else Paragraph(self._filled(passage))
+
+    def _prose(self, section: Section, key: str = "") -> list[Block]:
+        """Figures and tables stand among the paragraphs on the results."""
+        wanted = (section, "caption") if section == "overview" else (section,)
+        own = (x for x in self.draft.passages if x.section in wanted and x.hypothesis == key)
+        return list(map(self._block, own))
+
+    def _line(self, section: Section, key: str = "") -> Line:
+        return tuple(
+            x for passage in self.draft.section(section, key) for x in self._filled(passage)
+        )
+
+    def _section(self, name: str, section: Section, level: Literal[1, 2] = 1) -> Iterator[Block]:
+        if blocks := self._prose(section):
+            yield Heading(line(name), level)
+            yield from blocks
 
     def _stamp(self) -> Line:
         model = self.state.settings.model_for("writer")
@@ -91,132 +116,86 @@ class Composition:
         return line(text, " Release ", record(release[:16], "code"), ".") if release else line(text)
 
     def _body(self) -> Iterator[Block]:
-        sources, spent = self.sources, self.state.spent
+        sources, has_several = self.sources, len(self.sources.experiments) > 1
         yield Heading(line("Introduction"))
-        yield from self._introduction()
+        yield from self._prose("introduction")
+        if self.by_code:
+            yield from hypotheses.goal(sources, self.state.settings, by_code=True)
+        yield from self._section("Related work", "related work")
         yield Heading(line("Methods"))
         yield from self._prose("method")
-        if len(sources.experiments) == 1:
-            yield from setup(sources)
-            yield from judging(sources, spent.cached_evidence)
-            yield Heading(line("Results"))
-            yield from self._results(sources)
-            yield from rounds(sources.research, 2)
-            yield Heading(line("What was tried"), 2)
-        else:
-            yield paragraph(order_of_experiments(sources))
-            yield from judging(sources, spent.cached_evidence)
-            yield from self._prose("overview")
-            for experiment in sources.experiments:
-                yield from opening(experiment)
-                yield from self._prose("method", experiment.key)
-                yield from setup(experiment)
-                yield from self._results(experiment)
-            yield from rounds(sources.research, 1)
-            if sources.across:
-                yield Heading(line("Across experiments"))
-                for chain in sources.across:
-                    yield from self._finding(chain)
-            yield Heading(line("What was tried"))
-        yield from disclosures.tried(sources)
-        if discussion := self._prose("discussion"):
-            yield Heading(line("Discussion"))
-            yield from discussion
+        if has_several:
+            yield paragraph(experiments.order_of_experiments(sources))
+        elif self.by_code:
+            yield from setup(sources, set())
+        yield from judging(sources, self.state.spent.cached_evidence)
+        yield Heading(line("Results"))
+        yield from self._experiments() if has_several else self._results(sources)
+        yield from rounds(sources.research, 2)
+        yield from self._section("Discussion", "discussion")
         yield Heading(line("Limitations"))
         yield from self._prose("limitations")
-        yield disclosures.limits(sources, self.state.settings, by_code=self.by_code)
-        yield Heading(line("Conclusion"))
-        yield from self._prose("conclusion")
-        yield Heading(line("Reproducing this paper"), numbered=False)
-        yield from disclosures.reproduction(sources)
+        limits = disclosures.limits(sources)
+        yield Bullets(tuple(map(line, limits))) if self.by_code else paragraph(" ".join(limits))
+        yield from self._section("What to try next", "next steps", 2)
+        yield from self._section("Conclusion", "conclusion")
 
-    def _results(self, sources: Sources) -> Iterator[Block]:
-        yield from self._prose("overview", sources.key)
-        for measured in sources.executions:
-            yield from result_tables.result_tables(sources, measured)
-        for figure in (*means_figure(sources), *curve_figures(sources)):
-            yield (
-                replace(figure, name=f"{figure.name}-{sources.place}") if sources.place else figure
-            )
-        if len(sources.chains) > LISTED_HYPOTHESES:
-            having = {word.capitalize(): sources.having(v) for v, word in VERDICTS.items()}
+    def _experiments(self) -> Iterator[Block]:
+        sources, said = self.sources, set[str]()
+        yield from self._prose("overview")
+        for own in sources.experiments:
+            title = self._line("heading", own.key) or line(experiments.title(own))
+            yield Heading(line(f"Experiment {own.place}: ", *title), 2)
+            if self.by_code:
+                yield from experiments.origin(own)
+                yield from setup(own, said)
+            yield from self._prose("method", own.key)
+            yield from self._results(own)
+        if across := [x for x in sources.across if x.hypothesis.id not in self.draft.judged]:
+            yield Heading(line("Across experiments"), 2)
+            for chain in across:
+                yield from self._finding(chain)
+
+    def _results(self, own: Sources) -> Iterator[Block]:
+        yield from self._prose("overview", own.key)
+        if not self.draft.exhibits:
+            yield from self._exhibits_by_code(own)
+        chains = [x for x in own.chains if x.hypothesis.id not in self.draft.judged]
+        if len(chains) > LISTED_HYPOTHESES:
+            having = {word.capitalize(): own.having(v) for v, word in VERDICTS.items()}
             yield paragraph("The verdicts at a glance:")
             yield Bullets(tuple(line(f"{k}: {series(ids)}.") for k, ids in having.items() if ids))
-        for chain in sources.chains:
+        for chain in chains:
             yield from self._finding(chain)
 
-    def _introduction(self) -> Iterator[Block]:
-        sources, gap = self.sources, self.sources.gap
-        yield from self._prose("introduction")
-        aim = "answer one question" if sources.task.goal.strip().endswith("?") else "meet one goal"
-        yield paragraph(f"This paper sets out to {aim}:" if self.by_code else "The goal was:")
-        yield quotation(sources.task.goal)
-        if self.by_code and sources.task.background.strip():
-            yield paragraph("The task gives this background:")
-            yield quotation(sources.task.background)
-        if gap.source or self.state.settings.can_write_and_judge("hypotheses"):
-            yield paragraph("The gap that the study addresses was recorded as:")
-            yield quotation(gap.description)
-        elif self.by_code:
-            yield paragraph(*self._context())
-        if gap.source:
-            yield paragraph("It rests on this passage of ", Citation(gap.source), ":")
-            yield quotation(gap.quote)
-        yield from self._hypotheses()
-
-    def _hypotheses(self) -> Iterator[Block]:
-        sources = self.sources
-        origins = {_ORIGINS[chain.hypothesis.origin]: None for chain in sources.chains}
-        count = len(sources.chains)
-        tested = "one hypothesis" if count == 1 else f"{spelt(count)} hypotheses"
-        source = f", {next(iter(origins))}" if len(origins) == 1 else ""
-        lost = len(disclosures.dropped(sources))
-        opening = f"Of {spelt(count + lost)} that were tried, we test" if lost else "We test"
-        text = f"{opening} {tested}{source}"
-        if count > LISTED_HYPOTHESES:
-            yield paragraph(f"{text}. Each is quoted with its verdict in the results.")
-        else:
-            yield paragraph(f"{text}:")
-            yield Quotation(tuple(_stated(chain, len(origins) > 1) for chain in sources.chains))
-
-    def _context(self) -> Iterator[str | Citation]:
-        yield (
-            "The gap is a practical one: the task holds no evidence that settles the matter for "
-            "this setting, so we measure it."
-        )
-        if keys := list(self.sources.references)[:UNCITED_WORKS]:
-            yield " For related work, with which we make no comparison, see"
-            for index, key in enumerate(keys):
-                yield from (", " if index else " ", Citation(key))
-            yield "."
+    def _exhibits_by_code(self, own: Sources) -> Iterator[Block]:
+        blocks, numbers, pointers = list[Block](), dict(self.counts), []
+        for measured in own.executions:
+            for _, block in chosen_by_code(own, measured):
+                if isinstance(block, Figure | Tabular):
+                    numbers[kind := _kind(block)] += 1
+                    pointers.append(f"{kind} {numbers[kind]} shows {block.subject}.")
+                    if isinstance(block, Figure) and (said := takeaway(own, measured, block)):
+                        block = replace(block, caption=line(f"{said} ", *block.caption))
+                blocks.append(block)
+        yield from [paragraph(" ".join(pointers))] * bool(pointers)
+        yield from blocks
 
     def _finding(self, chain: Chain) -> Iterator[Block]:
-        hypothesis = chain.hypothesis
-        mark = " (exploratory)" if hypothesis.exploratory else ""
-        yield Heading(line(f"{hypothesis.id} is {VERDICTS[chain.claim.verdict]}{mark}"), 2)
-        yield quotation(chain.statement)
-        if hypothesis.interpretation:
-            yield paragraph("It was tested under this registered reading:")
-            yield quotation(hypothesis.interpretation)
-        prose = self._prose("finding", hypothesis.id)
-        passages = self.draft.section("finding", hypothesis.id)
-        if any(Claimed(chain.claim.id) in passage.parts for passage in passages):
-            yield from prose
-        else:
-            yield paragraph(claim_span(chain), *((Span(" "), *prose[0].text) if prose else ()))
-            yield from prose[1:]
-        if chain.is_unread:
-            yield paragraph(
-                "The verdict is on that prediction, and not on the task's words for it:"
-            )
-            yield quotation(hypothesis.statement)
+        hypothesis, verdict = chain.hypothesis, hypotheses.verdict(chain)
+        yield Heading(line(verdict), 3 if len(self.sources.experiments) > 1 else 2)
+        claim = Claimed(chain.claim.id)
+        first, *rest = (
+            replace(passage, parts=tuple(part for part in passage.parts if part != claim))
+            for passage in self.draft.section("finding", hypothesis.id) or [Passage("finding", ())]
+        )
+        remark = self._filled(first)
+        yield from hypotheses.finding(chain, remark, with_expression=not chain.is_simple)
+        yield from (Paragraph(self._filled(passage)) for passage in rest)
         if self.by_code and hypothesis.mechanism:
             yield paragraph("The reason offered beforehand, which the study does not test, was:")
             yield quotation(hypothesis.mechanism)
-        yield from case_table(chain)
 
 
-def _stated(chain: Chain, with_origin: bool) -> Line:
-    hypothesis = chain.hypothesis
-    origin = f" ({_ORIGINS[hypothesis.origin]})" if with_origin else ""
-    return line(record(hypothesis.id, "strong"), f"{origin}: {chain.statement}")
+def _kind(block: Figure | Tabular) -> str:
+    return "Figure" if isinstance(block, Figure) else "Table"

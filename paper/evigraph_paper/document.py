@@ -6,8 +6,12 @@ from typing import Literal
 from evigraph_events.messages import series
 from evigraph_events.task import Reference
 from evigraph_events.values import Condition, Tagged, Value
+from evigraph_paper.plots.plot import Plot
 
-Style = Literal["plain", "strong", "code"]
+CUT_ROWS = 24
+"""What a table or a list of the record is cut to."""
+
+Style = Literal["plain", "strong", "code", "math"]
 Language = Literal["python", "sh", "diff", "text"]
 
 
@@ -31,7 +35,10 @@ class Trace(Value, frozen=True):
 
 
 class Span(Tagged, frozen=True):
-    """Plain text on one line: no renderer reads markup in it. A model's words have no trace."""
+    """Text on one line, in which no renderer reads markup. A model's words have no trace.
+
+    In the style `math` it is a formula that `formulas.mathml` has accepted.
+    """
 
     text: str
     style: Style = "plain"
@@ -47,12 +54,18 @@ Line = tuple[Span | Citation, ...]
 
 class Heading(Tagged, frozen=True):
     text: Line
-    level: Literal[1, 2] = 1
+    level: Literal[1, 2, 3] = 1
     numbered: bool = True
 
 
 class Paragraph(Tagged, frozen=True):
     text: Line
+
+
+class Equation(Tagged, frozen=True):
+    """A formula on a line of its own."""
+
+    formula: str
 
 
 class Quotation(Tagged, frozen=True):
@@ -78,48 +91,40 @@ class Tabular(Tagged, frozen=True):
     """How many columns, from the left, hold words. The others hold numbers."""
     contexts: int = 0
     """How many of those name a group of rows, and may be set once above it."""
-
-
-class Point(Value, frozen=True):
-    label: str
-    value: float
-    interval: tuple[float, float] | None
-
-
-class Panel(Value, frozen=True):
-    title: str
-    axis: str
-    points: tuple[Point, ...]
-    threshold: float | None = None
-
-
-class Series(Value, frozen=True):
-    label: str
-    x: tuple[float, ...]
-    y: tuple[float, ...]
-
-
-class Chart(Value, frozen=True):
-    title: str
-    x_axis: str
-    y_axis: str
-    series: tuple[Series, ...]
+    subject: str = ""
+    """What it shows, as a noun phrase."""
 
 
 class Figure(Tagged, frozen=True):
-    """It has panels of points, or charts of curves."""
-
     name: str
     caption: Line
-    panels: tuple[Panel, ...] = ()
-    charts: tuple[Chart, ...] = ()
+    plot: Plot
+    sources: tuple[Trace, ...] = ()
+    """What each mark's `source` points to."""
+    subject: str = ""
+    """What it shows, as a noun phrase."""
+
+
+class Appendix(Tagged, frozen=True):
+    """The place where the main text ends, and the record begins."""
 
 
 class Bibliography(Tagged, frozen=True):
     """The place of the reference list."""
 
 
-Block = Heading | Paragraph | Quotation | Bullets | Listing | Tabular | Figure | Bibliography
+Block = (
+    Heading
+    | Paragraph
+    | Equation
+    | Quotation
+    | Bullets
+    | Listing
+    | Tabular
+    | Figure
+    | Bibliography
+    | Appendix
+)
 
 
 class Document(Value, frozen=True):
@@ -133,6 +138,20 @@ class Document(Value, frozen=True):
     @property
     def figures(self) -> list[Figure]:
         return [block for block in self.blocks if isinstance(block, Figure)]
+
+    @property
+    def formulas(self) -> list[str]:
+        lines = [self.title, self.abstract, *(x for block in self.blocks for x in prose_of(block))]
+        spans = (part for text in lines for part in text if isinstance(part, Span))
+        displayed = (block.formula for block in self.blocks if isinstance(block, Equation))
+        return list(dict.fromkeys([*(x.text for x in spans if x.style == "math"), *displayed]))
+
+
+def prose_of(block: Block) -> tuple[Line, ...]:
+    """The lines of it that a writer may have written."""
+    if isinstance(block, Heading | Paragraph):
+        return (block.text,)
+    return (block.caption,) if isinstance(block, Figure | Tabular) else ()
 
 
 _RECORD = Trace("record")
@@ -190,7 +209,12 @@ def reference_text(reference: Reference) -> str:
 
 
 def plain_text(text: Line) -> str:
-    return "".join(f"[@{part.key}]" if isinstance(part, Citation) else part.text for part in text)
+    def written(part: Span | Citation) -> str:
+        if isinstance(part, Citation):
+            return f"[@{part.key}]"
+        return f"${part.text}$" if part.style == "math" else part.text
+
+    return "".join(map(written, text))
 
 
 def some(names: list[str], most: int = 10) -> str:

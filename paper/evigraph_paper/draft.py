@@ -6,6 +6,7 @@ It enters the state hash, so it holds nothing of the host, the versions or the m
 import re
 from typing import Literal, assert_never, cast
 
+from evigraph_events.exhibits import FigureSpec, TableSpec
 from evigraph_events.values import Tagged, Value
 from evigraph_paper.document import Citation, one_line
 
@@ -14,11 +15,15 @@ Section = Literal[
     "subtitle",
     "abstract",
     "introduction",
+    "related work",
     "method",
+    "heading",
     "overview",
+    "caption",
     "finding",
     "discussion",
     "limitations",
+    "next steps",
     "conclusion",
 ]
 Form = Literal["plain", "percent", "points", "interval"]
@@ -49,7 +54,31 @@ class Name(Tagged, frozen=True):
     text: str
 
 
-Part = str | Number | Count | Claimed | Name | Citation
+class Judged(Tagged, frozen=True):
+    """`{{verdict id}}`: a hypothesis and its verdict, in brackets."""
+
+    hypothesis: str
+
+
+class Pointer(Tagged, frozen=True):
+    """`{{ref id}}`: a figure or a table, by its number."""
+
+    exhibit: str
+
+
+class Formula(Tagged, frozen=True):
+    """Between dollar signs: LaTeX."""
+
+    text: str
+
+
+Part = str | Number | Count | Claimed | Name | Citation | Judged | Pointer | Formula
+
+
+class Exhibit(Value, frozen=True):
+    id: str
+    experiment: str
+    spec: FigureSpec | TableSpec
 
 
 class Passage(Value, frozen=True):
@@ -58,27 +87,66 @@ class Passage(Value, frozen=True):
     section: Section
     parts: tuple[Part, ...]
     hypothesis: str = ""
-    """The hypothesis that a `finding` is about, or the first of the experiment that it is about."""
+    """The hypothesis that a `finding` is about, or the key of the experiment that it is about."""
+    exhibit: Exhibit | None = None
+    """What a `caption` belongs to."""
 
     @property
     def markup(self) -> str:
         return "".join(map(markup, self.parts))
 
+    @property
+    def equation(self) -> str:
+        """Its formula, if it holds nothing else."""
+        first, *rest = self.parts
+        if isinstance(first, Formula) and rest in ([], ["."], [","]):
+            return "".join([first.text, *map(str, rest)])
+        return ""
+
 
 class Draft(Value, frozen=True):
     author: Literal["code", "model"]
     passages: tuple[Passage, ...]
+    names: dict[str, str] = {}
+    """As `Design.names`, where the task gives none."""
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        return [passage.exhibit for passage in self.passages if passage.exhibit]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Such as "Figure 2", by id. They stand in the paper in the order of their captions."""
+        figures = [each.id for each in self.exhibits if isinstance(each.spec, FigureSpec)]
+        tables = [each.id for each in self.exhibits if each.id not in figures]
+        return {
+            id: f"{kind} {place}"
+            for kind, ids in (("Figure", figures), ("Table", tables))
+            for place, id in enumerate(ids, 1)
+        }
+
+    @property
+    def judged(self) -> set[str]:
+        """The hypotheses whose verdicts the prose on the results gives."""
+        parts = (part for x in self.passages if x.section == "overview" for part in x.parts)
+        return {part.hypothesis for part in parts if isinstance(part, Judged)}
 
     @property
     def cited(self) -> list[str]:
         parts = (part for passage in self.passages for part in passage.parts)
         return list(dict.fromkeys(part.key for part in parts if isinstance(part, Citation)))
 
+    def reports(self, hypothesis: str) -> bool:
+        """A draft by code, or by a release before 0.4.0, has a `finding` for each."""
+        return hypothesis in self.judged or bool(self.section("finding", hypothesis))
+
     def section(self, section: Section, hypothesis: str = "") -> list[Passage]:
         return [p for p in self.passages if (p.section, p.hypothesis) == (section, hypothesis)]
 
 
-_PLACEHOLDER = re.compile(r"(\{\{.+?\}\}|\[@[^\]]+\]|`[^`]+`)")
+# As in Pandoc, no space lies just inside a formula's dollar signs, and no digit follows them.
+_FORMULA = r"(?<!\\)\$\$?[^$\s](?:[^$]*[^$\s\\])?\$\$?(?!\d)"
+_PLACEHOLDER = re.compile(rf"(\{{\{{.+?\}}\}}|\[@[^\]]+\]|`[^`]+`|{_FORMULA})")
 _FORM = re.compile(r"(.+?)\s*\|\s*(percent|points|interval)")
 
 
@@ -86,7 +154,9 @@ def parse_markup(text: str) -> tuple[Part, ...]:
     parts: list[Part] = []
     for index, piece in enumerate(_PLACEHOLDER.split(one_line(text).strip())):
         if index % 2 == 0:
-            parts += [piece] if piece else []
+            parts += [piece.replace("\\$", "$")] if piece else []
+        elif piece.startswith("$"):
+            parts.append(Formula(piece.strip("$")))
         elif piece.startswith("`"):
             parts.append(Name(piece[1:-1]))
         elif piece.startswith("["):
@@ -100,6 +170,10 @@ def _placeholder(text: str) -> Part:
     keyword, _, rest = text.partition(" ")
     if keyword == "claim":
         return Claimed(rest.strip())
+    if keyword == "verdict":
+        return Judged(rest.strip())
+    if keyword == "ref":
+        return Pointer(rest.strip())
     if keyword == "count" and not rest.startswith("("):
         return Count(rest.strip())
     found = _FORM.fullmatch(text)
@@ -109,7 +183,13 @@ def _placeholder(text: str) -> Part:
 def markup(part: Part) -> str:
     match part:
         case str():
-            return part
+            return part.replace("$", "\\$")
+        case Formula(text):
+            return f"${text}$"
+        case Judged(hypothesis):
+            return "{{verdict " + hypothesis + "}}"
+        case Pointer(exhibit):
+            return "{{ref " + exhibit + "}}"
         case Number(expression, form):
             return "{{" + expression + ("" if form == "plain" else f" | {form}") + "}}"
         case Count(of):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, assert_never
 
 from msgspec.structs import replace
@@ -10,10 +11,23 @@ from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.expression import ExpressionError
 from evigraph_events.messages import series
 from evigraph_paper.document import Citation, Line, Span, Trace, one_line, record
-from evigraph_paper.draft import Claimed, Count, Name, Number, Part, Passage
-from evigraph_paper.sources import Chain, Measurements, Sources
-from evigraph_paper.wording.claims import coverage, effect_of
-from evigraph_paper.wording.names import number
+from evigraph_paper.draft import (
+    Claimed,
+    Count,
+    Formula,
+    Judged,
+    Name,
+    Number,
+    Part,
+    Passage,
+    Pointer,
+)
+from evigraph_paper.formulas import FormulaError, mathml
+from evigraph_paper.measurements import Measurements
+from evigraph_paper.sources import Chain, Sources
+from evigraph_paper.wording.cases import coverage
+from evigraph_paper.wording.claims import between
+from evigraph_paper.wording.names import VERDICTS, apart, number
 
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
@@ -29,16 +43,19 @@ def spelt(count: int) -> str:
 def claim_span(chain: Chain) -> Span:
     claim = chain.claim
     source = Trace("claim", claim.expression, claim.verdict, conditions=chain.prediction.conditions)
-    return Span(one_line(claim.statement), trace=chain.trace(source))
+    return Span(one_line(chain.sentence), trace=chain.trace(source))
 
 
 def interval_span(
     source: Trace, bounds: tuple[float, float], kind: Literal["interval", "record"] = "interval"
 ) -> Span:
-    low, high = bounds
-    digits = next((n for n in range(3, 8) if number(low, n) != number(high, n)), 3)
-    text = f"{number(low, digits)} to {number(high, digits)}"
-    return Span(text, trace=replace(source, kind=kind, value=bounds))
+    return Span(between(*bounds), trace=replace(source, kind=kind, value=bounds))
+
+
+def verdict_span(chain: Chain) -> Span:
+    mark = ", exploratory" * chain.hypothesis.exploratory
+    text = f"({chain.hypothesis.id}: {VERDICTS[chain.claim.verdict]}{mark})"
+    return replace(claim_span(chain), text=one_line(text))
 
 
 def fill(passage: Passage, sources: Sources, *, by_code: bool = False) -> Line:
@@ -64,7 +81,23 @@ def fill_part(part: Part, passage: Passage, sources: Sources) -> Iterator[Span |
             sources = sources.about(passage.hypothesis) if of != "hypotheses" else sources
             if of not in sources.counts:
                 raise PlaceholderError(f'"{of}" cannot be counted; {", ".join(sources.counts)} can')
-            yield Span(spelt(sources.counts[of]), trace=Trace("count", of, sources.counts[of]))
+            source = Trace("count", of, sources.counts[of], execution=sources.main.execution.id)
+            yield Span(spelt(sources.counts[of]), trace=source)
+        case Judged(hypothesis):
+            judged = {chain.hypothesis.id: chain for chain in sources.chains}
+            if hypothesis not in judged:
+                raise PlaceholderError(f'"{hypothesis}" has no verdict; {", ".join(judged)} have')
+            yield verdict_span(judged[hypothesis])
+        case Pointer(exhibit):
+            if exhibit not in (labels := sources.draft.labels):
+                raise PlaceholderError(f'no figure or table "{exhibit}"; there are {[*labels]}')
+            yield record(labels[exhibit])
+        case Formula(text):
+            try:
+                mathml(text)
+            except FormulaError as error:
+                raise PlaceholderError(str(error)) from None
+            yield Span(text, "math")
         case Claimed(claim):
             chains = {chain.claim.id: chain for chain in sources.chains}
             if claim not in chains:
@@ -86,7 +119,8 @@ def locate(part: Number, passage: Passage, sources: Sources) -> tuple[Measuremen
         if chain.hypothesis.id == passage.hypothesis or Claimed(chain.claim.id) in passage.parts
     ]
     near = [chain.measured for chain in own]
-    near += about.executions if (about := sources.about(passage.hypothesis)).place else []
+    if (about := sources.about(passage.hypothesis)).place:
+        near += [table for each in about.executions for table in (each, *each.curves)]
     errors, able = [], list[Measurements]()
     for measured in dict.fromkeys([*near, *sources.tables]):
         try:
@@ -117,13 +151,14 @@ def _number(part: Number, passage: Passage, sources: Sources) -> Iterator[Span]:
     _check_measured(measured.parse(part.expression).term)
     value, source = measured.estimate(part.expression), measured.value(part.expression)
     source = chain.trace(source) if chain else source
+    digits = max(apart([value, other]) for other in _beside(part, passage, sources))
     match part.form:
         case "percent":
-            yield Span(f"{number(100 * value)}%", trace=source)
+            yield Span(f"{number(100 * value, digits)}%", trace=source)
         case "points":
-            yield Span(f"{number(100 * value)} percentage points", trace=source)
+            yield Span(f"{number(100 * value, digits)} percentage points", trace=source)
         case "plain" | "interval":
-            yield Span(number(value), trace=source)
+            yield Span(number(value, digits), trace=source)
     if part.form != "interval":
         return
     if claimed := _claimed_interval(part.expression, measured, sources):
@@ -135,6 +170,15 @@ def _number(part: Number, passage: Passage, sources: Sources) -> Iterator[Span]:
     yield from (record(f" ({level} interval "), span, record(")"))
 
 
+def _beside(part: Number, passage: Passage, sources: Sources) -> Iterator[float]:
+    """Its value, and those of the numbers on either side, which a reader will compare it with."""
+    numbers = [each for each in passage.parts if isinstance(each, Number)]
+    at = numbers.index(part)
+    for each in numbers[max(at - 1, 0) : at + 2]:
+        with suppress(PlaceholderError):
+            yield locate(each, passage, sources)[0].estimate(each.expression)
+
+
 def _claimed_interval(
     text: str, measured: Measurements, sources: Sources
 ) -> tuple[str, tuple[float, float]] | None:
@@ -143,12 +187,12 @@ def _claimed_interval(
     if len(own) < 2:
         return None
     for chain in sources.chains_of(measured):
-        for compared, term in chain.comparisons:
-            _, effect, low, high = effect_of(term, compared)
-            is_same = own == _parts(term) and math.isclose(abs(effect), abs(value))
+        for case in chain.cases:
+            _, effect, low, high, *_ = case.effect
+            is_same = own == _parts(case.term) and math.isclose(abs(effect), abs(value))
             if is_same and low is not None and high is not None:
                 ends = (low, high) if math.isclose(effect, value) else (-high, -low)
-                return coverage(compared.alpha), ends
+                return coverage(case.record.alpha), ends
     return None
 
 

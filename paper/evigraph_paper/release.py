@@ -15,7 +15,7 @@ def released_document(state: State, blobs: Blobs) -> Document:
     if not research.papers or research.manuscript.drafts[-1:] != research.papers[-1:]:
         raise InputError("this run has no current paper; `evigraph status` says what it lacks")
     draft = blobs.value(research.papers[-1], Draft)
-    return Composition(draft, Sources(research, blobs), state).document()
+    return Composition(Sources(research, blobs, draft), state).document()
 
 
 def paper_markdown(state: State, blobs: Blobs) -> str:
@@ -29,11 +29,11 @@ def provenance(state: State, blobs: Blobs) -> list[Trace]:
 
 def paper_files(state: State, blobs: Blobs) -> dict[str, bytes]:
     # The audit reads the Markdown alone, and should not wait for matplotlib and Typst.
-    from evigraph_paper.renderers.figures import plot
+    from evigraph_paper.plots.drawing import draw
     from evigraph_paper.renderers.pdf import to_pdf
 
     document = released_document(state, blobs)
-    figures = {figure.name: plot(figure, "svg") for figure in document.figures}
+    figures = {figure.name: draw(figure.plot, "svg").image for figure in document.figures}
     return {
         "paper.md": to_markdown(document)[0].encode(),
         "paper.pdf": to_pdf(document, figures),

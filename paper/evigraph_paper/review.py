@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from evigraph_analysis.expressions import tree
 from evigraph_events.bindings import Quantity
+from evigraph_events.errors import InputError
 from evigraph_events.research import ReviewIssue
 from evigraph_paper.checks.evaluation import evaluate
 from evigraph_paper.checks.evidence import Bound, Evidence
@@ -14,13 +15,16 @@ from evigraph_paper.checks.outcomes import Unknown, Wrong
 from evigraph_paper.checks.p_values import impossible_p_values
 from evigraph_paper.checks.statements import Statement, WrittenNumber
 from evigraph_paper.document import Citation, plain_text
-from evigraph_paper.draft import Claimed, Draft, Section, markup
+from evigraph_paper.draft import Claimed, Draft, Formula, Judged, Name, Pointer, Section, markup
 from evigraph_paper.draft_statements import ListedPassage
+from evigraph_paper.exhibits.blocks import exhibit_block
 from evigraph_paper.placeholders import PlaceholderError, fill_part
 from evigraph_paper.sources import Sources
 
 _SINGLE: tuple[Section, ...] = ("title", "abstract")
 _NEEDED_OF_A_MODEL: tuple[Section, ...] = ("introduction", "discussion")
+_TITLES: tuple[Section, ...] = ("title", "subtitle", "heading")
+_SNAKE_CASE = re.compile(r"\w+_\w+")
 _STRAY = re.compile(r"\{\{|\}\}|\[@|`|\*\*|</?\w+>|\\[a-z]+\{")
 _CITED_BY_HAND = re.compile(
     r"https?://|\b(?i:doi|arxiv):|(?:\bet al\.?,?|\b[A-Z][a-z]+,) \(?(?:19|20)\d\d[a-z]?\b"
@@ -32,8 +36,11 @@ _FINISHED = re.compile(r"[.!?][\"”’')\]]*$")
 
 def code_issues(draft: Draft, sources: Sources) -> list[ReviewIssue]:
     """What is wrong with a draft whatever its sentences mean."""
+    sources = sources.of_draft(draft)
     issues = [*_structure(draft, sources), *_placeholders(draft, sources)]
-    return list(dict.fromkeys([*issues, *(_markup(draft) if draft.author == "model" else ())]))
+    if draft.author == "model":
+        issues += [*_markup(draft), *_exhibits(draft, sources)]
+    return list(dict.fromkeys(issues))
 
 
 def sentence_issues(
@@ -78,6 +85,12 @@ def _is_measured(check: Quantity, evidence: Evidence) -> bool:
 
 
 def _markup(draft: Draft) -> Iterator[ReviewIssue]:
+    for passage in (x for x in draft.passages if x.section in (*_TITLES, "abstract", "caption")):
+        words = " ".join(markup(x) for x in passage.parts if isinstance(x, str | Name))
+        if name := _SNAKE_CASE.search(words):
+            yield ReviewIssue(
+                "STRUCTURAL_INTEGRITY", name[0], f"say this in words in a {passage.section}"
+            )
     for text in (x for passage in draft.passages for x in passage.parts if isinstance(x, str)):
         if stray := _STRAY.search(text):
             span = text[max(stray.start() - 30, 0) : stray.end() + 30]
@@ -95,17 +108,35 @@ def _structure(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:
     yield from (issue("", f"the {name} is missing") for name in needed if not draft.section(name))
     tested = {chain.hypothesis.id for chain in sources.chains}
     for chain in sources.chains:
-        if not draft.section("finding", chain.hypothesis.id):
-            yield issue("", f"there is no finding for {chain.hypothesis.id}")
-    for passage in draft.passages:
+        if not draft.reports(name := chain.hypothesis.id):
+            yield issue("", f"no paragraph on the results has {markup(Judged(name))}")
+    for passage, following in zip(draft.passages, [*draft.passages[1:], None], strict=True):
         text = passage.markup
         if passage.section == "finding" and passage.hypothesis not in tested:
             yield issue(text[:80], f"{passage.hypothesis} is not a hypothesis with a verdict")
-        if passage.section in ("title", "subtitle"):
-            if any(isinstance(part, Claimed | Citation) for part in passage.parts):
-                yield issue(text, "a title cannot hold a claim's sentence or a citation")
-        elif not isinstance(passage.parts[-1], Claimed) and not _FINISHED.search(text):
+        is_introducing = passage.equation or (following and following.equation)
+        if passage.section in _TITLES:
+            if any(
+                isinstance(part, Claimed | Citation | Judged | Formula) for part in passage.parts
+            ):
+                yield issue(text, "a title cannot hold a claim, a verdict, a citation or a formula")
+        elif not (
+            is_introducing or isinstance(passage.parts[-1], Claimed) or _FINISHED.search(text)
+        ):
             yield issue(text[-60:], "the paragraph stops in mid-sentence, as if it were cut off")
+
+
+def _exhibits(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:
+    prose = (passage for passage in draft.passages if not passage.exhibit)
+    pointed = {x.exhibit for passage in prose for x in passage.parts if isinstance(x, Pointer)}
+    for exhibit in draft.exhibits:
+        pointer = markup(Pointer(exhibit.id))
+        try:
+            exhibit_block(exhibit, sources)
+        except InputError as error:
+            yield ReviewIssue("STRUCTURAL_INTEGRITY", exhibit.id, str(error))
+        if exhibit.id not in pointed:
+            yield ReviewIssue("STRUCTURAL_INTEGRITY", exhibit.id, f"no paragraph has {pointer}")
 
 
 def _placeholders(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:

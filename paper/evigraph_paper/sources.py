@@ -3,122 +3,27 @@
 import copy
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from msgspec.structs import replace
 
-from evigraph_analysis.evaluation import Estimates, evaluate
 from evigraph_analysis.expressions import tree
-from evigraph_analysis.expressions.expression import Expression, parse_recorded
-from evigraph_analysis.results import Results
-from evigraph_analysis.verdicts import interval
+from evigraph_analysis.expressions.expression import Expression
 from evigraph_events.blobs import Blobs
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.nodes import Claim, Finding, Gap, Hypothesis
-from evigraph_events.judgement import Comparison, Verdict
-from evigraph_events.research import Execution, Literature, Protocol
+from evigraph_events.judgement import Verdict
+from evigraph_events.research import Literature, Protocol
 from evigraph_events.state import Research
-from evigraph_events.study import Design
 from evigraph_events.task import Reference
 from evigraph_events.values import Condition, Level
 from evigraph_paper.document import Trace
-from evigraph_paper.wording.claims import in_words
-from evigraph_paper.wording.names import level_name
-from evigraph_paper.wording.phrases import Phrases
-
-
-def where(levels: Iterable[tuple[str, Level]], design: Design, *, subject: bool = False) -> str:
-    """Levels as claims put them: "with k = 5 on wine", or with a subject "of raw on wine"."""
-    return Phrases(design).where(list(levels), subject).strip()
-
-
-class Measurements:
-    """One execution, with its results read once."""
-
-    def __init__(self, execution: Execution, blobs: Blobs) -> None:
-        self.execution, self.study, self.design = execution, execution.study, execution.study.design
-        self.results = Results.decode(blobs.get(execution.results))
-        self.parse = cache(self._parse)
-        self.value = cache(self._value)
-        self.estimates = Estimates(self.results)
-
-    def _parse(self, text: str) -> Expression:
-        return parse_recorded(text, self.design)
-
-    def _value(self, text: str) -> Trace:
-        """Raises `ExpressionError`."""
-        expression = self.parse(text)
-        value = float(evaluate(expression, self.results))
-        return Trace(
-            "value", text, value, execution=self.execution.id, conditions=expression.conditions
-        )
-
-    def estimate(self, text: str) -> float:
-        value = self.value(text).value
-        assert isinstance(value, float)
-        return value
-
-    def interval(self, text: str) -> tuple[float, float] | None:
-        return interval(self.parse(text), self.results, self.design)
-
-    def count(self, metric: str, condition: Condition) -> int:
-        """How many values its mean or summary rests on. 0 if they are too few to give one."""
-        statistic = self._statistic(metric, condition)
-        count = len(self.estimates.sample(statistic).values)
-        return 0 if (statistic.aggregator, count) == ("std", 1) else count
-
-    def mean(self, metric: str, condition: Condition) -> float:
-        """The value of `mean(metric, ...)`, with nothing parsed: every condition can be ranked."""
-        return self.estimates.value(self._statistic(metric, condition))
-
-    def _statistic(self, metric: str, condition: Condition) -> tree.Statistic:
-        if summary := self.design.summaries.get(metric):
-            return tree.Statistic(summary.statistic, summary.of, tuple(condition.items()))
-        return tree.Statistic("mean", metric, tuple(condition.items()))
-
-    def failures(self, condition: Condition) -> int:
-        rows = self.results.rows(tuple(condition.items()))
-        return int((self.results.failed[rows] & self.results.cell_starts[rows]).sum())
-
-    @cached_property
-    def cells(self) -> int:
-        return int(self.results.cell_starts.sum())
-
-    @cached_property
-    def failed_cells(self) -> int:
-        return self.failures({})
-
-    @cached_property
-    def conditions(self) -> list[Condition]:
-        """Those that have a row. Supplied results may leave holes in the grid."""
-        ran = self.untuned(self.execution.conditions)
-        return [c for c in ran if len(self.results.rows(tuple(c.items())))]
-
-    def untuned(self, conditions: Iterable[Condition]) -> list[Condition]:
-        """Without the tuned factors, whose best level stands for them all."""
-        factors = self.design.untuned
-        distinct = dict.fromkeys(tuple(c[name] for name in factors) for c in conditions)
-        return [dict(zip(factors, levels, strict=True)) for levels in distinct]
-
-    @cached_property
-    def levels(self) -> dict[str, list[Level]]:
-        """The levels that ran, which after pilots may be fewer than the design has."""
-        return {
-            factor: list(dict.fromkeys(condition[factor] for condition in self.conditions))
-            for factor in self.design.untuned
-        }
-
-    def label(self, condition: Condition, understood: Container[str] = ()) -> str:
-        named = ((f, level) for f, level in condition.items() if f not in understood)
-        return where(named, self.design, subject=True).partition(" ")[2]
-
-    def level(self, factor: str, level: Level) -> str:
-        """Its name where the factor has been named already."""
-        if isinstance(level, str):
-            return level_name(factor, level, self.design)
-        return str(self.design.spelled(factor, level))
+from evigraph_paper.draft import Draft
+from evigraph_paper.measurements import Measurements
+from evigraph_paper.wording.cases import Case, cases_of
+from evigraph_paper.wording.claims import claim_sentence, sole_case
 
 
 @dataclass(frozen=True)
@@ -133,28 +38,29 @@ class Chain:
     @property
     def statement(self) -> str:
         """What the verdict is about."""
-        if not self.is_unread:
-            return self.hypothesis.statement.strip()
-        words = in_words(self.finding.prediction, self.measured.design, self.measured.results)
-        return f"{words[0].upper()}{words[1:]}."
+        if self.is_unread:
+            return f"`{' '.join(self.finding.prediction.split())}`"
+        return self.hypothesis.statement.strip()
+
+    @cached_property
+    def sentence(self) -> str:
+        """Its claim, in the paper's names."""
+        finding, design = self.finding, self.measured.design
+        return claim_sentence(finding.prediction, finding.judgement, design, in_paper=True)
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether its sentence says what was compared."""
+        sole, _ = sole_case(self.prediction.term, self.cases)
+        return bool(sole and sole.sides)
 
     @property
     def prediction(self) -> Expression:
         return self.measured.parse(self.finding.prediction)
 
     @cached_property
-    def comparisons(self) -> list[tuple[Comparison, tree.Compare]]:
-        """Each recorded comparison with its term, but for those that only count the others."""
-        found = []
-        for record in self.finding.judgement.comparisons:
-            term = self.measured.parse(f"{record.left} {record.operator} {record.right}").term
-            if isinstance(term, tree.Compare):
-                found.append((record, term))
-        return [
-            (record, term)
-            for record, term in found
-            if not any(isinstance(part, tree.Count) for part in tree.walk(term))
-        ]
+    def cases(self) -> list[Case]:
+        return cases_of(self.finding.judgement, self.measured.design)
 
     def trace(self, source: Trace) -> Trace:
         """`source`, marked as part of this chain."""
@@ -174,7 +80,9 @@ def _citable_keys(works: Iterable[Reference]) -> dict[str, str]:
 
 
 class Sources:
-    def __init__(self, research: Research, blobs: Blobs) -> None:
+    def __init__(self, research: Research, blobs: Blobs, draft: Draft | None = None) -> None:
+        """With a `draft`, things have its names, and its figures and tables their numbers."""
+        self.draft = draft = draft or Draft("code", ())
         self.research, self.task, self.blobs = research, research.task, blobs
         self.graph = graph = research.graph or Graph()
         self.literature = research.analysis.literature if research.analysis else Literature()
@@ -187,7 +95,8 @@ class Sources:
         is_read = research.preflight and "predictions" not in self.task.overruled
         read = {stated.id for stated in self.task.stated if is_read or not stated.prediction}
         unread = {x.id for x in research.registered if x.origin == "user"} - read
-        measured = cache(lambda name: Measurements(research.executions[name], blobs))
+        names = draft.names | self.task.design.names
+        measured = cache(lambda x: Measurements.read(research.executions[x], blobs, names))
         self.chains: list[Chain] = []
         for hypothesis in graph.of(Hypothesis):
             for claim in graph.below(hypothesis.id, Claim):
@@ -208,6 +117,16 @@ class Sources:
         self.place = 0
         """Among several experiments, counted from 1. Zero for the whole study."""
 
+    def of_draft(self, draft: Draft) -> "Sources":
+        return self if draft == self.draft else Sources(self.research, self.blobs, draft)
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {key: name for x in self.executions for key, name in x.design.names.items()}
+
+    def named(self, experiment: str) -> "Sources | None":
+        return next((x for x in self.experiments if x.main.design.name == experiment), None)
+
     @property
     def main(self) -> Measurements:
         """The execution behind the first chain, which is the one nearest to the goal."""
@@ -216,7 +135,8 @@ class Sources:
     @property
     def tables(self) -> list[Measurements]:
         """All that an expression can be read from."""
-        return list(dict.fromkeys([*self.executions, *(chain.measured for chain in self.across)]))
+        curves = (curve for measured in self.executions for curve in measured.curves)
+        return list(dict.fromkeys([*self.executions, *(x.measured for x in self.across), *curves]))
 
     @cached_property
     def experiments(self) -> list["Sources"]:
@@ -265,8 +185,8 @@ class Sources:
         """The factor whose levels the predictions set against each other. Others are context."""
         varied: Counter[str] = Counter()
         for chain in self.chains:
-            for _, term in chain.comparisons:
-                filters = {pair for read in tree.statistics(term) for pair in read.filters}
+            for case in chain.cases:
+                filters = {pair for read in tree.statistics(case.term) for pair in read.filters}
                 levels = Counter(factor for factor, _ in filters)
                 varied.update(sorted(factor for factor, count in levels.items() if count > 1))
         levels_run = self.main.levels

@@ -128,6 +128,7 @@ def _shape(table: NamedResults) -> dict[str, object]:
         "name": table.name,
         "factors": {name: _sorted(levels) for name, levels in design.factors.items()},
         "levels in words": design.descriptions,
+        "the paper's names": design.names,
         "metrics": metrics,
         "text metrics": design.labels,
         "lists": _lists(table),

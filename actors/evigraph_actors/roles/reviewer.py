@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+import msgspec
 from pydantic import Field
 
 from evigraph_actors.ask import Reply, ask, render
 from evigraph_actors.binder import bind
-from evigraph_actors.steps.paper_brief import brief
 from evigraph_actors.turn import BlockedError, Turn, both
+from evigraph_actors.writing.brief import brief
 from evigraph_events.catalogue import Answer, DraftReviewed
 from evigraph_events.research import Criterion, ReviewIssue
 from evigraph_paper.checks.evidence import Bound
@@ -15,6 +16,7 @@ from evigraph_paper.checks.recall import recall
 from evigraph_paper.document import plain_text
 from evigraph_paper.draft import Draft, Passage
 from evigraph_paper.draft_statements import ListedPassage, evidence_of, list_draft
+from evigraph_paper.exhibits.blocks import exhibit_block
 from evigraph_paper.placeholders import fill
 from evigraph_paper.review import code_issues, sentence_issues
 from evigraph_paper.sources import Sources
@@ -31,8 +33,9 @@ class Review(Reply):
 
 
 def review(turn: Turn) -> list[Answer]:
-    sources, manuscript = Sources(turn.research, turn.blobs), turn.research.manuscript
+    manuscript = turn.research.manuscript
     draft = turn.blobs.value(manuscript.drafts[-1], Draft)
+    sources = Sources(turn.research, turn.blobs, draft)
     if (issues := code_issues(draft, sources)) or draft.author == "code":
         return [DraftReviewed(tuple(issues))]
     if not turn.can_write_and_judge:
@@ -57,7 +60,7 @@ def review(turn: Turn) -> list[Answer]:
 def _has_passed(listed: ListedPassage, known: Bound, turn: Turn, sources: Sources) -> bool:
     """Whether a model has read it without objection. Reopening such paragraphs would never end."""
     manuscript = turn.research.manuscript
-    text = plain_text(fill(listed.passage, sources))
+    text = _printed(listed.passage, sources)
     return all(statement in known for statement in listed.statements) and any(
         listed.passage in turn.blobs.value(blob, Draft).passages
         and not any(x.found_by == "model" and x.span in text for x in issues)
@@ -65,11 +68,25 @@ def _has_passed(listed: ListedPassage, known: Bound, turn: Turn, sources: Source
     )
 
 
+def _place(passage: Passage) -> str:
+    return f"{passage.section} {passage.hypothesis}".strip()
+
+
+def _printed(passage: Passage, sources: Sources) -> str:
+    """A caption comes with code's words on what is shown, and with what the writer called that."""
+    text = plain_text(fill(passage, sources))
+    if not (exhibit := passage.exhibit):
+        return text
+    shown = plain_text(exhibit_block(exhibit, sources).caption)
+    spec = msgspec.json.encode(exhibit.spec).decode()
+    return f"{sources.draft.labels[exhibit.id]}: {text} {shown} Made from {spec}"
+
+
 def _model_issues(
     turn: Turn, sources: Sources, draft: Draft, passages: Sequence[Passage]
 ) -> list[ReviewIssue]:
-    paragraphs = [(passage.section, plain_text(fill(passage, sources))) for passage in passages]
-    describes_code = any(passage.section == "method" for passage in passages)
+    paragraphs = [(_place(passage), _printed(passage, sources)) for passage in passages]
+    describes_code = any(passage.section in ("method", "overview") for passage in passages)
     prompt = render(
         "roles/reviewer.jinja",
         brief=brief(sources, keys=draft.cited, code=describes_code),
@@ -81,6 +98,7 @@ def _model_issues(
             f'no paragraph holds the span "{issue.span}"'
             for issue in reply.issues
             if not any(issue.span in text for _, text in paragraphs)
+            and issue.span not in draft.names.values()
         ]
 
     found = ask(turn, "review", prompt, Review, check=check).issues

@@ -1,97 +1,25 @@
 """The writer plans, drafts and revises the prose. Without a capable model, code writes it."""
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
-from pydantic import Field
-
-from evigraph_actors.ask import Reply, ask, render
-from evigraph_actors.steps.paper_brief import brief
+from evigraph_actors.ask import ask, render
 from evigraph_actors.turn import BlockedError, Turn
+from evigraph_actors.writing.brief import ALL_VALUES, brief
+from evigraph_actors.writing.plans import Skeleton, choice_faults
+from evigraph_actors.writing.plotted import plotted
+from evigraph_actors.writing.prose import Prose, Revision
 from evigraph_events.catalogue import Answer, DraftWritten
+from evigraph_events.exhibits import FigureSpec
 from evigraph_events.research import ReviewIssue
-from evigraph_paper.draft import Draft, Passage, Section, parse_markup
+from evigraph_paper.document import Paragraph
+from evigraph_paper.draft import Draft, Exhibit
+from evigraph_paper.exhibits.blocks import chosen_by_code
 from evigraph_paper.review import code_issues
+from evigraph_paper.sections.disclosures import limits
 from evigraph_paper.sections.narrative import narrate
 from evigraph_paper.sources import Sources
 
 MOST_WORKS = 20
-
-
-class Planned(Reply):
-    section: Literal["introduction", "discussion", "limitations"]
-    point: str
-    claims: list[str]
-    citations: list[str]
-
-
-class Skeleton(Reply):
-    answer: str
-    paragraphs: list[Planned] = Field(min_length=2, max_length=12)
-
-
-class Commentary(Reply):
-    hypothesis: str
-    text: str = Field(description="What lies behind the verdict: sizes, exceptions, patterns.")
-
-
-class ExperimentProse(Reply):
-    experiment: str = Field(description="Its name.")
-    method: str = Field(description="Why it was run, and how its conditions work.")
-    overview: str = Field(description="What its results show as a whole.")
-
-
-class Prose(Reply):
-    title: str
-    abstract: str
-    introduction: list[str]
-    method: list[str] = Field(description="How the conditions work, as far as you were shown.")
-    overview: list[str] = Field(description="What the results show as a whole, on every metric.")
-    experiments: list[ExperimentProse] = Field([], description="One each, if there are several.")
-    findings: list[Commentary] = Field(description="One for each hypothesis.")
-    discussion: list[str]
-    limitations: list[str] = Field(description="Only those particular to this study.")
-    conclusion: str
-
-    def as_draft(self, sources: Sources) -> Draft:
-        texts: dict[Section, list[str]] = {
-            "title": [self.title],
-            "abstract": [self.abstract],
-            "introduction": self.introduction,
-            "method": self.method,
-            "overview": self.overview,
-            "discussion": self.discussion,
-            "limitations": self.limitations,
-            "conclusion": [self.conclusion],
-        }
-        passages = [Passage(name, parse_markup(text)) for name in texts for text in texts[name]]
-        findings = [Passage("finding", parse_markup(f.text), f.hypothesis) for f in self.findings]
-        keys = {each.main.design.name: each.key for each in sources.experiments}
-        for own in reversed(self.experiments):
-            key = keys.get(own.experiment, "")
-            findings.insert(0, Passage("overview", parse_markup(own.overview), key))
-            findings.insert(0, Passage("method", parse_markup(own.method), key))
-        place = sum(passage.section in list(texts)[:5] for passage in passages)
-        passages[place:place] = findings
-        return Draft("model", tuple(passage for passage in passages if passage.parts))
-
-
-class Edit(Reply):
-    paragraph: int = Field(description="Its number in the draft.")
-    texts: list[str] = Field(description="The paragraphs that take its place. None deletes it.")
-
-
-class Revision(Reply):
-    edits: list[Edit] = Field(min_length=1)
-
-    def applied_to(self, draft: Draft) -> Draft:
-        edits = {edit.paragraph: edit.texts for edit in self.edits}
-        passages = (
-            Passage(old.section, parts, old.hypothesis)
-            for number, old in enumerate(draft.passages, 1)
-            for parts in (map(parse_markup, edits[number]) if number in edits else [old.parts])
-        )
-        return Draft("model", tuple(passage for passage in passages if passage.parts))
 
 
 def write(turn: Turn) -> list[Answer]:
@@ -102,9 +30,8 @@ def write(turn: Turn) -> list[Answer]:
             raise BlockedError("rewording the paper needs a capable model; give one with --model")
         draft = narrate(sources)
     elif earlier := _earlier(turn, sources):
-        draft = _revise(
-            turn, sources, earlier, manuscript.reviews[-1] if manuscript.reviews else ()
-        )
+        issues = manuscript.reviews[-1] if manuscript.reviews else ()
+        draft = _revise(turn, sources.of_draft(earlier), issues)
     else:
         draft = _draft(turn, sources, _skeleton(turn, sources))
     return [DraftWritten(turn.blobs.put_value(draft))]
@@ -119,10 +46,8 @@ def _earlier(turn: Turn, sources: Sources) -> Draft | None:
         is_changed = any(t.objections or t.redesign or t.experiments for t in last)
         earlier = [] if is_changed else research.papers
     draft = turn.blobs.value(earlier[-1], Draft) if earlier else None
-    if draft is None or draft.author != "model":
-        return None
-    # No edit can add a passage, as one for a hypothesis that came later.
-    return draft if all(draft.section("finding", c.hypothesis.id) for c in sources.chains) else None
+    # No edit can add a section, as one for a hypothesis that came later.
+    return draft if draft and all(x.hypothesis.id in draft.judged for x in sources.chains) else None
 
 
 def _offered(sources: Sources) -> list[str]:
@@ -130,51 +55,82 @@ def _offered(sources: Sources) -> list[str]:
     return sorted(sources.references, key=lambda key: key != sources.gap.source)[:MOST_WORKS]
 
 
+def _by_code(sources: Sources, *, figures: bool) -> list[Exhibit]:
+    """What the task asks for, and with `figures` those that code would choose."""
+    specs = [
+        (own.main.design.name, spec)
+        for own in sources.experiments
+        for asked in [(*own.main.design.figures, *own.main.design.tables)]
+        for spec, block in (chosen_by_code(own, own.main) if asked or figures else ())
+        if not isinstance(block, Paragraph)
+        and (spec in asked or (figures and isinstance(spec, FigureSpec)))
+    ]
+    return [Exhibit(f"given-{place}", *each) for place, each in enumerate(specs, 1)]
+
+
+def _named(sources: Sources, skeleton: Skeleton) -> Sources:
+    return sources.of_draft(Draft("model", (), skeleton.named))
+
+
 def _skeleton(turn: Turn, sources: Sources) -> Skeleton:
-    claims = [chain.claim.id for chain in sources.chains]
+    required = _by_code(sources, figures=False)
 
     def check(reply: Skeleton) -> Iterator[str]:
-        used = [claim for planned in reply.paragraphs for claim in planned.claims]
-        cited = [key for planned in reply.paragraphs for key in planned.citations]
-        yield from (f'there is no claim "{claim}"' for claim in used if claim not in claims)
-        yield from (f"no paragraph uses claim {claim}" for claim in claims if claim not in used)
-        yield from (f'no work has the key "{k}"' for k in cited if k not in sources.references)
+        queries = [query.as_exhibit() for query in reply.queries]
+        yield from choice_faults(reply, _named(sources, reply), queries)
+        yield from (
+            f'the id "{x.id}" is taken' for x in reply.exhibits if x.id.startswith("given-")
+        )
+        yield from (
+            f'no work has the key "{x}"' for x in reply.citations if x not in sources.references
+        )
 
     prompt = render(
-        "roles/writer_skeleton.jinja",
-        brief=brief(sources, keys=_offered(sources)),
+        "writing/skeleton.jinja",
+        brief=brief(sources, keys=_offered(sources), values=ALL_VALUES),
+        required=required,
         wording=turn.research.manuscript.wording,
     )
-    return ask(turn, "skeleton", prompt, Skeleton, check=lambda reply: list(check(reply)))
+    return ask(turn, "skeleton", prompt, Skeleton, check=lambda x: [*check(x)], max_tokens=8000)
 
 
 def _draft(turn: Turn, sources: Sources, skeleton: Skeleton) -> Draft:
-    keys = dict.fromkeys(key for planned in skeleton.paragraphs for key in planned.citations)
+    sources = _named(sources, skeleton)
+    exhibits = [*_by_code(sources, figures=not skeleton.figures), *skeleton.exhibits]
     prompt = render(
-        "roles/writer_draft.jinja",
-        brief=brief(sources, keys=keys, code=True),
-        skeleton=skeleton.model_dump(),
-        has_several=len(sources.experiments) > 1,
+        "writing/draft.jinja",
+        brief=brief(sources, keys=dict.fromkeys(skeleton.citations), code=True, values=ALL_VALUES),
+        exhibits=plotted(exhibits, sources),
+        answers=plotted([query.as_exhibit() for query in skeleton.queries], sources),
+        limits=limits(sources),
         wording=turn.research.manuscript.wording,
     )
 
     def check(reply: Prose) -> list[str]:
         """An edit cannot supply a missing section, so such a reply is asked for again."""
-        names = sorted(each.main.design.name for each in sources.experiments if each.place)
+        names = sorted(each.main.design.name for each in sources.experiments)
         if sorted(each.experiment for each in reply.experiments) != names:
             return [f"`experiments` must have exactly these: {names}"]
-        issues = code_issues(reply.as_draft(sources), sources)
-        return _told(issues) if any(not issue.span for issue in issues) else []
+        captioned = {caption.id for caption in reply.captions}
+        needed = (x.id for x in exhibits if x not in skeleton.exhibits and x.id not in captioned)
+        faults = [f'"{id}" needs a caption' for id in needed]
+        faults += ["`related_work` is missing"] * bool(
+            skeleton.citations and not reply.related_work
+        )
+        issues = code_issues(reply.as_draft(sources, exhibits), sources)
+        return faults + _told(issues) if faults or any(not x.span for x in issues) else []
 
-    draft = ask(turn, "draft", prompt, Prose, check=check, max_tokens=12_000).as_draft(sources)
+    reply = ask(turn, "draft", prompt, Prose, check=check, max_tokens=16_000)
+    draft = reply.as_draft(sources, exhibits)
     # Mending what code finds here leaves the rounds of review for what only a reader finds.
-    issues = tuple(code_issues(draft, sources))
-    return _revise(turn, sources, draft, issues) if issues else draft
+    issues = code_issues(draft, sources)
+    return _revise(turn, sources.of_draft(draft), issues) if issues else draft
 
 
-def _revise(turn: Turn, sources: Sources, draft: Draft, issues: tuple[ReviewIssue, ...]) -> Draft:
+def _revise(turn: Turn, sources: Sources, issues: Sequence[ReviewIssue]) -> Draft:
+    draft = sources.draft
     prompt = render(
-        "roles/writer_revision.jinja",
+        "writing/revision.jinja",
         brief=brief(sources, keys=draft.cited if issues else _offered(sources)),
         draft=draft,
         issues=issues,
@@ -185,11 +141,14 @@ def _revise(turn: Turn, sources: Sources, draft: Draft, issues: tuple[ReviewIssu
         numbers = range(1, len(draft.passages) + 1)
         if unknown := [edit.paragraph for edit in reply.edits if edit.paragraph not in numbers]:
             return [f"there is no paragraph {number}" for number in unknown]
-        revised = reply.applied_to(draft)
-        return _told(code_issues(revised, sources)) if revised != draft else ["nothing was changed"]
+        if (revised := reply.applied_to(draft, sources)) == draft:
+            return ["nothing was changed"]
+        faults = list(choice_faults(reply, sources.of_draft(revised)))
+        return faults or _told(code_issues(revised, sources))
 
-    return ask(turn, "revision", prompt, Revision, check=check, max_tokens=8000).applied_to(draft)
+    reply = ask(turn, "revision", prompt, Revision, check=check, max_tokens=8000)
+    return reply.applied_to(draft, sources)
 
 
-def _told(issues: list[ReviewIssue]) -> list[str]:
+def _told(issues: Sequence[ReviewIssue]) -> list[str]:
     return [f'{i.diagnosis} ("{i.span}")' if i.span else i.diagnosis for i in issues]

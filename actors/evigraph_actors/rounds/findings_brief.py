@@ -2,19 +2,16 @@
 
 import csv
 import io
-from contextlib import suppress
 
 from evigraph_actors.ask import render
 from evigraph_actors.turn import Turn
-from evigraph_analysis.evaluation import UndefinedError
-from evigraph_analysis.expressions.tree import statistic_text
 from evigraph_analysis.results import Results
 from evigraph_events.study import Design
-from evigraph_events.values import Blob, Condition
+from evigraph_events.values import Blob
+from evigraph_paper.exhibits.defaults import shown_conditions
 from evigraph_paper.sections.disclosures import dropped
-from evigraph_paper.sections.result_tables import shown_conditions
-from evigraph_paper.sources import Measurements, Sources
-from evigraph_paper.wording.names import VERDICTS, number
+from evigraph_paper.sources import Sources
+from evigraph_paper.wording.names import VERDICTS
 
 MOST_VALUES = 600
 MOST_METRICS = 6
@@ -30,7 +27,7 @@ def findings(turn: Turn) -> str:
         metrics = each.metrics(measured)[:MOST_METRICS]
         most = max(MOST_VALUES // len(sources.experiments) // len(metrics), 2)
         rows = [
-            (list(condition.values()), [_summary(measured, x, condition) for x in metrics])
+            (list(condition.values()), [measured.summary(x, condition) for x in metrics])
             for condition in shown_conditions(each, measured, most)
         ]
         experiments.append((each, metrics, rows))
@@ -48,16 +45,6 @@ def findings(turn: Turn) -> str:
 def _in_words(design: Design) -> dict[str, str]:
     metrics = {name: x.description for name, x in design.reported.items() if x.description}
     return metrics | design.descriptions
-
-
-def _summary(measured: Measurements, metric: str, condition: Condition) -> str:
-    if not measured.count(metric, condition):
-        return "-"
-    text = number(measured.mean(metric, condition))
-    if metric in measured.design.metrics:
-        with suppress(UndefinedError):
-            text += f"±{number(measured.estimate(statistic_text('std', metric, condition)), 2)}"
-    return text
 
 
 def result_files(turn: Turn) -> dict[str, Blob]:

@@ -13,7 +13,7 @@ from evigraph_events.graph.nodes import Claim, Experiment, Finding, Hypothesis
 from evigraph_events.research import Execution
 from evigraph_events.study import EXPERIMENT, Design, Joined, Supplied
 from evigraph_events.values import Level
-from evigraph_paper.wording.claims import claim_sentence
+from evigraph_paper.wording.claims import WORDING, claim_sentence
 
 
 def planned_experiment(
@@ -87,6 +87,7 @@ class ExecutionEvidence:
             finding.prediction,
             judgement.verdict,
             judgement.scope,
-            claim_sentence(finding.prediction, judgement, self.design, self.results),
+            claim_sentence(finding.prediction, judgement, self.design),
             hypothesis=finding.hypothesis,
+            wording=WORDING,
         )

@@ -14,7 +14,7 @@ from evigraph_actors.turn import BlockedError, Turn
 from evigraph_analysis.expressions.tree import statistic_text
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.study import Design
-from evigraph_paper.wording.claims import in_words
+from evigraph_paper.wording.names import level_name, with_unit
 
 MOST_LEVELS = 12
 
@@ -40,18 +40,18 @@ def contrasts(turn: Turn, design: Design) -> list[Hypothesis]:
     prompt = render("steps/contrasts.jinja", briefing=briefing(turn, design), baselines=baselines)
     picked = ask(turn, "contrast", prompt, choice, max_tokens=100).model_dump()
     (factor, baseline), metric = baselines[picked["baseline"]], picked["metric"]
-    better = ">" if design.metrics[metric].direction == "maximize" else "<"
-    predictions = [
-        f"{statistic_text('mean', metric, {factor: level})} {better} "
-        f"{statistic_text('mean', metric, {factor: baseline})}"
-        for level in design.factors[factor]
-        if level != baseline
-    ]
+    levels = [level for level in design.factors[factor] if level != baseline]
+    is_higher = design.metrics[metric].direction == "maximize"
+    sign, word = (">", "higher") if is_higher else ("<", "lower")
     return [
-        Hypothesis(f"H{number}", _sentence(in_words(prediction, design)), prediction, "goal", True)
-        for number, prediction in enumerate(predictions, 1)
+        Hypothesis(
+            f"H{number}",
+            f"Mean {with_unit(metric, design)} is {word} with {level_name(factor, level, design)} "
+            f"than with {level_name(factor, baseline, design)}.",
+            f"{statistic_text('mean', metric, {factor: level})} {sign} "
+            f"{statistic_text('mean', metric, {factor: baseline})}",
+            "goal",
+            True,
+        )
+        for number, level in enumerate(levels, 1)
     ]
-
-
-def _sentence(words: str) -> str:
-    return f"{words[0].upper()}{words[1:].rstrip('.')}."

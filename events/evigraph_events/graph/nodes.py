@@ -77,6 +77,8 @@ class Claim(Tagged, frozen=True):
     """A sentence made by code from the Finding."""
     retained: bool = True
     hypothesis: str = ""
+    wording: int = 1
+    """Which form of sentence `statement` has. Releases before 0.4.0 wrote the first."""
 
 
 Node = Problem | Gap | Hypothesis | Experiment | Finding | Claim

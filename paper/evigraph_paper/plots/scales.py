@@ -38,7 +38,7 @@ def numeric(
     """The axis spans `values`, and as much of `ranges` as leaves them half of its length."""
     shown = [*values, *(at for at, _ in axis.lines)]
     set_scale, own = (axes.set_xscale, axes.xaxis) if side == "x" else (axes.set_yscale, axes.yaxis)
-    room = max(3, round(inches * (1.9 if side == "x" else 2.6)))
+    room = max(3, round(inches * (1.9 if side == "x" else 3.3)))
     if axis.log and min(shown) > 0:
         set_scale("log")
         _log_ticks(axes, side, shown, room)

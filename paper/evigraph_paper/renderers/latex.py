@@ -10,11 +10,13 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from evigraph_events.task import Reference
 from evigraph_paper.document import (
+    Appendix,
     Bibliography,
     Block,
     Bullets,
     Citation,
     Document,
+    Equation,
     Figure,
     Heading,
     Line,
@@ -26,7 +28,7 @@ from evigraph_paper.document import (
     one_line,
     plain_text,
 )
-from evigraph_paper.renderers.figures import plot
+from evigraph_paper.plots.drawing import draw
 
 # Braces are spelt as commands, because BibTeX counts even escaped ones.
 _ESCAPES = str.maketrans(
@@ -63,6 +65,8 @@ def _inline(text: Line) -> str:
 
 
 def _span(span: Span) -> str:
+    if span.style == "math":
+        return f"${span.text}$"
     text = escape(span.text)
     if span.style == "code":
         return "\\texttt{" + re.sub(r"[,(=](?! )", r"\g<0>\\allowbreak{}", text) + "}"
@@ -111,10 +115,14 @@ def _tabular(table: Tabular) -> str:
 def _block(block: Block) -> str:
     match block:
         case Heading(text, level, numbered):
-            command = "subsection*" if level == 2 else "section" if numbered else "section*"
+            command = "sub" * (level - 1) + "section" + "*" * (level > 1 or not numbered)
             return f"\\{command}{{{_inline(text)}}}"
         case Paragraph(text):
             return _inline(text)
+        case Equation(formula):
+            return f"\\[{formula}\\]"
+        case Appendix():
+            return "\\clearpage\n\\small"
         case Quotation(paragraphs):
             return _environment("quote", "\n\n".join(_inline(text) for text in paragraphs))
         case Bullets(items):
@@ -130,7 +138,7 @@ def _block(block: Block) -> str:
         case Tabular():
             return _tabular(block)
         case Figure(name, caption):
-            image = f"\\centering\n\\includegraphics{{figures/{name}.pdf}}"
+            image = f"\\fitted{{\\includegraphics{{figures/{name}.pdf}}}}"
             return _environment("figure", f"{image}\n\\caption{{{_inline(caption)}}}", "[!htbp]")
         case Bibliography():
             return "\\bibliographystyle{unsrt}\n\\bibliography{references}"
@@ -182,4 +190,4 @@ def to_latex(document: Document) -> dict[str, bytes]:
     made = {"paper.tex": source.encode()}
     if bibliography:
         made["references.bib"] = bibliography.encode()
-    return made | {f"figures/{f.name}.pdf": plot(f, "pdf") for f in document.figures}
+    return made | {f"figures/{f.name}.pdf": draw(f.plot, "pdf").image for f in document.figures}

@@ -6,11 +6,13 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from evigraph_paper.document import (
+    Appendix,
     Bibliography,
     Block,
     Bullets,
     Citation,
     Document,
+    Equation,
     Figure,
     Heading,
     Line,
@@ -38,11 +40,18 @@ def _fence(code: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
+def _formula(text: str) -> str:
+    """Where Markdown knows no maths, this must not be a tag or a link. LaTeX skips the spaces."""
+    return re.sub(r"<(?! )|\](?=[(\[:])", r"\g<0> ", text).strip()
+
+
 def _span(span: Span, *, first: bool, in_table: bool) -> str:
     if span.style == "code":
         fence, pad = _fence(span.text, 1), " " * ("`" in span.text)
         code = span.text.replace("|", r"\|") if in_table else span.text
         return f"{fence}{pad}{code}{pad}{fence}"
+    if span.style == "math":
+        return f"${_formula(span.text)}$"
     text = escape(span.text)
     if span.style == "strong":
         return f"**{text.strip()}**"
@@ -92,6 +101,10 @@ class _Page:
                 self.write("#" * (level + 1) + " ", line(number, *text))
             case Paragraph(text):
                 self.write("", text)
+            case Equation(formula):
+                self.put(f"$${_formula(formula)}$$\n\n")
+            case Appendix():
+                pass
             case Quotation(paragraphs):
                 for index, text in enumerate(paragraphs):
                     self.write(">\n> " if index else "> ", text, "\n")

@@ -12,10 +12,46 @@
 
 #let tied(words) = words.replace(regex(" ([↑↓])$"), found => "\u{a0}" + found.captures.first())
 
+// Builds maths from MathML (formulas.py), so that no text is evaluated.
+#let accents = ("^": math.hat, "~": math.tilde, "˜": math.tilde, "¯": math.macron, "→": math.arrow, "˙": math.dot)
+#let maths(node) = {
+  let parts = node.children.map(maths)
+  let (tag, attributes) = (node.tag, node.attributes)
+  if tag in ("mi", "mo") and node.text.codepoints().len() == 1 {
+    if attributes.at("mathvariant", default: "") == "normal" { math.upright(symbol(node.text)) } else { symbol(node.text) }
+  } else if tag in ("mi", "mo") and node.text.contains(regex("[A-Za-z]")) {
+    math.op(node.text)
+  } else if tag in ("mi", "mo", "mn", "mtext") {
+    text(node.text)
+  } else if tag == "mspace" {
+    h(float(attributes.at("width", default: "0").find(regex("[0-9.]+|$")) + "0") * 1em)
+  } else if tag == "mover" {
+    let mark = node.children.last().text
+    if mark == "―" { math.overline(parts.first()) } else if mark in accents { math.accent(parts.first(), accents.at(mark)) } else { math.attach(math.limits(parts.first()), t: parts.last()) }
+  } else if tag in ("msub", "munder") {
+    math.attach(parts.first(), b: parts.last())
+  } else if tag == "msup" {
+    math.attach(parts.first(), t: parts.last())
+  } else if tag in ("msubsup", "munderover") {
+    math.attach(parts.first(), b: parts.at(1), t: parts.last())
+  } else if tag == "mfrac" {
+    if "linethickness" in attributes { math.vec(delim: none, ..parts) } else { math.frac(..parts) }
+  } else if tag == "msqrt" {
+    math.sqrt(parts.join())
+  } else if tag == "mroot" {
+    math.root(parts.last(), parts.first())
+  } else {
+    let is-fenced = parts.len() > 1 and node.children.first().attributes.at("stretchy", default: "") == "true"
+    if is-fenced { math.lr(parts.join()) } else { parts.join(default: []) }
+  }
+}
+
 #let inline(parts) = for (part, next) in parts.zip(parts.slice(calc.min(1, parts.len())) + (none,)) {
   if part.type == "Citation" {
     let number = keys.position(key => key == part.key) + 1
     link(label("reference-" + str(number)), "[" + str(number) + "]")
+  } else if part.at("style", default: "plain") == "math" {
+    math.equation(maths(paper.formulas.at(part.text)))
   } else {
     let style = part.at("style", default: "plain")
     let words = breakable(tied(part.text))
@@ -36,10 +72,11 @@
 #show heading: set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 1): set text(size: 12.5pt)
 #show heading.where(level: 2): set text(size: 10.5pt)
+#show heading.where(level: 3): set text(size: 10.5pt, weight: "regular", style: "italic")
 #show raw.where(block: true): set par(justify: false)
-#show raw.where(block: true): set text(size: 7.6pt)
+#show raw.where(block: true): set text(size: 7.2pt)
 #show figure: set block(above: 1.4em, below: 1.4em)
-#show figure.caption: caption => block(width: 94%, sticky: true, text(9.3pt, align(left, caption)))
+#show figure.caption: caption => block(width: 94%, sticky: true, text(0.9em, align(left, caption)))
 
 #let text-width = 16cm
 #let cell-inset = 5pt
@@ -65,7 +102,7 @@
 }
 
 // The first `contexts` columns are set once, above each group of rows.
-#let set-table(data, contexts) = {
+#let set-table(data, contexts, floats) = {
   let header = data.header.slice(contexts)
   let rows = data.rows.map(row => row.slice(contexts))
   let labels = data.labels - contexts
@@ -80,10 +117,11 @@
   }
   let long = rows.len() > 15 or rows.map(row => row.map(plain).join(default: "").len()).sum(default: 0) > 900
   let (columns, scale) = fitted(header, rows, labels)
-  show table: set text(size: scale * 9.3pt)
+  show table: set text(size: scale * 1em)
   show figure: set block(breakable: long)
   figure(
-    caption: inline(data.caption),
+    caption: text(1.1em, inline(data.caption)),
+    placement: if floats and not long { auto },
     table(
       columns: columns,
       align: (x, y) => (if x < labels { left } else { right }) + (if y == 0 { bottom } else { top }),
@@ -98,13 +136,13 @@
 }
 
 // A row names its whole condition where there is room, so that it can be read and audited alone.
-#let tabular(data) = {
-  set text(size: 9.3pt, hyphenate: false)
+#let tabular(data, floats) = {
+  set text(size: 0.89em, hyphenate: false)
   set par(justify: false)
   set figure.caption(position: top)
   context {
     let (_, scale) = fitted(data.header, data.rows, data.labels)
-    set-table(data, if scale < 0.95 { data.at("contexts", default: 0) } else { 0 })
+    set-table(data, if scale < 0.95 { data.at("contexts", default: 0) } else { 0 }, floats)
   }
 }
 
@@ -118,14 +156,17 @@
 
 #pad(x: 1.1cm, y: 0.7em, text(10pt)[*Abstract.* #inline(doc.abstract)])
 
-#for item in doc.blocks {
+#let set-blocks(blocks, floats) = for item in blocks {
   if item.type == "Heading" {
     let level = item.at("level", default: 1)
+    if level == 1 { place.flush() }
     let numbered = level == 1 and item.at("numbered", default: true)
     heading(level: level, numbering: if numbered { "1" }, inline(item.text))
   } else if item.type == "Paragraph" {
     let introduces = plain(item.text).ends-with(":")
     block(sticky: introduces, par(inline(item.text)))
+  } else if item.type == "Equation" {
+    math.equation(block: true, maths(paper.formulas.at(item.formula)))
   } else if item.type == "Quotation" {
     pad(left: 0.6em, block(
       stroke: (left: 1.5pt + luma(190)),
@@ -137,15 +178,10 @@
   } else if item.type == "Listing" {
     block(fill: luma(246), inset: 7pt, width: 100%, raw(item.code, lang: item.language, block: true))
   } else if item.type == "Tabular" {
-    tabular(item)
+    tabular(item, floats)
   } else if item.type == "Figure" {
     let drawing = image(bytes(paper.figures.at(item.name)), format: "svg")
-    // A tall figure floats, so that it leaves no gap on the page before it.
-    context figure(
-      drawing,
-      caption: inline(item.caption),
-      placement: if measure(drawing).height > 12cm { top },
-    )
+    figure(drawing, caption: inline(item.caption), placement: if floats { auto })
   } else if item.type == "Bibliography" {
     set text(9.3pt)
     set par(justify: false)
@@ -157,3 +193,10 @@
     panic("unknown block " + item.type)
   }
 }
+
+#let cut = doc.blocks.position(item => item.type == "Appendix")
+#set-blocks(doc.blocks.slice(0, cut), true)
+#pagebreak()
+#set text(size: 9.2pt)
+#set par(leading: 0.55em, spacing: 0.8em)
+#set-blocks(doc.blocks.slice(cut + 1), false)

@@ -10,12 +10,12 @@ from evigraph_events.state import Screening
 from evigraph_events.study import Supplied, Table
 from evigraph_events.task import Settings
 from evigraph_paper.document import (
+    CUT_ROWS,
     Block,
     Bullets,
     Line,
     Listing,
     Quotation,
-    Tabular,
     line,
     paragraph,
     quotation,
@@ -28,7 +28,6 @@ from evigraph_paper.sections.replication import (
     limits_of_replication,
     unseen_outcomes,
 )
-from evigraph_paper.sections.result_tables import CUT_ROWS
 from evigraph_paper.sections.unchecked import unchecked
 from evigraph_paper.sources import Sources
 from evigraph_paper.wording.names import VERDICTS
@@ -87,8 +86,8 @@ def tried(sources: Sources) -> Iterator[Block]:
     if lost:
         text = (
             f"In all, {spelt(len(lost) + tested)} hypotheses were tried. Of these, {spelt(tested)} "
-            f"{'has' if tested == 1 else 'have'} a verdict above, and the table below gives what "
-            f"became of the {'other' if len(lost) == 1 else 'others'}."
+            f"{'has' if tested == 1 else 'have'} a verdict above. What "
+            f"became of the {'other' if len(lost) == 1 else 'others'} is listed below."
         )
     else:
         text = "Every hypothesis that was tried is reported above."
@@ -105,11 +104,11 @@ def tried(sources: Sources) -> Iterator[Block]:
         text += f" Negative results are kept: the evidence contradicts {some(against)}."
     yield paragraph(text)
     if lost:
-        rows = [(line(h.id), line(f"“{h.statement.strip()}”"), line(fate)) for h, fate in lost]
-        caption = "Hypotheses that were tried and have no verdict. They are quoted, not claimed."
-        caption += f" The first {CUT_ROWS} are shown." * (len(rows) > CUT_ROWS)
-        header = (line("Id"), line("Hypothesis"), line("What became of it"))
-        yield Tabular(line(caption), header, tuple(rows[:CUT_ROWS]), 3)
+        items = [
+            line(record(h.id, "strong"), f" “{h.statement.strip()}” {why}.") for h, why in lost
+        ]
+        rest = [line(f"The log has {len(items) - CUT_ROWS:,} more.")] * (len(items) > CUT_ROWS)
+        yield Bullets((*items[:CUT_ROWS], *rest))
     yield from _failures(sources)
     if history := tuple(_history(sources)):
         yield paragraph("On the way to these results:")
@@ -164,16 +163,17 @@ def _history(sources: Sources) -> Iterator[Line]:
         yield line(f"The user gave {rounds} of feedback while or after the study ran.")
 
 
-def limits(sources: Sources, settings: Settings, *, by_code: bool) -> Bullets:
-    texts = (
-        *_by_experiment(sources, _replication),
-        *_by_experiment(sources, _trust),
-        unseen_outcomes(sources),
-        _multiplicity(sources),
-        _literature(sources),
+def limits(sources: Sources) -> list[str]:
+    """What a reader must know to weigh the results."""
+    texts = (*_by_experiment(sources, _replication), *_by_experiment(sources, _trust))
+    return list(filter(None, [*texts, _multiplicity(sources), *unchecked(sources)]))
+
+
+def checks(sources: Sources, settings: Settings, *, by_code: bool) -> Bullets:
+    made = _checks(sources, settings, by_code=by_code)
+    return Bullets(
+        tuple(map(line, filter(None, [made, unseen_outcomes(sources), _literature(sources)])))
     )
-    checks = (_checks(sources, settings, by_code=by_code), *unchecked(sources))
-    return Bullets(tuple(map(line, filter(None, [*texts, *checks]))))
 
 
 def _by_experiment(sources: Sources, write: Callable[[Sources], str]) -> Iterator[str]:
@@ -277,14 +277,3 @@ def reproduction(sources: Sources) -> Iterator[Block]:
     if not isinstance(sources.main.study.source, Supplied):
         commands["evigraph reproduce RUN"] = "run the cells again and compare"
     yield Listing("\n".join(f"{name:<43}# {what}" for name, what in commands.items()), "sh")
-    yield paragraph("These are the predictions, exactly as they were judged:")
-    yield Bullets(
-        tuple(
-            line(
-                record(c.hypothesis.id, "strong"),
-                ": ",
-                record(c.finding.prediction.strip(), "code"),
-            )
-            for c in sources.chains
-        )
-    )

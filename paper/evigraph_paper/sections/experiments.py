@@ -6,14 +6,15 @@ from evigraph_events.catalogue import ExperimentsAdded
 from evigraph_events.graph.nodes import Gap
 from evigraph_events.messages import series
 from evigraph_events.study import FIRST_EXPERIMENT
-from evigraph_paper.document import Block, Heading, line, paragraph, quotation
+from evigraph_paper.document import Block, paragraph, quotation
 from evigraph_paper.placeholders import spelt
 from evigraph_paper.sources import Sources
+from evigraph_paper.wording.names import factor_name, spaced
 
 
 def order_of_experiments(sources: Sources) -> str:
     count, rounds = len(sources.experiments), len({_gap(x).round for x in sources.experiments})
-    text = f"The study has {spelt(count)} experiments, each described with its results below."
+    text = f"The study has {spelt(count)} experiments."
     if rounds == 1:
         return text
     return (
@@ -22,12 +23,17 @@ def order_of_experiments(sources: Sources) -> str:
     )
 
 
-def opening(experiment: Sources) -> Iterator[Block]:
+def title(experiment: Sources) -> str:
+    """Where the writer gave none."""
+    measured, name = experiment.main, experiment.protocol.name
+    varied = [factor_name(x, measured.design) for x, own in measured.levels.items() if own[1:]]
+    if name != FIRST_EXPERIMENT:
+        return spaced(name)
+    return f"varying {series(varied)}" if varied else "one condition"
+
+
+def origin(experiment: Sources) -> Iterator[Block]:
     protocol, gap = experiment.protocol, _gap(experiment)
-    name = (
-        "the first round" if protocol.name == FIRST_EXPERIMENT else protocol.name.replace("_", " ")
-    )
-    yield Heading(line(f"Experiment {experiment.place}: {name}"))
     if gap.round > 1:
         added = (x.gap for x in experiment.research.rounds if isinstance(x, ExperimentsAdded))
         cause = f", after the findings on {series(gap.raised_by)}" if gap.raised_by else ""

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from evigraph_analysis.expressions.tree import FAILURE_RATE
 from evigraph_events.messages import plural, series
 from evigraph_events.study import Design
+from evigraph_paper.document import Figure, some
+from evigraph_paper.measurements import Measurements
 from evigraph_paper.placeholders import spelt
 from evigraph_paper.sections.pairwise import (
-    Filters,
     Outcome,
     PairwiseComparison,
     is_all_pairwise,
     pairwise_comparisons,
 )
-from evigraph_paper.sources import Chain, Sources, where
-from evigraph_paper.wording.claims import verdict_clause
+from evigraph_paper.sources import Chain, Sources
+from evigraph_paper.wording.measures import Filters, where
 from evigraph_paper.wording.names import VERDICTS, factor_name, level_name, metric_name, with_unit
 
 MOST_NAMED = 3
@@ -76,7 +77,7 @@ def headline(sources: Sources) -> tuple[str, list[Chain]]:
             return sentence_case(text), peers
         if clauses[0]:
             return sentence_case(clauses[0]), first
-        if len(text := summary_clause([lead]) or _claimed(lead)) <= LONGEST_HEADLINE:
+        if (text := summary_clause([lead]) or "") and len(text) <= LONGEST_HEADLINE:
             return sentence_case(text), [lead]
     return tally(peers, _topic(peers)), []
 
@@ -89,13 +90,19 @@ def _side_by_side(clauses: Sequence[str]) -> str:
     return "; ".join(clauses)
 
 
-def _claimed(chain: Chain) -> str:
-    """The claim without its scope and its numbers."""
-    verdict = chain.claim.verdict
-    clause = verdict_clause(chain.prediction, verdict, chain.measured.results)
-    return (
-        clause if verdict in ("supported", "unsupported") else f"it remains open whether {clause}"
-    )
+def takeaway(sources: Sources, measured: Measurements, figure: Figure) -> str:
+    """For a caption: the result of a hypothesis that reads only what the figure shows."""
+    shown = {
+        x
+        for mark in figure.sources
+        if mark.expression
+        for x in measured.parse(mark.expression).statistics
+    }
+    read = [x for x in sources.chains_of(measured) if shown.issuperset(x.prediction.statistics)]
+    clause = next(filter(None, (summary_clause([chain]) for chain in read)), None)
+    verdicts = [f"{x.hypothesis.id} ({VERDICTS[x.claim.verdict]})" for x in read]
+    said = [f"{sentence_case(clause)}."] if clause else []
+    return " ".join([*said, f"These values decide {some(verdicts, 6)}."]) if read else ""
 
 
 def summary_clause(chains: Sequence[Chain]) -> str | None:
@@ -124,7 +131,7 @@ def summary_clause(chains: Sequence[Chain]) -> str | None:
     text = f"{_places(same, design, every=not rest)} {_clause(first, rivals, chains[0])}".strip()
     levels = chains[0].measured.levels
     if pooled := [f for f in levels if f not in dict(first.first.filters) and len(levels[f]) > 1]:
-        text = f"pooled over {series(list(map(factor_name, pooled)))}, {text}"
+        text = f"pooled over {series([factor_name(x, design) for x in pooled])}, {text}"
     if not rest:
         return text
     others = {outcomes[context] for context in rest}
@@ -160,7 +167,7 @@ def _places(contexts: Sequence[Filters], design: Design, *, every: bool = False)
     if not first:
         return ""
     if len(contexts) > MOST_NAMED or (rest and len(first) > 1):
-        kind = plural(factor_name(first[0][0])) if len(first) == 1 else "settings"
+        kind = plural(factor_name(first[0][0], design)) if len(first) == 1 else "settings"
         count = spelt(len(contexts))
         return (
             f"for each of the {count} {kind} compared," if every else f"for {count} of the {kind},"
@@ -169,8 +176,10 @@ def _places(contexts: Sequence[Filters], design: Design, *, every: bool = False)
 
 
 def _topic(chains: Sequence[Chain]) -> str:
-    read = (statistic.metric for chain in chains for statistic in chain.prediction.statistics)
-    metrics = list(map(metric_name, dict.fromkeys(read)))
+    read = (
+        (x.metric, chain.measured.design) for chain in chains for x in chain.prediction.statistics
+    )
+    metrics = list(dict.fromkeys(metric_name(*each) for each in read))
     return f" about {series(metrics)}" if 0 < len(metrics) <= MOST_NAMED else ""
 
 

@@ -6,31 +6,41 @@ from evigraph_analysis.expressions.tree import literal
 from evigraph_events.messages import counted, plural, series
 from evigraph_events.study import Design, Metric, described_as
 from evigraph_paper.document import (
+    CUT_ROWS,
     Block,
-    Tabular,
+    Bullets,
+    Line,
     line,
     paragraph,
+    plain_text,
     quotation,
     record,
     some,
     topic,
 )
+from evigraph_paper.measurements import Measurements
+from evigraph_paper.placeholders import spelt
+from evigraph_paper.sections.disclosures import dropped
 from evigraph_paper.sections.procedure import environments, procedure
 from evigraph_paper.sections.replication import replication
-from evigraph_paper.sections.result_tables import CUT_ROWS, definition
 from evigraph_paper.sections.tuning import tuning
-from evigraph_paper.sources import Measurements, Sources
-from evigraph_paper.wording.names import factor_name, metric_name, with_unit
+from evigraph_paper.sources import Sources
+from evigraph_paper.wording.names import (
+    capitalised,
+    factor_name,
+    level_name,
+    metric_name,
+    own_name,
+    spaced,
+    with_unit,
+)
 
-MEANINGS_IN_PROSE = 200
-"""Characters, for all metrics together."""
 
-
-def setup(sources: Sources) -> Iterator[Block]:
-    """Of one experiment."""
+def setup(sources: Sources, said: set[str]) -> Iterator[Block]:
+    """Of one experiment. `said` holds the definitions that earlier ones have given."""
     main = sources.main
     yield topic("Design", _design(sources, main))
-    yield from _level_table(main)
+    yield from _listed(_level_meanings(main), said)
     yield from tuning(main)
     yield from replication(main)
     yield from procedure(main)
@@ -45,11 +55,34 @@ def setup(sources: Sources) -> Iterator[Block]:
     if sources.task.methods.strip() and sources.place <= 1:
         yield paragraph("The author gives this account of the work, which EviGraph did not check:")
         yield quotation(sources.task.methods)
-    yield from _metrics(sources)
+    yield _metrics(sources)
+    yield from _listed(_metric_meanings(sources), said)
 
 
 def judging(sources: Sources, cache_hits: int) -> Iterator[Block]:
-    yield topic("Verdicts", _registration(sources, cache_hits), " ", _inference(sources))
+    """For the main text."""
+    yield topic(
+        "Verdicts",
+        f"{_registration(sources, cache_hits)} Code judged each: it is supported if it is true "
+        "beyond noise, contradicted if it is false beyond noise, inconclusive if noise could turn "
+        "it, and not assessable if there is no valid bound. The appendix has every prediction as "
+        "it was registered.",
+        *_also_tried(sources),
+    )
+
+
+def _also_tried(sources: Sources) -> Iterator[str]:
+    if lost := len(dropped(sources)):
+        which = "one hypothesis" if lost == 1 else f"{spelt(lost)} hypotheses"
+        yield f" It also lists {which} that we tried and did not take to a verdict."
+    if any(repair.superseded for repair in sources.research.repairs):
+        yield " It also gives the verdicts that a repair superseded."
+
+
+def bounds(sources: Sources) -> Iterator[Block]:
+    """For the appendix."""
+    if text := _inference(sources):
+        yield topic("Bounds", text)
     if machines := environments(sources):
         yield topic("Environment", machines)
 
@@ -57,7 +90,7 @@ def judging(sources: Sources, cache_hits: int) -> Iterator[Block]:
 def _design(sources: Sources, measured: Measurements) -> str:
     design, labels = measured.design, measured.results.labels
     factors = [
-        f"{factor_name(factor)} ({some([measured.level(factor, x) for x in levels])})"
+        f"{factor_name(factor, design)} ({some([measured.level(factor, x) for x in levels])})"
         for factor, levels in measured.levels.items()
     ]
     size, seeds = counted(len(measured.conditions), "condition"), len(labels["seed"])
@@ -87,19 +120,34 @@ def _design(sources: Sources, measured: Measurements) -> str:
     return text
 
 
-def _level_table(measured: Measurements) -> Iterator[Block]:
-    """What each level stands for, where its name does not say it all."""
-    design, rows = measured.design, []
+def _listed(meanings: Iterable[tuple[str, str, str]], said: set[str]) -> Iterator[Block]:
+    """Each name, what the results call it, and what it stands for. Not where they are all one."""
+    items: list[Line] = []
+    for name, key, meaning in meanings:
+        meaning = "" if meaning.casefold() == name.casefold() else meaning
+        known_as = line(" (", record(key, "code"), ")") * (
+            spaced(key).casefold() != name.casefold()
+        )
+        item = line(record(capitalised(name), "strong"), *known_as, meaning and f": {meaning}")
+        if (meaning or known_as) and plain_text(item) not in said:
+            said.add(plain_text(item))
+            items.append(item)
+    if rest := items[CUT_ROWS:]:
+        items[CUT_ROWS:] = [line(f"The run's log describes {len(rest):,} more.")]
+    yield from [Bullets(tuple(items))] * bool(items)
+
+
+def _level_meanings(measured: Measurements) -> Iterator[tuple[str, str, str]]:
+    design = measured.design
     for factor, levels in measured.levels.items():
-        for name in (described_as(factor, level) for level in levels):
-            settings = _settings(name, design) if factor == "condition" else ""
-            if meaning := "; ".join(filter(None, [design.descriptions.get(name), settings])):
-                rows.append((line(record(name, "code")), line(meaning)))
-    if rows:
-        caption = "What was varied, under the names that the results use."
-        caption += f" The first {CUT_ROWS} of {len(rows):,} are shown." * (len(rows) > CUT_ROWS)
-        header = (line("Name"), line("What it stands for"))
-        yield Tabular(line(caption), header, tuple(rows[:CUT_ROWS]), 2)
+        yield from [(design.names[factor], factor, "")] if factor in design.names else []
+        for level in levels:
+            key = described_as(factor, level)
+            settings = _settings(key, design) if factor == "condition" else ""
+            meaning = "; ".join(filter(None, [design.descriptions.get(key), settings]))
+            if meaning or own_name(factor, level, design):
+                name = level_name(factor, level, design)
+                yield name, key if own_name(factor, level, design) else name, meaning
 
 
 def _settings(name: str, design: Design) -> str:
@@ -116,58 +164,43 @@ def _settings(name: str, design: Design) -> str:
     return f"as {first}, with {given}" if changed else given
 
 
-def _metrics(sources: Sources) -> Iterator[Block]:
-    """Short meanings stand in the paragraph, and long ones in a table."""
+def _metrics(sources: Sources) -> Block:
     design, names = sources.main.design, sources.metrics(sources.main)
-    meanings = dict(_meanings(sources))
-    tabled = sum(map(len, meanings.values())) > MEANINGS_IN_PROSE
-
-    def listed(names: Iterable[str]) -> str:
-        notes = {x: f" ({meanings[x]})" if meanings[x] and not tabled else "" for x in names}
-        return series([with_unit(name, design) + note for name, note in notes.items()])
-
-    text = f"We report {listed(names)}."
-    if further := [*design.labels, *design.curves]:
-        text += f" Each cell also records {listed(further)}."
-    yield topic("Metrics", text, *_scoring(design, names))
-    if tabled:
-        rows = tuple(
-            (line(record(name, "code")), line(meaning))
-            for name, meaning in meanings.items()
-            if meaning
-        )
-        yield Tabular(line("What was measured."), (line("Name"), line("What it is")), rows, 2)
+    text = f"We report {series([with_unit(name, design) for name in names])}."
+    if further := [with_unit(name, design) for name in (*design.labels, *design.curves)]:
+        text += f" Each cell also records {series(further)}."
+    return topic("Metrics", text, *_scoring(design, names))
 
 
-def _meanings(sources: Sources) -> Iterator[tuple[str, str]]:
-    design = sources.main.design
-    for name in sources.metrics(sources.main):
+def _metric_meanings(sources: Sources) -> Iterator[tuple[str, str, str]]:
+    measured, design = sources.main, sources.main.design
+
+    def entry(key: str, description: str, kind: str) -> tuple[str, str, str]:
+        notes = filter(None, [description.strip().rstrip("."), kind])
+        return metric_name(key, design), key, "; ".join(notes)
+
+    for name in sources.metrics(measured):
         metric = design.reported[name]
-        how = (
-            "a timing" * metric.timing
-            if isinstance(metric, Metric)
-            else f"computed as {definition(sources.main, name)}"
-        )
-        yield name, _meaning(name, metric.description, how)
-    for name, text in design.labels.items():
-        yield name, _meaning(name, text, "a label")
+        if isinstance(metric, Metric):
+            yield entry(name, metric.description, "a timing" * metric.timing)
+        else:
+            yield entry(name, metric.description, f"computed as {measured.definition(name)}")
+    yield from (entry(name, text, "a label") for name, text in design.labels.items())
     for name, curve in design.curves.items():
-        yield name, _meaning(name, curve.description, f"a curve over {curve.x}")
-
-
-def _meaning(name: str, description: str, kind: str) -> str:
-    meaning = description.strip().rstrip(".")
-    notes = ["" if meaning.lower() == metric_name(name).lower() else meaning, kind]
-    return "; ".join(filter(None, notes))
+        yield entry(name, curve.description, f"a curve over {spaced(curve.x)}")
 
 
 def _scoring(design: Design, names: Sequence[str]) -> Iterator[str]:
     for direction, word in (("maximize", "Higher"), ("minimize", "Lower")):
-        if these := [metric_name(x) for x in names if design.reported[x].direction == direction]:
+        if these := [
+            metric_name(x, design) for x in names if design.reported[x].direction == direction
+        ]:
             which = "" if len(these) == len(names) else f" for {series(these)}"
             yield f" {word} is better{which}."
     if isinstance(scores := design.on_failure, dict):
-        given = series([f"{metric_name(name)} = {value:g}" for name, value in scores.items()])
+        given = series(
+            [f"{metric_name(name, design)} = {value:g}" for name, value in scores.items()]
+        )
         yield f" By a rule set in advance, a failed cell is scored as {given}."
     elif scores == "exclude":
         yield " By a rule set in advance, a failed cell is counted and left out."
@@ -198,17 +231,12 @@ def _inference(sources: Sources) -> str:
         for method in compared.method.split("; ")
         if method != "none"
     }
-    text = (
-        "Code computed each verdict. A hypothesis is supported if its prediction is true beyond "
-        "noise, contradicted (recorded as “unsupported”) if it is false beyond noise, inconclusive "
-        "(“mixed”) if noise could turn it, and not assessable if there is no valid bound."
-    )
-    if used:
-        text += (
-            " Bounds are one-sided, at a 5% risk that is shared out where a prediction chooses "
-            "among comparisons, so a single comparison is shown with a 90% interval. "
-            f"The bounds used here: {'; '.join(used)}."
-        )
-        if any(measured.design.has_resplits for measured in sources.executions):
-            text += " The correction for splits that share rows has a safety margin."
-    return text
+    if not used:
+        return ""
+    is_resplit = any(measured.design.has_resplits for measured in sources.executions)
+    return (
+        "A verdict rests on one-sided bounds, at a 5% risk that is shared out where a prediction "
+        "chooses among comparisons or is looked at more than once. So a single comparison that a "
+        "prediction makes has an interval of 90% or more, and any other estimate one of 95%. Bounds "
+        f"used here: {'; '.join(used)}."
+    ) + " The correction for splits that share rows has a safety margin." * is_resplit

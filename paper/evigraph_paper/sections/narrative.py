@@ -8,6 +8,7 @@ from evigraph_events.messages import plural, series
 from evigraph_events.study import Supplied, Table
 from evigraph_events.values import Condition
 from evigraph_paper.draft import Claimed, Draft, Number, Part, Passage, Section
+from evigraph_paper.measurements import Measurements, mean_of
 from evigraph_paper.placeholders import spelt
 from evigraph_paper.sections.disclosures import dropped
 from evigraph_paper.sections.headline import (
@@ -18,23 +19,34 @@ from evigraph_paper.sections.headline import (
     tally,
 )
 from evigraph_paper.sections.pairwise import pairwise_comparisons
-from evigraph_paper.sections.result_tables import mean_of
 from evigraph_paper.sections.rounds import chosen_changes
-from evigraph_paper.sources import Chain, Measurements, Sources, where
-from evigraph_paper.wording.names import factor_name, level_name, metric_name, with_unit
+from evigraph_paper.sources import Chain, Sources
+from evigraph_paper.wording.cases import noun
+from evigraph_paper.wording.measures import where
+from evigraph_paper.wording.names import (
+    VERDICTS,
+    capitalised,
+    factor_name,
+    level_name,
+    metric_name,
+    spaced,
+    with_unit,
+)
 
 TITLE_CHARACTERS = 130
 """The answer is the title. It follows the question, or the change, only if both fit in this."""
 MOST_RESULTS = 4
 """How many results the abstract and the conclusion spell out."""
 MOST_CONTEXTS = 4
+LONGEST_QUOTATION = 200
 
 
 def narrate(sources: Sources) -> Draft:
     goal, (answer, answering) = " ".join(sources.task.goal.split()), headline(sources)
-    is_question = goal.endswith("?") and len(f"{goal} {answer}") <= TITLE_CHARACTERS
-    title = goal if is_question else answer
-    if (change := chosen_changes(sources.research)) and not is_question:
+    is_question = goal.endswith("?") and "_" not in goal
+    is_question &= len(f"{goal} {answer * bool(answering)}") <= TITLE_CHARACTERS
+    title = goal if is_question else answer if answering else _subject(sources.experiments[0])
+    if (change := chosen_changes(sources.research)) and answering and not is_question:
         titled = f"{answer}: {change}"
         title = titled if len(titled) <= TITLE_CHARACTERS else answer
 
@@ -43,7 +55,7 @@ def narrate(sources: Sources) -> Draft:
 
     passages = [
         passage("title", title),
-        passage("subtitle", answer if is_question else ""),
+        passage("subtitle", answer if is_question or not answering else ""),
         passage("abstract", *_abstract(sources)),
         *(
             Passage("overview", tuple(filter(None, parts)), each.key)
@@ -56,6 +68,25 @@ def narrate(sources: Sources) -> Draft:
     return Draft("code", tuple(each for each in passages if each.parts))
 
 
+def _subject(sources: Sources) -> str:
+    """For a title, where no short sentence gives the answer."""
+    measured, design = sources.main, sources.main.design
+    metric = capitalised(metric_name(sources.metrics(measured)[0], design))
+    varied = [factor_name(x, design) for x, levels in measured.levels.items() if levels[1:]]
+    return f"{metric} by {series(varied)}:" if varied else f"{metric}:"
+
+
+def _result(chain: Chain) -> Iterator[Part]:
+    """Its claim where that says what was compared, and otherwise the author's words."""
+    if chain.is_simple:
+        yield from (Claimed(chain.claim.id), " ")
+        return
+    words = " ".join(chain.hypothesis.statement.split()).rstrip(".")
+    quoted = f" (“{words}”)" * (len(words) <= LONGEST_QUOTATION and "_" not in words)
+    verdict = VERDICTS[chain.claim.verdict]
+    yield f"The prediction that was registered for {chain.hypothesis.id}{quoted} is {verdict}. "
+
+
 def _abstract(sources: Sources) -> Iterator[Part]:
     lead, *others = sources.chains[:MOST_RESULTS]
     first, *further = sources.experiments
@@ -66,10 +97,10 @@ def _abstract(sources: Sources) -> Iterator[Part]:
     if lost := len(dropped(sources)):
         tried, kept = spelt(lost + len(sources.chains)), spelt(len(sources.chains))
         yield f"We tried {tried} hypotheses and took {kept} through to a verdict at full scale. "
-    if len(lead.comparisons) > 1 and (text := summary_clause([lead])):
+    if len(lead.cases) > 1 and (text := summary_clause([lead])):
         yield f"{sentence_case(lead.claim.scope)}, {text}{_ending(lead)}"
     else:
-        yield from (Claimed(lead.claim.id), " ")
+        yield from _result(lead)
     for chain in others:
         yield from _in_brief(chain, sources)
     yield f"{_favoured(lead) if not others else ''}{tally(sources.chains)}."
@@ -83,7 +114,7 @@ def _in_brief(chain: Chain, sources: Sources) -> Iterator[Part]:
     # On shared replicates only, a claim's means are not those of the table.
     alike &= chain.measured.results.is_complete and len(sources.experiments) == 1
     if not (alike and (text := summary_clause([chain]))):
-        yield from (Claimed(chain.claim.id), " ")
+        yield from _result(chain)
         return
     yield sentence_case(text)
     if len(found := pairwise_comparisons(chain)) == 1:
@@ -107,7 +138,7 @@ def _ending(chain: Chain) -> str:
 def _setting(sources: Sources) -> str:
     """What was compared, on what, and by which measure."""
     measured, source = sources.main, sources.main.study.source
-    metrics = [metric_name(metric) for metric in sources.metrics(measured)]
+    metrics = [metric_name(metric, measured.design) for metric in sources.metrics(measured)]
     measures = series(metrics) if len(metrics) <= 4 else f"{metrics[0]} and other metrics"
     if (trajectory := sources.research.trajectory) and (change := chosen_changes(sources.research)):
         tried = (
@@ -125,12 +156,13 @@ def _setting(sources: Sources) -> str:
     if contexts := [_levels(measured, f) for f in measured.levels if f != sources.compared]:
         text += f" across {series(contexts)}"
     if isinstance(source, Table):
-        text += f" at predicting {source.target} from the {source.rows:,} rows of {source.name}"
+        target, name = spaced(source.target), spaced(source.name)
+        text += f" at predicting {target} from the {source.rows:,} rows of {name}"
     return f"{text}, measuring {measures}."
 
 
 def _levels(measured: Measurements, factor: str) -> str:
-    levels, name = measured.levels[factor], factor_name(factor)
+    levels, name = measured.levels[factor], factor_name(factor, measured.design)
     if not all(isinstance(level, str) for level in levels):
         return f"{spelt(len(levels))} {'value' if len(levels) == 1 else 'values'} of {name}"
     name = "model" if isinstance(measured.study.source, Table) else name
@@ -180,7 +212,7 @@ def _extremes(
 def _favoured(chain: Chain) -> str:
     """Which side a settled difference speaks for, with a space after it. Else nothing."""
     found, measured = pairwise_comparisons(chain), chain.measured
-    if not len(found) == len(chain.comparisons) == 1 or found[0].outcome not in ("higher", "lower"):
+    if not len(found) == len(chain.cases) == 1 or found[0].outcome not in ("higher", "lower"):
         return ""
     pairwise, metric = found[0], measured.design.metrics.get(found[0].first.metric)
     if metric is None or metric.direction == "report":
@@ -191,13 +223,19 @@ def _favoured(chain: Chain) -> str:
 
 
 def _reading(chain: Chain) -> Iterator[Part]:
-    """How to read a verdict. The claim itself stands just before it."""
-    judgement = chain.finding.judgement
+    """What the claim, which stands just before it, leaves out."""
+    judgement, design = chain.finding.judgement, chain.measured.design
+    read = chain.prediction.statistics
+    for statistic in (
+        read if len(read) <= 2 and judgement.comparisons and not chain.is_simple else ()
+    ):
+        value = Number(tree.source(statistic), "interval")
+        yield from (f"The {noun(statistic, design)} is ", value, ". ")
     match judgement.verdict:
         case "supported" | "unsupported":
             margin = "" if judgement.exact else " by more than noise would explain"
             verb = "holds" if judgement.holds else "fails"
-            yield f"{_favoured(chain)}The prediction {verb}{margin}."
+            yield _favoured(chain).strip() or f"The prediction {verb}{margin}."
         case "mixed":
             yield (
                 f"The prediction {'holds' if judgement.holds else 'fails'} on the point estimates, "
@@ -213,7 +251,7 @@ def _conclusion(sources: Sources, answer: str, answering: Sequence[Chain]) -> It
     if answering:
         said.insert(0, answer)
     else:
-        yield from (Claimed(sources.chains[0].claim.id), " ")
+        yield from _result(sources.chains[0])
     if len(sources.chains) > 1:
         said.append(tally(sources.chains))
     yield from (f"{text}. " for text in dict.fromkeys(said))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from evigraph_analysis.expressions import tree
-from evigraph_analysis.expressions.contrasts import Contrast, contrast
+from evigraph_analysis.expressions.contrasts import Contrast
 from evigraph_events.judgement import Comparison
-from evigraph_events.values import Level
 from evigraph_paper.sources import Chain
+from evigraph_paper.wording.cases import Case
+from evigraph_paper.wording.measures import Filters
 
-Filters = tuple[tuple[str, Level], ...]
 Outcome = Literal[
     "higher", "lower", "short", "close", "apart", "even", "unclear", "seen higher", "seen lower"
 ]
@@ -26,10 +26,6 @@ class PairwiseComparison:
     """What may be said of `first`, set against `second`."""
 
     @property
-    def is_settled(self) -> bool:
-        return self.outcome in ("higher", "lower", "short", "close", "apart")
-
-    @property
     def context(self) -> Filters:
         return tuple(pair for pair in self.first.filters if pair in self.second.filters)
 
@@ -43,23 +39,17 @@ class PairwiseComparison:
 
 
 def pairwise_comparisons(chain: Chain) -> list[PairwiseComparison]:
-    return [
-        pairwise for each in chain.comparisons for pairwise in _pairwise_comparisons(chain, *each)
-    ]
+    return [pairwise for case in chain.cases for pairwise in _pairwise_comparisons(chain, case)]
 
 
 def is_all_pairwise(chain: Chain) -> bool:
     """Whether its pairwise comparisons say all that its prediction compares."""
-    return bool(chain.comparisons) and all(
-        _pairwise_comparisons(chain, *each) for each in chain.comparisons
-    )
+    return bool(chain.cases) and all(_pairwise_comparisons(chain, case) for case in chain.cases)
 
 
-def _pairwise_comparisons(
-    chain: Chain, record: Comparison, term: tree.Compare
-) -> list[PairwiseComparison]:
-    pair = contrast(term)
-    if not pair or not (outcome := _outcome(chain, record, pair)):
+def _pairwise_comparisons(chain: Chain, case: Case) -> list[PairwiseComparison]:
+    pair = case.contrast
+    if not pair or not (outcome := _outcome(chain, case.record, pair)):
         return []
     rivals: Sequence[tree.Quantity] = [pair.b]
     if isinstance(best := pair.b, tree.Reduction) and best.function != "mean" and not best.guards:
@@ -91,7 +81,7 @@ def _outcome(chain: Chain, record: Comparison, pair: Contrast) -> Outcome | None
     if "not_assessable" in (record.verdict, chain.claim.verdict):
         return "seen higher" if gap > 0 else "seen lower" if gap else None
     # A case that is settled inside an open prediction was not corrected for being singled out.
-    if chain.claim.verdict == "mixed" and len(chain.comparisons) > 1:
+    if chain.claim.verdict == "mixed" and len(chain.cases) > 1:
         return "unclear"
     margin, above = pair.margin - (pair.kind == "multiple"), pair.relation in (">", ">=")
     if record.verdict == "mixed":

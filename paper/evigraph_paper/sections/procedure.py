@@ -1,32 +1,26 @@
-"""What ran in each cell, where it ran, and the appendix with its code."""
+"""What ran in each cell, and where it ran."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from evigraph_analysis.python_imports import libraries
 from evigraph_events.effects import Environment
 from evigraph_events.messages import counted, series
 from evigraph_events.study import Code, Command, Joined, Supplied, Table
-from evigraph_events.values import Blob
 from evigraph_paper.document import (
     Block,
-    Heading,
-    Language,
     Listing,
     Span,
-    line,
-    paragraph,
     printable,
     record,
     some,
     topic,
 )
+from evigraph_paper.measurements import Measurements
 from evigraph_paper.placeholders import spelt
-from evigraph_paper.sections.rounds import best_patch
-from evigraph_paper.sources import Measurements, Sources
-
-LISTING_LINES = 220
+from evigraph_paper.sections.listings import script
+from evigraph_paper.sources import Sources
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "PIL": "pillow"}
 _HARNESS = ("numpy", "pandas", "scikit-learn", "scipy")
@@ -50,7 +44,7 @@ def procedure(measured: Measurements) -> Iterator[Block]:
             yield topic(
                 "Procedure",
                 *("Each cell called ", record("run", "code"), " in ", record(entry, "code")),
-                f", which {whose} and the appendix lists.",
+                f", which {whose}.",
                 *_grants(measured),
                 level,
             )
@@ -81,6 +75,17 @@ def procedure(measured: Measurements) -> Iterator[Block]:
             f"Timed cells ran alone on one node, in shuffled order, {warmed} after a warm-up run "
             "whose results were dropped. None came from a cache.",
         )
+
+
+def harness(measured: Measurements) -> Iterator[str]:
+    """What ran where there is no code to read: a command, or a table's protocol and recipes."""
+    source, design = measured.study.source, measured.design
+    if isinstance(source, Command):
+        yield source.template
+    if isinstance(source, Table):
+        from evigraph_paper.sections.table_protocol import protocol
+
+        yield from (_table(source), protocol(source, design), *source.recipes.values())
 
 
 def _grants(measured: Measurements) -> Iterator[str | Span]:
@@ -154,66 +159,3 @@ def _packages(sources: Sources, measured: Measurements) -> set[str]:
         imported = [x.partition(".")[0] for x in libraries(source.files, sources.blobs, main[:1])]
     required = [re.split(r"[^\w.-]", line)[0] for line in measured.study.runtime.requirements]
     return {_normal(_DISTRIBUTIONS.get(name, name)) for name in (*imported, *required)}
-
-
-def script(measured: Measurements) -> tuple[str, Blob] | None:
-    """The entry file, or the first Python file that a command names."""
-    match measured.study.source:
-        case Code(entry=entry, files=files):
-            return entry, files[entry]
-        case Command(template=template, files=files):
-            named = (word for word in template.split() if word.endswith(".py") and word in files)
-            return next(((word, files[word]) for word in named), None)
-    return None
-
-
-def appendix(sources: Sources) -> Iterator[Block]:
-    listed: set[Blob] = set()
-    listings = [x for measured in sources.executions for x in _code(sources, measured, listed)]
-    if patch := best_patch(sources.research, sources.blobs).decode(errors="replace"):
-        name = record("best.patch", "code") if sources.research.has_improved else "this change"
-        listings += _listed(("The adapted code is the baseline with ", name), patch, "diff")
-    if listings:
-        yield Heading(line("Appendix: the code that ran"), numbered=False)
-        yield from listings
-
-
-def _listed(lead: Iterable[str | Span], code: str, language: Language) -> Iterator[Block]:
-    lines = printable(code).splitlines()
-    cut = f", the first {LISTING_LINES} of {len(lines):,} lines" * (len(lines) > LISTING_LINES)
-    yield paragraph(*lead, f"{cut}:")
-    yield Listing("\n".join(lines[:LISTING_LINES]), language)
-
-
-def _code(sources: Sources, measured: Measurements, listed: set[Blob]) -> Iterator[Block]:
-    """The user's main script, or all that a model wrote. `listed` are the files shown so far."""
-    source = measured.study.source
-    if isinstance(source, Table):
-        names = map(str, measured.levels.get("condition", []))
-        yield from _built({name: source.recipes[name] for name in names})
-    elif isinstance(source, Code | Command) and (shown := scripts(measured)):
-        which = f" in execution {measured.execution.id}" if len(sources.executions) > 1 else ""
-        for name, blob in shown.items():
-            if blob not in listed:
-                listed.add(blob)
-                lead = record(name, "code"), f"{which} (SHA-256 {blob.blob[:12]}…)"
-                yield from _listed(lead, sources.blobs.text(blob), "python")
-        if others := [other for other in source.files if other not in shown]:
-            yield paragraph(f"The run folder also holds {some(others)}.")
-
-
-def scripts(measured: Measurements) -> dict[str, Blob]:
-    """The main script first, and then any other module that a model wrote."""
-    source, main = measured.study.source, dict(filter(None, [script(measured)]))
-    if isinstance(source, Code) and source.author == "model":
-        return main | {name: blob for name, blob in source.files.items() if name.endswith(".py")}
-    return main
-
-
-def _built(recipes: dict[str, str]) -> Iterator[Block]:
-    from evigraph_sandbox.tables.recipes import Built, decode
-
-    for name, text in recipes.items():
-        if isinstance(recipe := decode(text), Built):
-            yield paragraph("The condition ", record(name, "code"), ", written by a model:")
-            yield Listing(printable(recipe.code), "python")

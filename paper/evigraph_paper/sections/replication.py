@@ -8,7 +8,9 @@ from evigraph_events.messages import counted, exact, plural, series
 from evigraph_events.state import Research
 from evigraph_events.study import Table
 from evigraph_paper.document import Block, some, topic
-from evigraph_paper.sources import Measurements, Sources, where
+from evigraph_paper.measurements import Measurements
+from evigraph_paper.sources import Sources
+from evigraph_paper.wording.measures import where
 from evigraph_paper.wording.names import VERDICTS
 
 

@@ -66,7 +66,7 @@ def rounds(research: Research, depth: Literal[1, 2]) -> Iterator[Block]:
         ". Since it was chosen for its score, its verdict above comes from fresh seeds. That does "
         "not undo selection on the same test data, which only new data can.",
     )
-    metric = metric_name(deciding_metric(research))
+    metric = metric_name(deciding_metric(research), research.task.design)
     yield Tabular(
         line("The rounds, on the seeds that chose among them. An invalid round supports nothing."),
         _lines("Round", "Change", "Built on", "Against its parent", f"Mean {metric}"),

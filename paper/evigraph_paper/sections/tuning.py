@@ -5,21 +5,22 @@ from collections.abc import Iterator
 
 from evigraph_events.messages import series
 from evigraph_events.values import Condition
-from evigraph_paper.document import Block, Tabular, line, some, topic
-from evigraph_paper.sections.result_tables import CUT_ROWS, capitalised
-from evigraph_paper.sources import Measurements
-from evigraph_paper.wording.names import factor_name, metric_name
+from evigraph_paper.document import CUT_ROWS, Block, Tabular, line, some, topic
+from evigraph_paper.measurements import Measurements
+from evigraph_paper.wording.names import capitalised, factor_name, metric_name
 
 
 def tuning(measured: Measurements) -> Iterator[Block]:
     if not (tuned := measured.design.tuning):
         return
+    design = measured.design
+    over, by = series([factor_name(x, design) for x in tuned.over]), metric_name(tuned.by, design)
     best = "lowest" if tuned.direction == "minimize" else "highest"
     yield topic(
         "Tuning",
-        f"For each condition and seed, code chose the {series(map(factor_name, tuned.over))} with "
-        f"the {best} {metric_name(tuned.by)}. Results are those of the chosen cells, so the values "
-        f"of {metric_name(tuned.by)} itself are optimistic.",
+        f"For each condition and seed, code chose the {over} with "
+        f"the {best} {by}. Results are those of the chosen cells, so the values "
+        f"of {by} itself are optimistic.",
     )
     shown = measured.conditions[:CUT_ROWS]
     caption = "The settings that were searched."
@@ -33,11 +34,12 @@ def _row(measured: Measurements, condition: Condition, over: tuple[str, ...]) ->
     results, filters = measured.results, tuple(condition.items())
     tried = [results.key(row, over) for row in results.rows(filters) if results.cell_starts[row]]
     levels = {name: dict.fromkeys(measured.level(name, x[name]) for x in tried) for name in over}
+    names = {name: factor_name(name, measured.design) for name in over}
     searched = [name for name in over if len(levels[name]) > 1]
     yield capitalised(measured.label(condition)) or "All"
-    yield "; ".join(f"{factor_name(x)}: {some(list(levels[x]))}" for x in searched) or "nothing"
+    yield "; ".join(f"{names[x]}: {some(list(levels[x]))}" for x in searched) or "nothing"
     chosen = Counter(
-        ", ".join(f"{factor_name(x)} = {measured.level(x, level)}" for x, level in setting.items())
+        ", ".join(f"{names[x]} = {measured.level(x, level)}" for x, level in setting.items())
         for row in results.chosen_rows(filters)
         if results.cell_starts[row] and (setting := results.key(row, searched))
     )

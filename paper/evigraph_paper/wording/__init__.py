@@ -1,1 +1,1 @@
-"""Names, numbers, expressions and verdicts in English."""
+"""Names, numbers and verdicts in English."""

@@ -1,215 +1,202 @@
-"""Expressions and verdicts in plain English, with names and direction taken from the expression."""
+"""A verdict in words. It says what was observed and what the prediction needed, in that order.
+
+Only a simple comparison is put into English. Of any other prediction, the cases are counted.
+"""
 
 import math
-from typing import NamedTuple, assert_never
+from collections.abc import Sequence
 
-from evigraph_analysis.evaluation import Estimates
 from evigraph_analysis.expressions import tree
-from evigraph_analysis.expressions.contrasts import contrast
-from evigraph_analysis.expressions.expression import Expression, parse, parse_recorded
-from evigraph_analysis.results import Results
-from evigraph_events.judgement import Comparison, Judgement, Tally, Verdict, Wins
-from evigraph_events.messages import counted, exact
+from evigraph_analysis.expressions.contrasts import NEGATED
+from evigraph_analysis.expressions.expression import parse
+from evigraph_analysis.statistics.inference import REMEDY
+from evigraph_events.judgement import Judgement, Verdict, Wins
+from evigraph_events.messages import counted, exact, series
 from evigraph_events.study import Design
-from evigraph_paper.wording.folding import fold
-from evigraph_paper.wording.names import number
-from evigraph_paper.wording.phrases import Phrases, signs_of
+from evigraph_paper.wording.cases import Case, cases_of, coverage, noun, pooling, split
+from evigraph_paper.wording.measures import measure, where
+from evigraph_paper.wording.names import VERDICTS, apart, number
 
-_EFFECTS = {
-    "difference": "difference",
-    "distance": "gap",
-    "change": "relative change",
-    "multiple": "ratio",
+WORDING = 2
+"""Raised whenever these sentences change, so that a stored Claim is not held to the new ones."""
+MOST_NAMED = 3
+LONGEST_QUOTED = 400
+
+_AMOUNT: dict[tree.Relation, str] = {
+    ">": "above",
+    ">=": "of at least",
+    "<": "below",
+    "<=": "of at most",
+    "==": "of exactly",
+    "!=": "other than",
+}
+_ORDER: dict[tree.Relation, str] = {
+    ">": "the first is higher",
+    ">=": "the first is no lower",
+    "<": "the first is lower",
+    "<=": "the first is no higher",
+    "==": "the two are equal",
+    "!=": "the two differ",
+}
+_OUTCOMES: dict[Verdict, tuple[str, str]] = {
+    "supported": ("holds", "hold"),
+    "unsupported": ("fails", "fail"),
+    "mixed": ("is open", "are open"),
+    "not_assessable": ("has no valid bound", "have no valid bound"),
 }
 
 
-def in_words(expression_text: str, design: Design, results: Results | None = None) -> str:
-    """A clause for a truth value and a noun phrase for a number, with no capital or full stop."""
-    term = parse_recorded(expression_text, design).term
-    phrases = Phrases(design, None if results is None else signs_of(term, Estimates(results)))
-    return phrases.clause(term) if isinstance(term, tree.Truth) else phrases.noun(term)
-
-
-def verdict_clause(prediction: Expression, verdict: Verdict, results: Results) -> str:
-    """The prediction, or its negation where it is contradicted."""
-    assert isinstance(prediction.term, tree.Truth)
-    phrases = Phrases(prediction.design, signs_of(prediction.term, Estimates(results)))
-    return phrases.clause(prediction.term, negated=verdict == "unsupported")
-
-
-def claim_sentence(text: str, judgement: Judgement, design: Design, results: Results) -> str:
-    """What the paper may say about a prediction, given its verdict."""
-    expression = parse(text, design)
-    statement, prediction = verdict_clause(expression, judgement.verdict, results), expression.term
-    assert isinstance(prediction, tree.Truth)
+def claim_sentence(
+    prediction: str, judgement: Judgement, design: Design, *, in_paper: bool = False
+) -> str:
+    """A paper quotes the expression by itself, and has no use for advice to the user."""
+    cases, term = cases_of(judgement, design), parse(prediction, design).term
     scope = judgement.scope[0].upper() + judgement.scope[1:]
-    evidence = _evidence(prediction, judgement)
-    bracketed = f" ({evidence})" if evidence else ""
-    match judgement.verdict:
-        case "supported" | "unsupported":
-            return f"{scope}, {statement}{bracketed}."
-        case "mixed":
-            question = f"{scope}, it is inconclusive whether{_embedded(statement)}{bracketed}."
-            outlook = "; ".join(
-                filter(None, [_ruled_out(prediction, judgement), judgement.outlook])
-            )
-            return f"{question} {outlook[:1].upper()}{outlook[1:]}." if outlook else question
-        case "not_assessable":
-            observed = f" As a description only, {judgement.scope}: {evidence}." if evidence else ""
-            question = f"It cannot be assessed whether{_embedded(statement)}"
-            return f"{question}, because {judgement.note}.{observed}"
-    assert_never(judgement.verdict)
+    note = judgement.note.replace(REMEDY, "") if in_paper else judgement.note
+    verdict = f"is {VERDICTS[judgement.verdict]}"
+    verdict += f", because {note}" if judgement.verdict == "not_assessable" else ""
+    sole, is_negated = sole_case(term, cases)
+    if sole and sole.sides:
+        text = f"{scope}, {_observed(sole)}. The prediction, {_needs(sole, is_negated)}, {verdict}."
+    else:
+        quoted = " ".join(prediction.split())
+        quoted = "" if in_paper or len(quoted) > LONGEST_QUOTED else f" `{quoted}`"
+        text = f"{scope}, the prediction{quoted} {verdict}."
+        if sole:
+            text += f" It needs {_amount(sole, is_negated)}, and the results give {_effect(sole)}."
+        elif cases:
+            text += f" {_counted(cases, judgement)}"
+    outlook = "; ".join(filter(None, [_ruled_out(cases), judgement.outlook]))
+    is_open = judgement.verdict == "mixed" and outlook
+    return f"{text} {outlook[:1].upper()}{outlook[1:]}." if is_open else text
 
 
-def _embedded(statement: str) -> str:
-    return f", {statement}" if statement.startswith(("on ", "for ")) else f" {statement}"
-
-
-def _evidence(prediction: tree.Truth, judgement: Judgement) -> str:
-    negated = judgement.verdict == "unsupported"
-    while isinstance(prediction, tree.Not):
-        prediction, negated = prediction.operand, not negated
-    records = {(x.left, x.operator, x.right): x for x in judgement.comparisons}
-
-    def estimate(part: tree.Truth) -> str | None:
-        if not isinstance(part, tree.Compare):
-            return None
-        record = records.get(_key(part))
-        return _estimate(part, record) if record else None
-
+def sole_case(prediction: tree.Term, cases: Sequence[Case]) -> tuple[Case | None, bool]:
+    """The one comparison that a prediction is, and whether it says that this is false."""
     match prediction:
-        case tree.Logic(_, (one, other), ()) if not fold(prediction.items):
-            if (first := estimate(one)) and (second := estimate(other)):
-                return first if first == second else f"first, {first}; second, {second}"
-    if judgement.tally:
-        # A count keeps its cases as they are written, whereas "not all" is put as "one is not".
-        turned = negated and isinstance(prediction, tree.Logic)
-        noun = (
-            "part" if isinstance(prediction, tree.Logic) and not fold(prediction.items) else "case"
+        case tree.Not(operand):
+            case, is_negated = sole_case(operand, cases)
+            return case, not is_negated
+        case tree.Logic(_, (item,), ()):
+            return sole_case(item, cases)
+        case tree.Compare() if len(cases) == 1 and not tree.has_cases(prediction):
+            return cases[0], False
+    return None, False
+
+
+def _observed(case: Case) -> str:
+    design, (first, *others) = case.design, case.sides
+    if not others:
+        return f"the {noun(first, design)} is {number(case.values[first])}{_evidence(case)}"
+    (second,), (shared, own) = others, split(case.sides)
+    values = [case.values[side] for side in case.sides]
+    a, b = (number(value, apart(values)) for value in values)
+    measures = {(measure(x, design), pooling(x, design)) for x in case.sides}
+    if len(measures) == 1 and all(own):
+        here, there = (where(levels, design, subject=True) for levels in own)
+        context = where(shared, design, subject=not here.startswith("for "))
+        subject = f"{measure(first, design)} {context}".strip() + pooling(first, design)
+        return f"the {subject} is {a} {here} and {b} {there}: {_effect(case)}"
+    return (
+        f"the {noun(first, design)} is {a} and the {noun(second, design)} is {b}: {_effect(case)}"
+    )
+
+
+def _effect(case: Case) -> str:
+    effect = case.effect
+    digits = apart([effect.value, effect.threshold])
+    return f"a {effect.name} of {number(effect.value, digits)}{_evidence(case)}"
+
+
+def _evidence(case: Case) -> str:
+    """The interval, and how often it went that way."""
+    record, effect = case.record, case.effect
+    parts = (
+        [] if record.method == "no noise" else [_interval(effect.low, effect.high, record.alpha)]
+    )
+    if record.wins and len(case.sides) == 2:
+        parts.append(_wins(record.wins, turned=case.sides[0] != tree.statistics(case.term)[0]))
+    text = "; ".join(filter(None, parts))
+    return text and f" ({text})"
+
+
+def _amount(case: Case, is_negated: bool) -> str:
+    effect = case.effect
+    relation = NEGATED[effect.relation] if is_negated else effect.relation
+    return f"a {effect.name} {_AMOUNT[relation]} {exact(effect.threshold)}"
+
+
+def _needs(case: Case, is_negated: bool) -> str:
+    effect = case.effect
+    if effect.name == "difference" and not effect.threshold:
+        return f"that {_ORDER[NEGATED[effect.relation] if is_negated else effect.relation]}"
+    return _amount(case, is_negated)
+
+
+def _counted(cases: Sequence[Case], judgement: Judgement) -> str:
+    """How its comparisons came out, naming the few that did not go as most did."""
+    groups = {x: own for x in _OUTCOMES if (own := [c for c in cases if c.record.verdict == x])}
+    parts = []
+    for verdict, own in groups.items():
+        is_tested = verdict in ("supported", "unsupported") and not judgement.exact
+        parts.append(
+            f"{len(own):,} {_OUTCOMES[verdict][len(own) > 1]}" + " beyond noise" * is_tested
         )
-        tested = judgement.verdict != "not_assessable" and not judgement.exact
-        return _tally(judgement.tally, noun, turned, tested)
-    return estimate(prediction) or ""
+    if len(groups) == 1:
+        outcome = parts[0].partition(" ")[2]
+        every = {1: "Its one comparison", 2: "Both of its comparisons"}
+        return f"{every.get(len(cases), f'All {len(cases):,} of its comparisons')} {outcome}."
+    text = f"Of its {counted(len(cases), 'comparison')}, {series(parts)}."
+    understood = split(tuple(x for case in cases for x in tree.statistics(case.term)))[0]
+    for verdict, own in groups.items():
+        if verdict != "supported" and len(own) <= MOST_NAMED:
+            names = "; ".join(case.named(understood) for case in own)
+            which = "one" if len(own) == 1 else "ones"
+            text += f" The {which} that {_OUTCOMES[verdict][len(own) > 1]}: {names}."
+    return text
 
 
-def _tally(tally: Tally, noun: str, turned: bool, tested: bool) -> str:
-    """How often the case was true, as the sentence states it."""
-    held, sure, contrary = tally.held, tally.supported, tally.unsupported
-    if turned:
-        held, sure, contrary = tally.cases - held, contrary, sure
-    text = f"observed in {held:,} of {counted(tally.cases, noun)}"
-    if tested and held:
-        text += f", beyond noise in {exact(sure) if sure else 'none'}"
-    return text + (f"; false beyond noise in {contrary:,}" if contrary and tested else "")
-
-
-class Effect(NamedTuple):
-    """What a comparison's interval is about, as a reader would name it."""
-
-    name: str
-    value: float
-    low: float | None
-    high: float | None
-
-
-def effect_of(comparison: tree.Compare, record: Comparison) -> Effect:
-    # The record bounds left minus right: `sign` and `shift` turn that into the effect named.
-    name, sign, shift = "value", 1, record.right_value
-    against_constant = tree.Number in (type(comparison.left), type(comparison.right))
-    if isinstance(comparison.left, tree.Number):
-        sign, shift = -1, record.left_value
-    if found := contrast(comparison):
-        name, sign, shift = _EFFECTS[found.kind], found.sign, found.margin
-        if record.ratio:
-            return Effect(name, record.ratio.value, record.ratio.low, record.ratio.high)
-        if found.kind == "multiple" and not against_constant:
-            name, shift = "difference from the threshold", 0.0
-        observed = dict(zip(tree.statistics(comparison), record.observed, strict=False))
-        is_negative = any(x == found.b and value < 0 for x, value in observed.items())
-        if found.kind == "change" and found.is_quotient and is_negative:
-            sign, shift = -sign, -shift  # A fall is negative, also from below zero.
-    elif not against_constant:
-        name, shift = "difference", 0.0
-
-    def shown(effect: float) -> float:
-        return 0.0 if math.isclose(sign * effect, -shift, rel_tol=1e-12) else sign * effect + shift
-
-    low, high = [None if end is None else shown(end) for end in (record.low, record.high)][::sign]
-    return Effect(name, shown(record.effect), low, high)
-
-
-def _ruled_out(prediction: tree.Truth, judgement: Judgement) -> str:
-    """What the open comparisons exclude: all together, if they measure the same thing."""
-    records = {(x.left, x.operator, x.right): x for x in judgement.comparisons}
-    unsettled = [
-        (effect_of(part, record), {(x.aggregator, x.names, x.log) for x in tree.statistics(part)})
-        for part in dict.fromkeys(tree.walk(prediction))
-        if isinstance(part, tree.Compare)
-        and (record := records.get(_key(part)))
-        and record.verdict == "mixed"
-    ]
-    if not unsettled:
+def _ruled_out(cases: Sequence[Case]) -> str:
+    """What the open comparisons exclude, if they all measure the same thing."""
+    unsettled = [case for case in cases if case.record.verdict == "mixed"]
+    kinds = {
+        (case.effect.name, frozenset((x.aggregator, x.names, x.log) for x in read))
+        for case in unsettled
+        for read in [tree.statistics(case.term)]
+    }
+    if len(kinds) != 1:
         return ""
-    first, read = unsettled[0]
-    alike = [x for x, own in unsettled if (x.name, own) == (first.name, read)]
-    lows, highs = [x.low for x in alike], [x.high for x in alike]
+    name, effects = unsettled[0].effect.name, [case.effect for case in unsettled]
+    lows, highs = [x.low for x in effects], [x.high for x in effects]
     ends = [
         f"{side} {number(pick(known))}"
         for side, pick, own in (("below", min, lows), ("above", max, highs))
         if len(known := [x for x in own if x is not None]) == len(own)
-        and (first.name, side, min(known)) != ("gap", "below", 0)
+        and (name, side, min(known)) != ("gap", "below", 0)
     ]
-    where = "in each open case, " if len(alike) == len(unsettled) else "in the first open case, "
-    where *= len(judgement.comparisons) > 1
-    return f"{where}a {first.name} {' or '.join(ends)} is ruled out" if ends else ""
-
-
-def _key(comparison: tree.Compare) -> tuple[str, tree.Relation, str]:
-    return tree.source(comparison.left), comparison.relation, tree.source(comparison.right)
-
-
-def _estimate(comparison: tree.Compare, record: Comparison) -> str:
-    """The values compared, the effect with its interval, and how often it went that way."""
-    values, wins, read = "", "", tree.statistics(comparison)
-    if found := contrast(comparison):
-        known: dict[tree.Quantity, float] = {
-            comparison.left: record.left_value,
-            comparison.right: record.right_value,
-        }
-        known.update(zip(read, record.observed, strict=False))
-        if found.a in known and found.b in known:
-            values = f"{_pair(known[found.a], known[found.b], 'against')}; "
-        if record.wins and {found.a, found.b} == set(read):
-            wins = _wins(record.wins, turned=found.a != read[0])
-    name, value, low, high = effect_of(comparison, record)
-    interval = "" if record.method == "no noise" else _interval(low, high, record.alpha)
-    return f"{values}{name} {number(value)}{interval}{wins}"
+    each = f"in {'each' if len(unsettled) > 1 else 'the'} open case, " * (len(cases) > 1)
+    return f"{each}a {name} {' or '.join(ends)} is ruled out" if ends else ""
 
 
 def _wins(wins: Wins, *, turned: bool) -> str:
     higher, lower = (wins.lower, wins.higher) if turned else (wins.higher, wins.lower)
     ties, of = wins.of - higher - lower, counted(wins.of, wins.unit)
     if ties == wins.of:
-        return f"; tied on all {of}"
-    text = f"; higher on {higher:,}" if higher >= lower else f"; lower on {lower:,}"
+        return f"tied on all {of}"
+    text = f"higher on {higher:,}" if higher >= lower else f"lower on {lower:,}"
     return f"{text} of {of}" + f", tied on {ties:,}" * bool(ties)
-
-
-def coverage(alpha: float, sides: int = 2) -> str:
-    return f"{exact(min(round(100 * (1 - sides * alpha), 1), 99.9))}%"
 
 
 def _interval(low: float | None, high: float | None, alpha: float) -> str:
     if low is None:
-        return "" if high is None else f", {coverage(alpha, 1)} upper bound {number(high)}"
+        return "" if high is None else f"{coverage(alpha, 1)} upper bound {number(high)}"
     if high is None:
-        return f", {coverage(alpha, 1)} lower bound {number(low)}"
+        return f"{coverage(alpha, 1)} lower bound {number(low)}"
     if math.isclose(low, high):
-        return ", with no variation"
-    return f", {coverage(alpha)} interval {_pair(low, high, 'to')}"
+        return "with no variation"
+    return f"{coverage(alpha)} interval {between(low, high)}"
 
 
-def _pair(a: float, b: float, word: str) -> str:
-    """With enough digits to tell the two apart."""
-    digits = next((n for n in range(3, 8) if number(a, n) != number(b, n)), 3)
-    return f"{number(a, digits)} {word} {number(b, digits)}"
+def between(low: float, high: float) -> str:
+    digits = apart([low, high])
+    return f"{number(low, digits)} to {number(high, digits)}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evigraph_actors.steps.paper_brief import brief
+from evigraph_actors.writing.brief import brief
 from evigraph_events.catalogue import FeedbackGiven
 from evigraph_events.errors import InputError
 from evigraph_events.task import Budget, Settings

@@ -41,7 +41,7 @@ def register_best(turn: Turn) -> list[c.Answer]:
     attempt = trajectory(research).attempts[best.number - 1]
     statement = (
         f"Round {best.number} ({attempt.intervention}) does better than the baseline on "
-        f"{metric_name(deciding_metric(research))}."
+        f"{metric_name(deciding_metric(research), research.task.design)}."
     )
     prediction = rounds_study.beats(research, best.number, 0)
     hypothesis = Hypothesis(next(unused_ids(research)), statement, prediction, "goal", True)

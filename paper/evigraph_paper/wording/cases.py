@@ -1,0 +1,143 @@
+"""One comparison of a prediction: the effect that it is about, and what it needs of that."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from evigraph_analysis.expressions import tree
+from evigraph_analysis.expressions.contrasts import Contrast, constant_last, contrast, mirrored
+from evigraph_analysis.expressions.expression import parse_recorded
+from evigraph_events.judgement import Comparison, Judgement
+from evigraph_events.messages import exact, series
+from evigraph_events.study import Design
+from evigraph_paper.wording.measures import Filters, label, levels_of, measure, pooled, where
+from evigraph_paper.wording.names import factor_name
+
+_EFFECTS = {
+    "difference": "difference",
+    "distance": "gap",
+    "change": "relative change",
+    "multiple": "ratio",
+}
+
+
+class Effect(NamedTuple):
+    """The comparison is true just where `value relation threshold` is."""
+
+    name: str
+    value: float
+    low: float | None
+    high: float | None
+    relation: tree.Relation
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Case:
+    record: Comparison
+    term: tree.Compare
+    design: Design
+
+    @cached_property
+    def contrast(self) -> Contrast | None:
+        return contrast(self.term)
+
+    @cached_property
+    def values(self) -> dict[tree.Quantity, float]:
+        """Of its sides and, where it reads just two, of its statistics."""
+        sides = {self.term.left: self.record.left_value, self.term.right: self.record.right_value}
+        return sides | dict(zip(tree.statistics(self.term), self.record.observed, strict=False))
+
+    @cached_property
+    def sides(self) -> tuple[tree.Statistic, ...]:
+        """The two statistics that it sets against each other, or the one against a constant.
+
+        There are none where it is anything else, and code then has no words for it.
+        """
+        found = self.contrast
+        sides = (found.a, found.b) if found else (constant_last(self.term).left,)
+        plain = tuple(x for x in sides if isinstance(x, tree.Statistic) and x in self.values)
+        is_against = found or isinstance(constant_last(self.term).right, tree.Number)
+        return plain if is_against and len(plain) == len(sides) else ()
+
+    @cached_property
+    def effect(self) -> Effect:
+        # The record bounds left minus right: `sign` and `shift` turn that into the effect named.
+        record, term, found = self.record, self.term, self.contrast
+        name, sign, shift = "value", 1, record.right_value
+        against_constant = tree.Number in (type(term.left), type(term.right))
+        if isinstance(term.left, tree.Number):
+            sign, shift = -1, record.left_value
+        if found:
+            name, sign, shift = _EFFECTS[found.kind], found.sign, found.margin
+            is_negative = self.values.get(found.b, 0) < 0
+            if (ratio := record.ratio) and (found.is_quotient or found.b in self.values):
+                turns = is_negative and not found.is_quotient
+                relation = mirrored(found.relation) if turns else found.relation
+                return Effect(name, ratio.value, ratio.low, ratio.high, relation, found.margin)
+            if found.kind == "multiple" and not against_constant:
+                name, shift = "difference from the threshold", 0.0
+            if found.kind == "change" and found.is_quotient and is_negative:
+                sign, shift = -sign, -shift  # A fall is negative, also from below zero.
+        elif not against_constant:
+            name, shift = "difference", 0.0
+
+        def shown(effect: float) -> float:
+            is_zero = math.isclose(sign * effect, -shift, rel_tol=1e-12)
+            return 0.0 if is_zero else sign * effect + shift
+
+        low, high = [None if x is None else shown(x) for x in (record.low, record.high)][::sign]
+        relation = term.relation if sign > 0 else mirrored(term.relation)
+        return Effect(name, shown(record.effect), low, high, relation, shift)
+
+    def named(self, understood: Filters = ()) -> str:
+        """Enough to find it among a prediction's cases, which all share what is `understood`."""
+        design, read = self.design, self.sides or tree.statistics(self.term)
+        shared, own = split(read)
+        context = where((x for x in shared if x not in understood), design, subject=True)
+        measures = list(dict.fromkeys(measure(statistic, design) for statistic in read))
+        labels = list(dict.fromkeys(filter(None, (label(levels, design) for levels in own))))
+        if len(self.sides) == 2 and len(measures) == 1 and len(labels) == 2:
+            return f"{measures[0]} {context}".strip() + f": {labels[0]} against {labels[1]}"
+        if len(self.sides) == 2:
+            first, second = (noun(side, design, understood) for side in self.sides)
+            return f"{first} against {second}"
+        among = f", at {series(labels)}" if 0 < len(labels) <= 4 else ""
+        text = f"{series(measures or ['constants'])} {context}".strip()
+        return text if self.sides else f"computed from {text}{among}"
+
+
+def split(statistics: tuple[tree.Statistic, ...]) -> tuple[Filters, list[Filters]]:
+    """The levels that all of them read, and the rest of each."""
+    each = [levels_of(statistic) for statistic in statistics]
+    shared = tuple(x for levels in each[:1] for x in levels if all(x in other for other in each))
+    return shared, [tuple(x for x in levels if x not in shared) for levels in each]
+
+
+def noun(statistic: tree.Statistic, design: Design, understood: Filters = ()) -> str:
+    levels = [level for level in levels_of(statistic) if level not in understood]
+    text = f"{measure(statistic, design)} {where(levels, design, subject=True)}".strip()
+    return text + pooling(statistic, design)
+
+
+def pooling(statistic: tree.Statistic, design: Design) -> str:
+    names = [factor_name(factor, design) for factor in pooled(statistic, design)]
+    return f" (pooled over {series(names)})" if names else ""
+
+
+def cases_of(judgement: Judgement, design: Design) -> list[Case]:
+    """Each recorded comparison, but for those that only count the others."""
+    parsed = (
+        (x, parse_recorded(f"{x.left} {x.operator} {x.right}", design).term)
+        for x in judgement.comparisons
+    )
+    return [
+        Case(record, term, design)
+        for record, term in parsed
+        if isinstance(term, tree.Compare) and not tree.has_counts(term)
+    ]
+
+
+def coverage(alpha: float, sides: int = 2) -> str:
+    return f"{exact(min(round(100 * (1 - sides * alpha), 1), 99.9))}%"
