@@ -77,6 +77,11 @@ class CurvePlan(Reply):
     unit: str = Field("", max_length=30, description=_UNIT)
 
 
+class PicturePlan(Reply):
+    name: str = Field(pattern=r"^\w+\.png$")
+    description: str
+
+
 class LevelName(Reply):
     factor: str
     level: str | int | float | bool
@@ -98,6 +103,7 @@ class DesignPlan(Reply):
     summaries: list[SummaryPlan] = Field([], description="Metrics across seeds.")
     labels: list[LabelPlan] = []
     curves: list[CurvePlan] = []
+    pictures: list[PicturePlan] = []
     tune: TuningPlan | None = None
     seeds: int = Field(ge=2, le=200, description="How many every condition runs.")
     most_seeds: int | None = Field(
@@ -198,6 +204,7 @@ def _merged(plan: DesignPlan, given: Design, can_grow: bool) -> Design:
         summaries=summaries,
         labels=labels | given.labels,
         curves=curves | given.curves,
+        pictures={x.name: x.description for x in plan.pictures} | given.pictures,
         descriptions=descriptions,
         seeds=given.seeds or tuple(range(plan.seeds)),
         test_fraction=fraction if fraction and not resplits else given.test_fraction,
@@ -260,6 +267,8 @@ def design_faults(plan: DesignPlan, given: Design, can_grow: bool) -> Iterator[s
             yield "the factors are fixed by the task, so `factors` must be empty"
         if given.metrics and design.returned != given.returned:
             yield "what a cell returns is fixed by the task: add no metric, label or curve"
+        if design.pictures != given.pictures:
+            yield "what a cell saves is fixed by the task: add no picture"
     if design.size > max(MOST_CELLS, given.size):
         yield f"the grid has {design.size} cells, and the limit is {MOST_CELLS}"
     yield from citation_faults(
@@ -267,4 +276,5 @@ def design_faults(plan: DesignPlan, given: Design, can_grow: bool) -> Iterator[s
         *(metric.description for metric in planned),
         *design.labels.values(),
         *(curve.description for curve in plan.curves),
+        *(picture.description for picture in plan.pictures),
     )
