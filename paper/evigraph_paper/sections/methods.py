@@ -237,6 +237,6 @@ def _inference(sources: Sources) -> str:
     return (
         "A verdict rests on one-sided bounds, at a 5% risk that is shared out where a prediction "
         "chooses among comparisons or is looked at more than once. So a single comparison that a "
-        "prediction makes has an interval of 90% or more, and any other estimate one of 95%. Bounds "
-        f"used here: {'; '.join(used)}."
+        "prediction makes has an interval of 90% or more, and any other estimate one of 95%. "
+        f"The bounds used here: {'; '.join(used)}."
     ) + " The correction for splits that share rows has a safety margin." * is_resplit
