@@ -69,6 +69,8 @@ class CellsRequested(Tagged, frozen=True):
     seeds: tuple[int, ...]
     overrides: Condition = {}
     """Further arguments for every cell: a pilot's `set`."""
+    pictured: tuple[int, ...] = ()
+    """The places of the conditions whose pictures are wanted."""
 
     @property
     def size(self) -> int:
@@ -134,6 +136,8 @@ class CellFinished(Tagged, frozen=True, omit_defaults=True):
     """The files that a set-up made."""
     cpu_seconds: float = 0.0
     """Of all its processes. Before 0.3.0 it was not measured."""
+    pictures: dict[str, Blob] = {}
+    """In a condition that is `pictured`, at least the first cell that did not fail has them."""
 
     @property
     def timed_out(self) -> bool:

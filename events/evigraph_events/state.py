@@ -20,6 +20,7 @@ from evigraph_events.catalogue import (
     TaskAnalyzed,
 )
 from evigraph_events.effects import CellFinished, CellsRequested, Effect, Outcome
+from evigraph_events.exhibits import Picture
 from evigraph_events.graph.graph import Graph
 from evigraph_events.graph.inspection import Checkpoint, Inspection, Issue, RepairGroup
 from evigraph_events.graph.nodes import (
@@ -358,4 +359,5 @@ class State(msgspec.Struct):
     def state_hash(self) -> str:
         # Two fields describe a machine, and the third repeats what the hashes of 0.2.0 leave out.
         without = {(Execution, "environments"), (SharedInput, "path"), (RepairTrace, "superseded")}
-        return content_hash(self.research, without)
+        # A picture is no evidence, and its pixels may depend on fonts or on the clock.
+        return content_hash(self.research, {*without, (Picture, "image")})

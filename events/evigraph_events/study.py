@@ -16,6 +16,8 @@ EXPERIMENT = "experiment"
 """The filter that names one in an expression."""
 LONGEST_CURVE = 10_000
 LONGEST_LABEL = 200
+MOST_PICTURES = 4
+"""Of one cell."""
 
 Goodness = Literal["maximize", "minimize", "report"]
 """Which way is better. `report`: neither is, or it is not known which."""

@@ -122,6 +122,7 @@ def _keys_of(design: Design, own: Collection[str]) -> dict[str, object]:
         | ({"at": x.at} if x.at else {"start": x.start, "step": x.step})
         for name, x in design.curves.items()
     }
+    keys["pictures"] = design.pictures
     keys["seeds"] = len(design.first_seeds)
     if len(design.looks) > 1:
         keys["seeds"] = {"min": design.looks[0], "max": design.looks[-1]}

@@ -60,14 +60,15 @@ def stated_design(keys: TaskKeys, document: YamlDocument) -> Design:
         summaries={name: Summary(**x.model_dump()) for name, x in keys.summaries.items()},
         labels={name: description or "" for name, description in keys.labels.items()},
         curves={name: Curve(**curve.model_dump()) for name, curve in keys.curves.items()},
+        pictures={name: description or "" for name, description in keys.pictures.items()},
         spellings=spellings,
         deterministic=keys.deterministic,
         looks=looks,
     )
     _check_names(keys, document)
     for name, problem in declaration_faults(design):
-        key = next(key for key in ("curves", "labels", "summaries") if name in getattr(keys, key))
-        raise document.error(problem, key, name)
+        kinds = ("pictures", "curves", "labels", "summaries")
+        raise document.error(problem, next(x for x in kinds if name in getattr(keys, x)), name)
     _check_grid(design, document)
     return design
 

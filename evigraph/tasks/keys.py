@@ -100,6 +100,10 @@ Levels = Annotated[
     Field(min_length=1),
     BeforeValidator(_as_list, json_schema_input_type=list[Level] | Level),
 ]
+Described = Annotated[
+    dict[str, str | None],
+    BeforeValidator(_named, json_schema_input_type=dict[str, str | None] | list[str] | str),
+]
 _NUMERIC = BeforeValidator(_not_a_truth_value)
 Count = Annotated[int, Field(ge=0, le=10**15), _NUMERIC]
 Positive = Annotated[int, Field(ge=1, le=10**15), _NUMERIC]
@@ -374,10 +378,7 @@ class TaskKeys(Keys):
     """What each cell measures."""
     summaries: dict[str, SummaryKeys] = {}
     """Metrics across seeds, which code computes for each condition."""
-    labels: Annotated[
-        dict[str, str | None],
-        BeforeValidator(_named, json_schema_input_type=dict[str, str | None] | list[str] | str),
-    ] = {}
+    labels: Described = {}
     """Text that each cell returns, such as the setting that it chose, with a description or not."""
     curves: dict[str, CurveEntry] = {}
     """Lists of numbers that each cell returns, each with its x axis."""
@@ -387,6 +388,8 @@ class TaskKeys(Keys):
     """What the paper plots. Without them, it plots what each hypothesis reads."""
     tables: list[TableKeys] = []
     """What the paper tabulates."""
+    pictures: Described = {}
+    """PNG or JPEG files that each cell saves, as illustrations, with a description or not."""
     hypotheses: list[HypothesisEntry] = []
     """Each is tested at full scale."""
     experiments: dict[

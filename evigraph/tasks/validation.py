@@ -33,7 +33,7 @@ _APPLIES_TO = {
     "unit": (*_PROGRAMS, "results"),
     "paired": (*_PROGRAMS, "results"),
     **dict.fromkeys(("python", "requirements", "inputs", "network", "env"), _PROGRAMS),
-    **dict.fromkeys(("labels", "curves"), _PROGRAMS),
+    **dict.fromkeys(("labels", "curves", "pictures"), _PROGRAMS),
     **dict.fromkeys(("conditions", "candidates", "pilot", "resources", "max_parallel"), _EXECUTED),
 }
 _SHAPES = {

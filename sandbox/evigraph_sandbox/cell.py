@@ -46,6 +46,8 @@ class Cell(msgspec.Struct, frozen=True):
     """Run twice, and keep the second result."""
     watched: bool = False
     """Note what its processes, in any language, ask for in vain. That slows each `open`."""
+    pictures: tuple[str, ...] = ()
+    """The image files that it must save."""
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -142,6 +144,7 @@ class Record(msgspec.Struct, frozen=True):
     lookups: int = 0
     """How many paths a watched cell looked up."""
     cpu_seconds: float = 0.0
+    pictures: dict[str, bytes] = {}
 
 
 class SandboxError(Exception):

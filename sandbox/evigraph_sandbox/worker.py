@@ -26,6 +26,7 @@ from evigraph_sandbox.cell import (
 from evigraph_sandbox.cell_result import Rows, UnreadableError
 from evigraph_sandbox.forking import Launch
 from evigraph_sandbox.output import LOG, STDERR, STDOUT, Output, open_log
+from evigraph_sandbox.pictures import read_picture
 from evigraph_sandbox.private_files import give_back
 from evigraph_sandbox.redaction import Redaction
 from evigraph_sandbox.scanner import scanner
@@ -145,9 +146,15 @@ class Worker:
         denied = [(kind, name) for kind, name in notes if kind in ("file", "missing", "address")]
         lookups = running.broker.lookups if running.broker else None
         sought = self._sought(notes, running, launch, programs, out)
+        saved = saved_files.saved_in(scratch, self._warm.stand_ins)
         result: Rows | bytes | str
+        pictures = {}
         try:
             result = self._result(program, ending, output, out)
+            pictures = {
+                name: read_picture(name, out, scratch, saved, self._redaction)
+                for name in cell.pictures
+            }
         except UnreadableError as failure:
             error = self._portable(str(failure), out)
             result = explaining.with_remedies(error, denied, self.setup.grants)
@@ -155,7 +162,6 @@ class Worker:
             raise SandboxError(_MEMORY_TAKEN)
         brief = output.brief()
         said = result + brief.decode(errors="replace") if isinstance(result, str) else ""
-        saved = saved_files.saved_in(scratch, self._warm.stand_ins)
         used = disk_used(out, scratch.cache, scratch.temporary, self._warm.shared_memory)
         running.room.look(used + sum(512 * path.lstat().st_blocks for path in saved))
         # A quota, or one write far past the limit, takes no room: only the cell can tell.
@@ -177,6 +183,7 @@ class Worker:
             cell_result.missing_data(notes),
             lookups.count if lookups else 0,
             running.cpu_seconds,
+            pictures,
         )
         if feigns_room:
             return record

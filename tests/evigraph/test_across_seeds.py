@@ -146,6 +146,7 @@ PLAN = scripted.PLAN | {
     ],
     "labels": [{"name": "choice", "description": "the model that was chosen"}],
     "curves": [{"name": "loss", "x": "epoch", "start": 1, "step": 1, "description": ""}],
+    "pictures": [{"name": "map.png", "description": "where it errs"}],
 }
 
 
@@ -196,6 +197,8 @@ def test_a_model_declares_a_manifests_metric_as_one_across_seeds(tmp_path):
         "48 cells",
         "few minutes",
         '["error","effort","choice","loss"]',
+        'It saves ["map.png"]',
+        "where it errs",
     ):
         assert words in prompts["ProgramStep"]
     paper = paper_markdown(state, blobs)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, cast
 
@@ -16,6 +16,7 @@ from evigraph_analysis.validity.execution import collect, violations
 from evigraph_analysis.validity.resplits import observed_resplits
 from evigraph_analysis.verdicts import next_look
 from evigraph_events.effects import CellFinished, CellsRequested
+from evigraph_events.exhibits import Picture
 from evigraph_events.graph.nodes import Hypothesis
 from evigraph_events.research import Execution, FailedCell
 from evigraph_events.state import Research
@@ -23,6 +24,8 @@ from evigraph_events.study import Design, Resplit, Study, Supplied, Table
 from evigraph_events.values import Blob, Condition, Level
 
 LOOK_SHARE = 0.2
+PICTURES_KEPT = 200
+"""Of one execution. They are those of its first conditions."""
 
 Wanted = Sequence[tuple[tuple[Condition, ...], int]]
 """Conditions, and the count of seeds that they are to reach."""
@@ -65,6 +68,17 @@ class Trial:
     def cpu_seconds(self) -> float:
         return sum(cell.cpu_seconds for cell in self.finished)
 
+    @property
+    def pictures(self) -> Iterator[Picture]:
+        """Those of each condition's first seed that did not fail."""
+        failed = {(key(cell.condition), cell.seed) for cell in self.failures}
+        shown = set()
+        for cell in sorted(self.finished, key=lambda cell: cell.index):
+            condition, seed = self.request.cell(cell.index)
+            if key(condition) not in shown and (key(condition), seed) not in failed:
+                shown.add(key(condition))
+                yield from (Picture(x, condition, seed, blob) for x, blob in cell.pictures.items())
+
 
 def run_trial(
     turn: Turn,
@@ -73,10 +87,14 @@ def run_trial(
     study: Study,
     conditions: tuple[Condition, ...],
     seeds: tuple[int, ...],
+    pictured: Container[Condition] = (),
 ) -> Trial:
     overrides = turn.research.task.pilot.overrides if stage == "pilot" else {}
     study, fault = prepared(turn, study)
-    request = CellsRequested(turn.effect_id(step), stage, study, conditions, seeds, overrides)
+    places = tuple(place for place, condition in enumerate(conditions) if condition in pictured)
+    request = CellsRequested(
+        turn.effect_id(step), stage, study, conditions, seeds, overrides, places
+    )
     if fault:
         return Trial(request, (), *collect(request, ()), (fault,))
     return assess(turn, request, turn.outcomes(request, CellFinished), conditions)
@@ -113,12 +131,14 @@ def execute(
     if isinstance(study.source, Supplied):
         failures, found = _unfinished(turn, study, study.source)
         return Execution(name, study, conditions, seeds, study.source.results, failures, found)
-    trial = run_trial(turn, step, "full", _on_seeds(study, seeds), conditions, seeds)
+    pictured = _pictured(study.design, conditions)
+    trial = run_trial(turn, step, "full", _on_seeds(study, seeds), conditions, seeds, pictured)
     study = replace(trial.request.study, design=_with_resplits(trial, study))
     blob, environments = turn.blobs.put(trial.results.encode()), _environments([trial])
     execution = Execution(
         name, study, conditions, seeds, blob, trial.failures, trial.violations, environments
     )
+    execution = replace(execution, pictures=_in_order(execution, trial.pictures))
     design, results = study.design, trial.results
     expressions = [parse_prediction(text, design) for text in predictions if design.looks]
     ran = set(map(key, conditions))
@@ -161,9 +181,13 @@ def extend(
         if (span := (had[key(condition)], counts[key(condition)]))[0] < span[1]:
             grids[span].append(condition)
 
+    shown = [picture.condition for picture in execution.pictures]
+    lacking = [x for x in _pictured(study.design, execution.conditions) if x not in shown]
+
     def run(span: tuple[int, int]) -> Trial:
         new, name = seeds[slice(*span)], f"{step}.{span[0]}-{span[1]}"
-        return run_trial(turn, name, "full", _on_seeds(study, new), tuple(grids[span]), new)
+        conditions = tuple(grids[span])
+        return run_trial(turn, name, "full", _on_seeds(study, new), conditions, new, lacking)
 
     trials = together(run, grids)
     rows = (row for each in (results, *(x.results for x in trials)) for row in each.as_rows())
@@ -179,7 +203,18 @@ def extend(
         failures=execution.failures + tuple(x for trial in trials for x in trial.failures),
         violations=tuple(dict.fromkeys(x for trial in judged for x in trial.violations)),
         environments=_environments(trials, execution.environments),
+        pictures=_in_order(execution, execution.pictures, *(trial.pictures for trial in trials)),
     ), results
+
+
+def _pictured(design: Design, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    return conditions[: PICTURES_KEPT // len(design.pictures)] if design.pictures else ()
+
+
+def _in_order(execution: Execution, *groups: Iterable[Picture]) -> tuple[Picture, ...]:
+    names, conditions = list(execution.study.design.pictures), execution.conditions
+    pictures = itertools.chain(*groups)
+    return (*sorted(pictures, key=lambda x: (names.index(x.name), conditions.index(x.condition))),)
 
 
 def _counts(execution: Execution, wanted: Wanted) -> dict[tuple[Level, ...], int]:

@@ -1,16 +1,19 @@
-"""Whether a design's summaries, labels and curves fit the rest of it."""
+"""Whether a design's summaries, labels, curves and pictures fit the rest of it."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 from evigraph_events.messages import listing, suggestion
-from evigraph_events.study import Design
+from evigraph_events.study import MOST_PICTURES, Design
+
+_PICTURE = re.compile(r"(\w[\w.+ -]*/)*\w[\w.+ -]*\.(png|jpe?g)", re.IGNORECASE)
 
 
 def declaration_faults(design: Design) -> Iterator[tuple[str, str]]:
     """Each name that is at fault, with the problem."""
     taken = {"seed", "failed", design.unit, *design.factors, *design.metrics}
-    for name in (*design.summaries, *design.labels, *design.curves):
+    for name in (*design.summaries, *design.labels, *design.curves, *design.pictures):
         if name in taken:
             yield name, f'the name "{name}" is taken already; use another'
         taken.add(name)
@@ -24,3 +27,8 @@ def declaration_faults(design: Design) -> Iterator[tuple[str, str]]:
     for name, curve in design.curves.items():
         if curve.step <= 0 or any(a >= b for a, b in itertools.pairwise(curve.at)):
             yield name, f"the x of {name} must rise from each place to the next"
+    for count, name in enumerate(design.pictures, 1):
+        if not _PICTURE.fullmatch(name):
+            yield name, f'"{name}" must name a PNG or JPEG file of the cell, such as boundary.png'
+        if count == MOST_PICTURES + 1:
+            yield name, f"a cell may hand in {MOST_PICTURES} pictures; put several in one file"

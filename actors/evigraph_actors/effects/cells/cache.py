@@ -34,6 +34,8 @@ class Result(msgspec.Struct, frozen=True):
     splits: tuple[Split, ...] = ()
     missing_data: tuple[str, ...] = ()
     cpu_seconds: float = 0.0
+    pictures: dict[str, bytes] = {}
+    """Only of a cell that might have been shown, as they would crowd the rest out."""
 
 
 @functools.cache

@@ -63,7 +63,8 @@ class _Reported:
         self.by_model = request.study.is_model_written or any(
             variant.by_model for variant in source.variants.values()
         )
-        self.common: object = (source.files, request.study.executables)
+        pictures = sorted(request.study.design.pictures)
+        self.common: object = (source.files, request.study.executables, pictures)
         self.preload = _preload(source, blobs) if isinstance(source, Code) else ()
 
     def own(self, index: int) -> object:

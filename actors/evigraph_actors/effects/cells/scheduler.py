@@ -18,6 +18,7 @@ from evigraph_actors.effects.cells.changes import Readable
 from evigraph_actors.effects.cells.entry_points import programs_of
 from evigraph_actors.effects.cells.kept_files import bring_back, kept_in
 from evigraph_actors.effects.cells.ordering import LongestFirst, Shuffled
+from evigraph_actors.effects.cells.pictures import PictureChoice
 from evigraph_actors.effects.cells.sites import THIS_MACHINE, Node, Site, check_site, fitting
 from evigraph_actors.effects.cells.surroundings import Surroundings
 from evigraph_actors.effects.cells.variables import lasting, of_the_machine
@@ -145,6 +146,7 @@ class _Execution:
             is_setup=request.stage == "setup",
         )
         self._saved: dict[str, Blob] = {}
+        self._pictures = PictureChoice(request)
         self._environments: dict[tuple[str, str], Blob] = {}
         self._warmed: set[int] = set()
         self._busy: dict[int, tuple[Sought, ...]] = {}
@@ -193,6 +195,7 @@ class _Execution:
             for index, key in keys.items():
                 if (result := found.get(key)) and self._recall(index, result):
                     hits[index] = result
+                    self._note(index, result.outcome)
                 else:
                     missed.append(index)
             if hits:
@@ -204,6 +207,7 @@ class _Execution:
         programs, work = self._readable.own(self._programs.names(index)), self.job.work
         return (
             result.seconds <= self.job.seconds
+            and (bool(result.pictures) or not self._pictures.may_show(index))
             and not self._surroundings.missed(result.sought, self.job.site.installation)
             and self._readable.is_unchanged(programs, result.unchanged_since)
             and (not work or bring_back(result.files, result.output, work / self._name(index)))
@@ -277,7 +281,8 @@ class _Execution:
             # Watching would distort a timing, so there it is for the warm-up alone.
             is_cheap = warm_up if self.job.alone else self._condition(index) not in self._busy
             watched = is_cheap and self._surroundings.folder is not None
-            cells[index] = Cell(self._name(index), program, warm_up, watched)
+            pictures = tuple(self._request.study.design.pictures)
+            cells[index] = Cell(self._name(index), program, warm_up, watched, pictures)
         return cells
 
     def _condition(self, index: int) -> int:
@@ -301,8 +306,9 @@ class _Execution:
         if record.lookups > _CHEAP_TO_WATCH:
             self._busy.setdefault(self._condition(index), record.sought)
         alike = () if record.lookups else self._busy.get(self._condition(index), ())
+        self._note(index, outcome := self._programs.outcome(index, record))
         return Result(
-            self._programs.outcome(index, record),
+            outcome,
             record.seconds,
             done.hardware,
             done.isolation,
@@ -313,7 +319,11 @@ class _Execution:
             splits=record.splits,
             missing_data=record.missing_data,
             cpu_seconds=record.cpu_seconds,
+            pictures=record.pictures if self._pictures.may_show(index) else {},
         )
+
+    def _note(self, index: int, outcome: Measured | Failed) -> None:
+        self._pictures.note(index, _billed(outcome, self._request.study.design)[0])
 
     def _whole(self, result: Result) -> bool:
         """A cell that diverged or left a metric out has failed too."""
@@ -330,6 +340,7 @@ class _Execution:
             environment = Environment(installation.version, installation.packages, *machine)
             self._environments[machine] = self._blobs.put_value(environment)
         outcome, usd = _billed(result.outcome, self._request.study.design)
+        pictures = result.pictures if self._pictures.may_show(index) else {}
         return CellFinished(
             self._request.id,
             index,
@@ -345,4 +356,5 @@ class _Execution:
             missing_data=result.missing_data,
             saved=self._saved if isinstance(outcome, Measured) else {},
             cpu_seconds=round(result.cpu_seconds, 4),
+            pictures={name: self._blobs.put(image) for name, image in pictures.items()},
         )
