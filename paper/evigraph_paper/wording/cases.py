@@ -1,6 +1,7 @@
 """One comparison of a prediction: the effect that it is about, and what it needs of that."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _EFFECTS = {
     "change": "relative change",
     "multiple": "ratio",
 }
+_REDUCTIONS = {"min": "lowest", "max": "highest", "mean": "average"}
 
 
 class Effect(NamedTuple):
@@ -93,19 +95,33 @@ class Case:
 
     def named(self, understood: Filters = ()) -> str:
         """Enough to find it among a prediction's cases, which all share what is `understood`."""
-        design, read = self.design, self.sides or tree.statistics(self.term)
+        design, read = self.design, tree.statistics(self.term)
         shared, own = split(read)
         context = where((x for x in shared if x not in understood), design, subject=True)
-        measures = list(dict.fromkeys(measure(statistic, design) for statistic in read))
-        labels = list(dict.fromkeys(filter(None, (label(levels, design) for levels in own))))
-        if len(self.sides) == 2 and len(measures) == 1 and len(labels) == 2:
-            return f"{measures[0]} {context}".strip() + f": {labels[0]} against {labels[1]}"
-        if len(self.sides) == 2:
-            first, second = (noun(side, design, understood) for side in self.sides)
-            return f"{first} against {second}"
-        among = f", at {series(labels)}" if 0 < len(labels) <= 4 else ""
-        text = f"{series(measures or ['constants'])} {context}".strip()
-        return text if self.sides else f"computed from {text}{among}"
+        measures = series(dict.fromkeys(measure(statistic, design) for statistic in read) or [""])
+        labels = dict(zip(read, (label(levels, design) for levels in own), strict=True))
+        subject, found = f"{measures} {context}".strip(), self.contrast
+        if found and len({measure(statistic, design) for statistic in read}) == 1:
+            first, second = (_side(side, labels) for side in (found.a, found.b))
+            if first and second:
+                return f"{subject}: {first} against {second}"
+        if self.sides:
+            return " against ".join(noun(side, design, understood) for side in self.sides)
+        levels = list(dict.fromkeys(filter(None, labels.values())))
+        return f"computed from {subject}" + (
+            f", at {series(levels)}" if 0 < len(levels) <= 4 else ""
+        )
+
+
+def _side(side: tree.Quantity, labels: Mapping[tree.Statistic, str]) -> str:
+    """The levels of a statistic, or of the few that it is the best or the average of."""
+    if isinstance(side, tree.Statistic):
+        return labels[side]
+    if not isinstance(side, tree.Reduction) or side.guards:
+        return ""
+    names = [labels[x] if isinstance(x, tree.Statistic) else "" for x in side.items]
+    among = series(names) if len(names) <= 3 else f"{len(names):,} conditions"
+    return f"the {_REDUCTIONS[side.function]} of {among}" if all(names) else ""
 
 
 def split(statistics: tuple[tree.Statistic, ...]) -> tuple[Filters, list[Filters]]:
