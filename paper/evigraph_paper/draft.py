@@ -26,7 +26,7 @@ Section = Literal[
     "next steps",
     "conclusion",
 ]
-Form = Literal["plain", "percent", "points", "interval"]
+Form = Literal["plain", "percent", "points", "interval", "percent | interval", "points | interval"]
 
 
 class Number(Tagged, frozen=True):
@@ -55,7 +55,7 @@ class Name(Tagged, frozen=True):
 
 
 class Judged(Tagged, frozen=True):
-    """`{{verdict id}}`: a hypothesis and its verdict, in brackets."""
+    """`{{verdict id}}`: a hypothesis and its verdict, in brackets after a space."""
 
     hypothesis: str
 
@@ -94,6 +94,12 @@ class Passage(Value, frozen=True):
     @property
     def markup(self) -> str:
         return "".join(map(markup, self.parts))
+
+    @property
+    def place(self) -> str:
+        """As a model is told it."""
+        section = "results" if self.section == "overview" else self.section
+        return f"{section} {self.hypothesis}".strip()
 
     @property
     def equation(self) -> str:
@@ -146,8 +152,10 @@ class Draft(Value, frozen=True):
 
 # As in Pandoc, no space lies just inside a formula's dollar signs, and no digit follows them.
 _FORMULA = r"(?<!\\)\$\$?[^$\s](?:[^$]*[^$\s\\])?\$\$?(?!\d)"
-_PLACEHOLDER = re.compile(rf"(\{{\{{.+?\}}\}}|\[@[^\]]+\]|`[^`]+`|{_FORMULA})")
-_FORM = re.compile(r"(.+?)\s*\|\s*(percent|points|interval)")
+_PLACEHOLDER = re.compile(
+    rf"( ?\{{\{{verdict .+?\}}\}}|\{{\{{.+?\}}\}}|\[@[^\]]+\]|`[^`]+`|{_FORMULA})"
+)
+_FORM = re.compile(r"(.+?)\s*\|\s*((?:percent|points)(?:\s*\|\s*interval)?|interval)")
 
 
 def parse_markup(text: str) -> tuple[Part, ...]:
@@ -162,7 +170,7 @@ def parse_markup(text: str) -> tuple[Part, ...]:
         elif piece.startswith("["):
             parts += map(Citation, re.split(r"\s*[;,]\s*@", piece[2:-1].strip()))
         else:
-            parts.append(_placeholder(piece[2:-2].strip()))
+            parts.append(_placeholder(piece.strip()[2:-2].strip()))
     return tuple(parts)
 
 
@@ -176,8 +184,9 @@ def _placeholder(text: str) -> Part:
         return Pointer(rest.strip())
     if keyword == "count" and not rest.startswith("("):
         return Count(rest.strip())
-    found = _FORM.fullmatch(text)
-    return Number(found[1], cast(Form, found[2])) if found else Number(text)
+    if found := _FORM.fullmatch(text):
+        return Number(found[1], cast(Form, " | ".join(map(str.strip, found[2].split("|")))))
+    return Number(text)
 
 
 def markup(part: Part) -> str:
@@ -187,7 +196,7 @@ def markup(part: Part) -> str:
         case Formula(text):
             return f"${text}$"
         case Judged(hypothesis):
-            return "{{verdict " + hypothesis + "}}"
+            return " {{verdict " + hypothesis + "}}"
         case Pointer(exhibit):
             return "{{ref " + exhibit + "}}"
         case Number(expression, form):

@@ -36,7 +36,7 @@ class ListedPassage:
 
 def list_passage(passage: Passage, sources: Sources) -> ListedPassage:
     """Raises `PlaceholderError`."""
-    place = f"{passage.section} {passage.hypothesis}".strip()
+    place = passage.place
     if (own := sources.about(passage.hypothesis)).place:
         place += f", on the table named {own.main.execution.id}"
     lines: list[list[Span | Citation]] = [[]]

@@ -14,7 +14,7 @@ COMMANDS = frozenset(
     cdot times div pm mp odot otimes oplus cap cup setminus wedge vee neg forall exists
     le leq ge geq ne neq ll gg approx sim simeq equiv propto lesssim gtrsim in notin subset
     subseteq mid to rightarrow leftarrow gets mapsto Rightarrow dots ldots cdots
-    sum prod int min max sup inf lim log ln exp sin cos tan tanh det Pr operatorname
+    sum prod int min max sup inf lim log ln exp sin cos tan tanh det Pr bmod operatorname
     frac tfrac binom sqrt hat widehat bar overline tilde vec dot
     text mathrm mathbf mathbb mathcal boldsymbol
     left right langle rangle lvert rvert lVert rVert lfloor rfloor lceil rceil
@@ -51,7 +51,9 @@ def mathml(formula: str) -> MathML:
     if len(formula) > LONGEST:
         raise FormulaError(f"a formula may have {LONGEST} characters")
     if unknown := [name for name in _COMMAND.findall(formula) if name not in COMMANDS]:
-        raise FormulaError(f"\\{unknown[0]} cannot be set; use plainer LaTeX")
+        raise FormulaError(
+            f"\\{unknown[0]} cannot be set; use a commoner command, or \\operatorname"
+        )
     bare = _COMMAND.sub(" ", formula)
     if foreign := _FOREIGN.search(bare):
         raise FormulaError(f'a formula holds plain LaTeX and no placeholder, so not "{foreign[0]}"')

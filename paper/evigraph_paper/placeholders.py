@@ -29,6 +29,7 @@ from evigraph_paper.wording.cases import coverage
 from evigraph_paper.wording.claims import between
 from evigraph_paper.wording.names import VERDICTS, apart, number
 
+_UNITS = {"percent": (100, "%"), "points": (100, " percentage points")}
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
@@ -54,7 +55,7 @@ def interval_span(
 
 def verdict_span(chain: Chain) -> Span:
     mark = ", exploratory" * chain.hypothesis.exploratory
-    text = f"({chain.hypothesis.id}: {VERDICTS[chain.claim.verdict]}{mark})"
+    text = f" ({chain.hypothesis.id}: {VERDICTS[chain.claim.verdict]}{mark})"
     return replace(claim_span(chain), text=one_line(text))
 
 
@@ -151,23 +152,18 @@ def _number(part: Number, passage: Passage, sources: Sources) -> Iterator[Span]:
     _check_measured(measured.parse(part.expression).term)
     value, source = measured.estimate(part.expression), measured.value(part.expression)
     source = chain.trace(source) if chain else source
+    scale, unit = _UNITS.get(part.form.partition(" ")[0], (1, ""))
+    bounds = measured.interval(part.expression) if part.form.endswith("interval") else None
+    level = "95%"
+    kind: Literal["interval", "record"] = "interval"
+    if bounds and (claimed := _claimed_interval(part.expression, bounds, measured, sources)):
+        (level, bounds), kind = claimed, "record"
     digits = max(apart([value, other]) for other in _beside(part, passage, sources))
-    match part.form:
-        case "percent":
-            yield Span(f"{number(100 * value, digits)}%", trace=source)
-        case "points":
-            yield Span(f"{number(100 * value, digits)} percentage points", trace=source)
-        case "plain" | "interval":
-            yield Span(number(value, digits), trace=source)
-    if part.form != "interval":
-        return
-    if claimed := _claimed_interval(part.expression, measured, sources):
-        level, span = claimed[0], interval_span(source, claimed[1], "record")
-    elif bounds := measured.interval(part.expression):
-        level, span = "95%", interval_span(source, bounds)
-    else:
-        return
-    yield from (record(f" ({level} interval "), span, record(")"))
+    yield Span(number(scale * value, max(digits, apart(bounds or ()))) + unit, trace=source)
+    if bounds:
+        span = interval_span(source, bounds, kind)
+        text = between(scale * bounds[0], scale * bounds[1]) + "%" * (unit == "%")
+        yield from (record(f" ({level} interval "), replace(span, text=text), record(")"))
 
 
 def _beside(part: Number, passage: Passage, sources: Sources) -> Iterator[float]:
@@ -180,19 +176,18 @@ def _beside(part: Number, passage: Passage, sources: Sources) -> Iterator[float]
 
 
 def _claimed_interval(
-    text: str, measured: Measurements, sources: Sources
+    text: str, usual: tuple[float, float], measured: Measurements, sources: Sources
 ) -> tuple[str, tuple[float, float]] | None:
-    """An effect that a claim gives an interval for has no second one."""
+    """A verdict's own interval of this effect, where the usual one would seem to belie it."""
     value, own = measured.estimate(text), _parts(measured.parse(text).term)
-    if len(own) < 2:
-        return None
-    for chain in sources.chains_of(measured):
-        for case in chain.cases:
-            _, effect, low, high, *_ = case.effect
-            is_same = own == _parts(case.term) and math.isclose(abs(effect), abs(value))
-            if is_same and low is not None and high is not None:
-                ends = (low, high) if math.isclose(effect, value) else (-high, -low)
-                return coverage(case.record.alpha), ends
+    for case in (case for chain in sources.chains_of(measured) for case in chain.cases):
+        _, effect, low, high, _, threshold = case.effect
+        is_same = own == _parts(case.term) and math.isclose(abs(effect), abs(value))
+        if is_same and low is not None and high is not None:
+            if not math.isclose(effect, value):
+                low, high, threshold = -high, -low, -threshold
+            if (low <= threshold <= high) != (usual[0] <= threshold <= usual[1]):
+                return coverage(case.record.alpha), (low, high)
     return None
 
 

@@ -109,7 +109,7 @@ def _structure(draft: Draft, sources: Sources) -> Iterator[ReviewIssue]:
     tested = {chain.hypothesis.id for chain in sources.chains}
     for chain in sources.chains:
         if not draft.reports(name := chain.hypothesis.id):
-            yield issue("", f"no paragraph on the results has {markup(Judged(name))}")
+            yield issue("", f"no paragraph on the results has {markup(Judged(name)).strip()}")
     for passage, following in zip(draft.passages, [*draft.passages[1:], None], strict=True):
         text = passage.markup
         if passage.section == "finding" and passage.hypothesis not in tested:

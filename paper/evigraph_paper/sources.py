@@ -62,6 +62,11 @@ class Chain:
     def cases(self) -> list[Case]:
         return cases_of(self.finding.judgement, self.measured.design)
 
+    def deciding_cases(self, most: int) -> list[Case]:
+        """In their order. Of too many, those that went as the verdict did are kept first."""
+        ranked = sorted(self.cases, key=lambda case: case.record.verdict != self.claim.verdict)
+        return [case for case in self.cases if case in ranked[:most]]
+
     def trace(self, source: Trace) -> Trace:
         """`source`, marked as part of this chain."""
         execution = self.finding.execution

@@ -13,7 +13,7 @@ from evigraph_analysis.results import Results
 from evigraph_analysis.verdicts import interval, judge
 from evigraph_events.errors import InputError
 from evigraph_events.study import Design, Metric
-from evigraph_paper.wording.claims import claim_sentence, in_words
+from evigraph_paper.wording.claims import claim_sentence
 from tests.support.results import study
 
 FACTORS = {"method": ("a", "b", "c"), "k": (1, 2.5)}
@@ -129,7 +129,6 @@ SETTINGS = st.sampled_from(
 def test_any_expression_on_any_results_gets_a_coherent_answer(text, seed, draw, options):
     design, table = Design(FACTORS, METRICS, DESIGN.seeds, **options), frame(seed, draw)
     results, expression = Results.from_columns(design, table), parsed(text)
-    assert "\0" not in in_words(text, design)
     if not isinstance(expression.term, tree.Truth):
         if bounds := interval(expression, results, design):
             value = evaluate(expression, results)
@@ -140,7 +139,7 @@ def test_any_expression_on_any_results_gets_a_coherent_answer(text, seed, draw, 
     assert (judgement.verdict, judgement.holds) not in [("supported", False), ("unsupported", True)]
     assert math.isfinite(judgement.strength)
     assert bool(judgement.note) == (judgement.verdict == "not_assessable")
-    assert "nan" not in claim_sentence(text, judgement, design, results)
+    assert "nan" not in claim_sentence(text, judgement, design)
     reordered = Results.decode(Results.from_columns(design, table[::-1]).encode())
     assert judge(expression, reordered, design) == judgement
 

@@ -7,7 +7,7 @@ import pytest
 
 from evigraph_paper.release import latex_files
 from tests.support import scripted
-from tests.support.papers import WORKS, finished, hostile, pages
+from tests.support.papers import WORKS, finished, hostile, pages, with_every_command
 
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="no TeX is installed")
 
@@ -19,7 +19,7 @@ def compiled(run, folder):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(data)
     latex = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper"]
-    for command in (latex, ["bibtex", "paper"], latex, latex):
+    for command in (latex, *[["bibtex", "paper"], latex] * ("references.bib" in files), latex):
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout[-1500:]
     assert "undefined" not in done.stdout
@@ -29,7 +29,7 @@ def compiled(run, folder):
 def test_the_export_has_the_source_its_figure_and_what_it_cites():
     run = finished(bibliography=WORKS)
     files = latex_files(run.state, run.blobs)
-    assert list(files) == ["paper.tex", "references.bib", "figures/means.pdf"]
+    assert list(files) == ["paper.tex", "references.bib", "figures/figure-1.pdf"]
     assert rb"\cite{cover1967}" in files["paper.tex"]
     assert files["references.bib"].startswith(b"@misc{cover1967,")
     assert files == latex_files(run.state, run.blobs)
@@ -52,3 +52,8 @@ def test_a_paper_compiles_with_its_references(tmp_path):
 @needs_tex
 def test_outside_text_compiles_as_text(tmp_path):
     assert r"\input{x}" in compiled(hostile(), tmp_path)
+
+
+@needs_tex
+def test_every_command_that_a_formula_may_hold_compiles(tmp_path):
+    assert "λ" in compiled(with_every_command(), tmp_path)

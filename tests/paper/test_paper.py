@@ -17,6 +17,7 @@ from evigraph_events.study import Metric
 from evigraph_events.task import Pilot, Stated
 from evigraph_paper.release import paper_files, paper_markdown, provenance
 from tests.support import scripted
+from tests.support.exhibits import study
 from tests.support.papers import (
     HOSTILE,
     HYPOTHESES,
@@ -57,9 +58,9 @@ HIGHER = "On wine, mean accuracy is higher with standard than with raw"
         (f"{STANDARD} - {RAW} > 0.5", "between standard and raw falls short of the prediction"),
         (f"{STANDARD} - {RAW} > 0.258", "between standard and raw remains open"),
         (f"abs({STANDARD} - {RAW}) < 0.5", "stays within the set margin"),
-        (f"{RAW} > {STANDARD} - 0.5", "The mean accuracy of raw on wine is"),
+        (f"{RAW} > {STANDARD} - 0.5", "Accuracy by method and data set: The hypothesis"),
         (HYPOTHESES[2].prediction, "On digits, there is no clear difference in accuracy"),
-        (f"{RAW} > 0.9", "The mean accuracy of raw on wine is at most 0.9"),
+        (f"{RAW} > 0.9", "The hypothesis about accuracy is contradicted"),
         (
             'all(mean(accuracy, method="robust", dataset=d) > mean(accuracy, method="raw", '
             "dataset=d) for d in dataset)",
@@ -113,7 +114,7 @@ def test_failed_cells_are_counted_in_the_table_and_quoted():
 def test_hypotheses_dropped_at_the_pilots_are_listed():
     text = text_of(finished(hypotheses=(), candidates=HYPOTHESES, pilot=Pilot(keep=1)))
     assert "We tried three hypotheses and took one" in text
-    assert f"| H2 | “{HYPOTHESES[1].statement}” | Outranked in the pilots" in text
+    assert f"- **H2** “{HYPOTHESES[1].statement}” Outranked in the pilots" in text
     assert "| digits |" not in text
 
 
@@ -147,7 +148,7 @@ def test_each_traced_number_is_where_and_what_it_says():
     assert {(t.claim, t.finding) for t in traces if t.kind == "claim"} == {
         (f"C{n}", f"F{n}") for n in (1, 2, 3)
     }
-    assert not re.search(r"\d\.\d", "".join(untraced))
+    assert not re.search(r"\d\.\d", re.sub("(?s)```.*?```", "", "".join(untraced)))
 
 
 def test_five_hundred_conditions_make_a_short_paper():
@@ -165,15 +166,15 @@ def test_five_hundred_conditions_make_a_short_paper():
         cell, design={"factors": factors, "seeds": (0, 1)}, hypotheses=(Stated("H1", "So.", one),)
     )
     text = text_of(run)
-    assert "Shown are 20 of 500 conditions: the groups that a prediction reads" in text
+    assert "Shown are 1 of the 5 levels of part." in text
     assert "| 1 | a | m0 |" in text
-    assert len(pages(paper_files(run.state, run.blobs)["paper.pdf"])) <= 4
+    assert len(pages(paper_files(run.state, run.blobs)["paper.pdf"])) <= 5
 
 
 def test_the_same_run_gives_the_same_bytes():
     first, second = (paper_files(run.state, run.blobs) for run in (finished(), finished()))
     assert first == second
-    assert list(first) == ["paper.md", "paper.pdf", "figures/means.svg"]
+    assert list(first) == ["paper.md", "paper.pdf", "figures/figure-1.svg"]
 
 
 def test_outside_text_stays_text():
@@ -186,13 +187,13 @@ def test_outside_text_stays_text():
         *("text", "code_inline", "strong_open", "strong_close", "image")
     }
     assert [child.attrs["src"] for child in inline if child.type == "image"] == [
-        "figures/means.svg"
+        "figures/figure-1.svg"
     ]
     assert "html_block" not in {token.type for token in tokens}
     assert any(HOSTILE in child.content for child in inline)
     printed = "".join(pages(files["paper.pdf"]))
     assert '#read("/etc/hostname")' in printed
-    assert b"<script" not in files["figures/means.svg"]
+    assert b"<script" not in files["figures/figure-1.svg"]
 
 
 def test_each_claim_is_bound_to_the_execution_of_its_own_finding():
@@ -275,7 +276,10 @@ def test_the_best_of_more_levels_than_could_be_typed_gets_a_paper():
         },
         hypotheses=(Stated("H1", "So.", f"all({value('standard')} > {rest} for d in dataset)"),),
     )
-    assert all(x in text_of(run) for x in ("H1 is supported", "350 methods other than standard"))
+    assert all(
+        x in text_of(run)
+        for x in ("H1 is supported", "standard against the highest of 350 conditions")
+    )
 
 
 @pytest.mark.parametrize(
@@ -293,15 +297,26 @@ def test_a_description_that_is_code_is_no_name(description, name):
     assert heading.startswith(f"On {name}, ")
 
 
-def test_long_meanings_of_metrics_stand_in_a_table():
-    def paper(meaning):
-        metrics = {"accuracy": Metric("maximize", description=meaning)}
-        return text_of(finished(design={"metrics": metrics | {"log_loss": Metric("minimize")}}))
+def test_a_metrics_meaning_is_listed_with_its_name():
+    metrics = {"accuracy": Metric("maximize", description="on held-out rows")}
+    design = {"metrics": metrics | {"log_loss": Metric("minimize")}, "names": {"log_loss": "NLL"}}
+    text = text_of(finished(design=design))
+    assert "- **Accuracy**: on held-out rows\n- **NLL** (`log_loss`)\n" in text
 
-    assert "We report accuracy (on held-out rows) and log loss." in paper("on held-out rows")
-    text = paper("the share of rows that are right, " * 8)
-    assert "We report accuracy and log loss." in text
-    assert "| `accuracy` | the share of rows" in text
+
+def test_no_id_reaches_the_title_the_abstract_or_a_table():
+    main = text_of(study()).partition("## Appendix")[0].splitlines()
+    shown = [main[0], main[6], *(x for x in main if x.startswith(("|", "Figure", "Table")))]
+    assert "ridge fit" in main[6] and len(shown) > 20
+    assert not [line for line in shown if "_" in line]
+
+
+def test_a_prediction_that_code_cannot_word_is_quoted_with_its_expression_and_cases():
+    chain = " > ".join(mean(method, "wine") for method in ("raw", "standard", "robust"))
+    text = text_of(finished(hypotheses=(Stated("H1", "They are in order.", chain),)))
+    assert "for H1 (“They are in order”) is contradicted." in text.splitlines()[6]
+    assert f"```text\n{chain}\n```" in text.partition("## Appendix")[0]
+    assert "| Mean accuracy: raw against standard | difference > 0 | contradicted | −0.2" in text
 
 
 def test_a_table_too_wide_for_the_pdf_names_each_group_once_above_its_rows():

@@ -1,159 +1,171 @@
-import itertools
-
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from evigraph_analysis.expressions import tree
 from evigraph_events.study import Design, Metric
-from evigraph_paper.wording.claims import claim_sentence, in_words
-from evigraph_paper.wording.names import metric_name, number
+from evigraph_paper.wording.cases import cases_of
+from evigraph_paper.wording.claims import claim_sentence
+from evigraph_paper.wording.names import apart, level_name, metric_name, name_faults, number
 from tests.support.results import judged, study
 
 DESIGN = Design(
-    {"method": ("raw", "knn", "rf"), "dataset": ("wine", "iris"), "k": (1, 5)},
+    {"method": ("raw", "k_nn", "rf"), "k": (1, 5), "penalty": ("raw", "l2")},
     {"test_ece": Metric("minimize")},
     (0,),
     descriptions={"rf": "random forest", "raw": "Leaves the features as they are. No scaling."},
 )
-NAMES = {
-    "RF": 'mean(test_ece, method="rf", dataset="wine")',
-    "RAW": 'mean(test_ece, method="raw", dataset="wine")',
-    "rf": 'mean(test_ece, method="rf", dataset=d)',
-    "raw": 'mean(test_ece, method="raw", dataset=d)',
-    "m": "mean(test_ece, method=m, dataset=d)",
-    "o": "mean(test_ece, method=o, dataset=d)",
-}
-SUBJECT = "the mean test ECE of random forest on wine"
 
 
 @pytest.mark.parametrize(
-    ("form", "words"),
+    ("changes", "factor", "level", "name"),
     [
-        ("{RF}", SUBJECT),
-        ("0.5 > {RF}", f"{SUBJECT} is less than 0.5"),
-        ("{RF} < {RAW}", f"{SUBJECT} is lower than that of raw"),
-        ("not {RF} < {RAW}", f"{SUBJECT} is at least as high as that of raw"),
-        ("{RF} - {RAW} >= 0.05", f"{SUBJECT} is at least 0.05 higher than that of raw"),
-        ("{RF} + 0.05 < {RAW}", f"{SUBJECT} is more than 0.05 lower than that of raw"),
-        ("{RF} >= {RAW} - 0.01", f"{SUBJECT} is no more than 0.01 lower than that of raw"),
-        ("({RAW} - {RF}) / {RAW} >= 0.1", f"{SUBJECT} is at least 10% lower than that of raw"),
-        ("2 * {RAW} <= {RF}", f"{SUBJECT} is at least 2 times that of raw"),
-        ("abs({RF} - {RAW}) < 0.02", f"{SUBJECT} differs from that of raw by less than 0.02"),
-        (
-            "std(test_ece, method=knn, k=5) < std(test_ece, method=knn, k=1)",
-            "the standard deviation of test ECE of knn with k = 5 is lower than that with k = 1",
-        ),
-        (
-            "count({rf} < {raw} for d in dataset) >= 2",
-            "on at least 2 of the 2 data sets, the mean test ECE of random forest is lower than "
-            "that of raw",
-        ),
-        (
-            "not any(all({m} < 0.1 for d in dataset) for m in method)",
-            "for each of the 3 methods, on at least one of the 2 data sets, the mean test ECE is "
-            "at least 0.1",
-        ),
-        (
-            "all(max({m} for m in method) - min({m} for m in method) < 0.02 "
-            "for d in dataset if {raw} < 0.1)",
-            "on each of the 2 data sets where the mean test ECE of raw is less than 0.1, the gap "
-            "between the highest and the lowest mean test ECE among the 3 methods is "
-            "less than 0.02",
-        ),
+        ({}, "method", "rf", "random forest"),
+        ({}, "method", "raw", "raw"),
+        ({}, "method", "k_nn", "k nn"),
+        ({}, "k", 5, "k = 5"),
+        ({"descriptions": {"rf": "a model", "raw": "a model"}}, "method", "rf", "rf"),
+        ({"names": {"rf": "forest"}}, "method", "rf", "forest"),
+        ({"names": {"k": "neighbours"}}, "k", 5, "neighbours = 5"),
+        ({"names": {"raw": "unscaled", "penalty=raw": "none"}}, "penalty", "raw", "none"),
+        ({"names": {"raw": "unscaled", "penalty=raw": "none"}}, "method", "raw", "unscaled"),
     ],
 )
-def test_names_and_direction_come_from_the_expression(form, words):
-    assert in_words(form.format(**NAMES), DESIGN) == words
+def test_a_level_has_its_given_name_or_a_short_description(changes, factor, level, name):
+    assert level_name(factor, level, replace(DESIGN, **changes)) == name
 
 
-def test_a_description_that_two_levels_share_names_neither():
-    design = replace(DESIGN, descriptions={"rf": "a model", "raw": "a model"})
-    assert "of rf on wine" in in_words(NAMES["RF"], design)
+@pytest.mark.parametrize(
+    ("names", "told"),
+    [({"test_eec": "ECE"}, 'did you mean "test_ece"'), ({"k_nn": "random forest"}, "two things")],
+)
+def test_a_name_must_stand_for_one_thing(names, told):
+    assert [told in fault for _, fault in name_faults(names, [DESIGN])] == [True]
 
 
 A, B = "mean(y, method=a)", "mean(y, method=b)"
 VALUES = {"a": [0.9, 0.85, 0.95], "b": [0.6, 0.6, 0.6]}
-SCOPE = "Across 3 seeds"
-EVIDENCE = (
-    "(0.900 against 0.600; difference 0.300, 90% interval 0.216 to 0.384; higher on 3 of 3 seeds)."
+OBSERVED = (
+    "Across 3 seeds, the mean y is 0.900 for a and 0.600 for b: a difference of 0.300 (90% "
+    "interval 0.216 to 0.384; higher on 3 of 3 seeds)."
 )
 
 
-def claim(prediction, values=VALUES):
-    return claim_sentence(prediction, judged(prediction, values), *study(values))
+def claim(prediction, values=VALUES, **keys):
+    prediction = prediction.format(A=A, B=B)
+    return claim_sentence(prediction, judged(prediction, values), study(values)[0], **keys)
 
 
 @pytest.mark.parametrize(
-    ("margin", "statement"),
+    ("margin", "verdict"), [(0.1, "supported"), (0.5, "contradicted"), (0.25, "inconclusive")]
+)
+@pytest.mark.parametrize("form", ["{A} - {B} >= c", "c <= {A} - {B}", "{A} >= {B} + c"])
+def test_a_claim_tells_what_was_seen_and_then_how_the_prediction_fared(form, margin, verdict):
+    assert claim(form.replace("c", str(margin))).startswith(
+        f"{OBSERVED} The prediction, a difference of at least {margin}, is {verdict}."
+    )
+
+
+@pytest.mark.parametrize(
+    ("prediction", "told"),
     [
-        (0.1, "the mean y of a is at least 0.1 higher than that of b"),
-        (0.5, "the mean y of a is not as much as 0.5 higher than that of b"),
-        (0.25, "it is inconclusive whether the mean y of a is at least 0.25 higher than that of b"),
+        ("{A} < {B}", f"{OBSERVED} The prediction, that the first is lower, is contradicted."),
+        ("not {A} > {B}", "The prediction, that the first is no higher, is contradicted."),
+        (
+            "0.5 > {A}",
+            "the mean y for a is 0.900 (90% interval 0.816 to 0.984). The "
+            "prediction, a value below 0.5, is contradicted.",
+        ),
+        ("({A} - {B}) / {A} > 0.1", "0.600 for b and 0.900 for a: a relative change of −0.333"),
+        ("({A} - {B}) / {A} > 0.1", "a relative change below −0.1, is supported"),
+        (
+            "{B} * 1.2 <= {A}",
+            "a ratio of 1.50 (90% interval 1.36 to 1.64; higher on 3 of 3 seeds). The "
+            "prediction, a ratio of at least 1.2, is supported.",
+        ),
+        ("abs({A} - {B}) < 0.02", "a gap below 0.02, is contradicted"),
     ],
 )
-@pytest.mark.parametrize("form", ["{A} - {B} >= {c}", "{c} <= {A} - {B}", "{A} >= {B} + {c}"])
-def test_the_claim_follows_the_verdict_however_the_prediction_is_arranged(form, margin, statement):
-    assert claim(form.format(A=A, B=B, c=margin)).startswith(f"{SCOPE}, {statement} {EVIDENCE}")
+def test_a_simple_comparison_gets_a_sentence(prediction, told):
+    assert told in claim(prediction)
+
+
+FORMS = [
+    "{A} R {B}",
+    "{A} + C R {B}",
+    "C R {A} - {B}",
+    "abs({A} - {B}) R C",
+    "{A} / {B} R C",
+    "{A} R C * {B}",
+    "C * {B} R {A}",
+    "({A} - {B}) / {B} R C",
+    "({B} - {A}) / {B} R C",
+    "({A} - {B}) / abs({B}) R C",
+    "1 - {A} / {B} R C",
+    "max({A}, {B}) R C * {B}",
+    "({A} + 1) / ({B} - 9) R C",
+    "{A} R C * ({B} - 9)",
+    "C R {A} * {B}",
+]
+MEANS = st.sampled_from([-7.3, -2.1, -0.4, 0.6, 1.9, 5.2])
+
+
+@given(st.sampled_from(FORMS), st.sampled_from("<>"), st.sampled_from([-1.5, 0.3, 2]), MEANS, MEANS)
+def test_the_stated_effect_meets_the_stated_need_just_where_the_comparison_holds(
+    form, sign, c, a, b
+):
+    values = {"a": [a, a + 0.01, a - 0.02], "b": [b + 0.02, b, b - 0.03]}
+    prediction = form.replace("R", sign).replace("C", f"({c})").format(A=A, B=B)
+    (case,) = cases_of(judged(prediction, values), study(values)[0])
+    effect = case.effect
+    assert tree.TESTS[effect.relation](effect.value, effect.threshold) == case.record.holds
+    assert effect.low is None or effect.high is None or effect.low <= effect.value <= effect.high
 
 
 def test_an_open_claim_says_what_is_ruled_out_and_what_would_settle_it():
-    assert claim(f"{A} - {B} >= 0.25").endswith(
+    assert claim("{A} - {B} >= 0.25").endswith(
         "A difference below 0.216 or above 0.384 is ruled out; if the effect is as large as it "
         "looks, about 15 seeds in all would settle it."
     )
-    sentence = claim(f"abs({A} - {B}) < 0.03", {"a": [1, 1.1, 0.95], "b": [1, 1, 1]})
+    sentence = claim("abs({A} - {B}) < 0.03", {"a": [1, 1.1, 0.95], "b": [1, 1, 1]})
     assert "90% interval 0 to 0.145" in sentence
     assert "A gap above 0.145 is ruled out" in sentence
 
 
-@pytest.mark.parametrize(
-    ("form", "words"),
-    [
-        ("({A} - {B}) / {B} >= 0.1", "a is at least 10% lower than that of b, which is negative"),
-        ("({A} - {B}) / {B} >= 0.1", "(−200 against −100; relative change −0.997, "),
-        ("({B} - {A}) / {B} >= 0.1", "a is not as much as 10% higher than that of b, which is neg"),
-        ("({A} - {B}) / abs({B}) <= -0.1", "a is at least 10% lower than that of b (−200 against"),
-        ("({A} - {B}) / abs({B}) <= -0.1", "relative change −0.997"),
-        ("{A} / {B} > 1.5", "a is more than 1.5 times as far below zero as that of b"),
-        ("{A} < 1.5 * {B}", "a is more than 1.5 times as far below zero as that of b"),
-    ],
-)
-def test_a_ratio_of_negative_values_is_worded_the_right_way_round(form, words):
-    assert words in claim(form.format(A=A, B=B), {"a": [-200, -203, -198], "b": [-100, -99, -102]})
-
-
-def test_a_chain_is_worded_link_by_link():
-    values = {"a": [3, 3.1, 2.9], "b": [2, 2.1, 2], "c": [1, 1, 1.1], "d": [0, 0.1, 0]}
-    for names in ("abc", "abcd"):
-        sentence = claim(" > ".join(f"mean(y, method={name})" for name in names), values)
-        for first, second in itertools.pairwise(names):
-            assert f"the mean y of {first} is higher than that of {second}" in sentence
-
-
-def test_what_cannot_be_assessed_is_only_described():
-    assert claim(f"{A} > {B}", {"a": [0.9], "b": [0.6]}) == (
-        "It cannot be assessed whether the mean y of a is higher than that of b, because a "
-        "condition has only one seed, which shows no noise. As a description only, with one seed: "
-        "0.900 against 0.600; difference 0.300."
+def test_what_cannot_be_assessed_says_why():
+    assert claim("{A} > {B}", {"a": [0.9], "b": [0.6]}) == (
+        "With one seed, the mean y is 0.900 for a and 0.600 for b: a difference of 0.300. The "
+        "prediction, that the first is higher, is not assessable, because a condition has only "
+        "one seed, which shows no noise."
     )
 
 
-def test_a_relative_change_has_the_sign_of_its_words():
-    sentence = claim(f"({A} - {B}) / {A} > 0.1")
-    assert "b is more than 10% lower than that of a (0.600 against 0.900; " in sentence
-    assert "relative change −0.333, 90% interval −0.3" in sentence
+def test_advice_on_the_task_is_for_the_user_and_not_for_the_paper():
+    values = {"a": [0.9] * 3, "b": [0.6] * 3}
+    assert "`deterministic: true`" in claim("{A} > {B}", values)
+    assert claim("{A} > {B}", values, in_paper=True).endswith("they are one replicate.")
 
 
-def test_a_multiple_is_reported_as_a_ratio():
-    evidence = (
-        "(0.900 against 0.600; ratio 1.50, 90% interval 1.36 to 1.64; higher on 3 of 3 seeds)."
+def test_any_other_prediction_is_quoted_and_its_odd_case_is_named():
+    values = {"a": [0.9, 0.85, 0.95], "b": [0.6, 0.59, 0.61], "c": [0.8, 0.81, 0.82]}
+    prediction = "all(mean(y, method=m) > 0.75 for m in method)"
+    assert claim(prediction, values) == (
+        f"Across 3 seeds, the prediction `{prediction}` is contradicted. Of its 3 comparisons, 2 "
+        "hold beyond noise and 1 fails beyond noise. The one that fails: mean y for b."
     )
-    for form in ("{A} >= 1.2 * {B}", "{B} * 1.2 <= {A}", "{A} / {B} >= 1.2"):
-        assert claim(form.format(A=A, B=B)).endswith(f"1.2 times that of b {evidence}")
+    assert "the prediction is contradicted" in claim(prediction, values, in_paper=True)
 
 
 def test_one_slow_run_does_not_hide_a_large_speed_up():
-    sentence = claim(f"{A} / {B} >= 2", {"a": [10] * 5, "b": [1, 0.1, 0.1, 0.1, 0.1]})
-    assert sentence.startswith("Across 5 seeds, the mean y of a is at least 2 times that of b")
+    sentence = claim("{A} / {B} >= 2", {"a": [10] * 5, "b": [1, 0.1, 0.1, 0.1, 0.1]})
+    assert sentence.endswith("a ratio of at least 2, is supported.")
+
+
+@given(st.lists(st.floats(-1e6, 1e6), min_size=2, max_size=4), st.floats(1e-9, 1))
+def test_values_that_differ_are_printed_apart(values, step):
+    values = [*{float(f"{x:.10g}") for x in (*values, values[0] * (1 + step))}]
+    assert len({number(value, apart(values)) for value in values}) == len(values)
 
 
 @pytest.mark.parametrize(
@@ -165,16 +177,7 @@ def test_one_slow_run_does_not_hide_a_large_speed_up():
     ],
 )
 def test_a_unit_of_time_is_spelt_out(metric, name):
-    assert metric_name(metric) == name
-
-
-def test_a_refuted_all_counts_the_cases_of_its_negation():
-    assert claim(
-        "all(mean(y, method=m) > 0.75 for m in method)", VALUES | {"b": [0.6, 0.55, 0.65]}
-    ) == (
-        f"{SCOPE}, for at least one of the 2 methods, the mean y is at most 0.75 "
-        "(observed in 1 of 2 cases, beyond noise in 1; false beyond noise in 1)."
-    )
+    assert metric_name(metric, DESIGN) == name
 
 
 @pytest.mark.parametrize(

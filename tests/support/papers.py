@@ -11,7 +11,8 @@ from evigraph_events.blobs import Blobs
 from evigraph_events.effects import Failed
 from evigraph_events.study import Code, Design, Metric
 from evigraph_events.task import Budget, Reference, Settings, Stated, Task
-from tests.support import scripted
+from evigraph_paper.formulas import COMMANDS
+from tests.support import scripted, scripted_paper
 
 METRICS = {"accuracy": Metric("maximize"), "log_loss": Metric("minimize")}
 FACTORS = {"method": ("raw", "standard", "robust"), "dataset": ("wine", "digits")}
@@ -116,6 +117,16 @@ def hostile():
             Reference("a b}]", HOSTILE, "bibliography", ("A{ and B",), url="http://x/%_"),
         ),
     )
+
+
+def with_every_command():
+    """A run whose paper has each command that a formula may hold."""
+    arguments = dict.fromkeys(["frac", "tfrac", "binom"], "{A}{B}") | {"left": r"( a \right)"}
+    names = sorted(COMMANDS - {"right"})
+    uses = " ".join(f"$x \\{name}{arguments.get(name, '{A}')} y$" for name in names)
+    ridge = r"$\hat{w} = (X^\top X + \lambda I)^{-1} X^\top y$."
+    method = [f"We use {uses}.", "Ridge is:", ridge]
+    return finished(answer=scripted.bent(Prose=lambda x: scripted_paper.prose(x, method=method)))
 
 
 def pages(pdf):

@@ -6,47 +6,53 @@ import re
 _STRING = r'"(?:[^"\\]|\\.)*"'
 
 
-def _listed(prompt):
-    """The hypotheses, claims and citable keys that the prompt lists."""
-    patterns = (rf"^- ({_STRING}) is ", rf"^  claim ({_STRING}): ", rf'^\[({_STRING}),".*","')
+def _experiments(prompt):
+    """The hypotheses of each experiment that the prompt lists. The last has those across them."""
+    _, *parts = re.split(rf"^Experiment \d+, named ({_STRING})", prompt, flags=re.M)
+    return {
+        json.loads(name): [json.loads(x) for x in re.findall(rf"^- ({_STRING}) is ", text, re.M)]
+        for name, text in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+def _keys(prompt):
     works = prompt.partition("Works that may be cited")[2]
-    texts = (prompt, prompt, works)
-    return [
-        [json.loads(found) for found in re.findall(pattern, text, re.M)]
-        for pattern, text in zip(patterns, texts, strict=True)
-    ]
+    return [json.loads(key) for key in re.findall(rf'^\[({_STRING}),".*","', works, re.M)]
 
 
 def skeleton(prompt):
-    _, claims, keys = _listed(prompt)
-    return {
-        "answer": "The verdicts answer the goal.",
-        "paragraphs": [
-            {"section": "introduction", "point": "Why ask.", "claims": [], "citations": keys[:1]},
-            {"section": "discussion", "point": "What follows.", "claims": claims, "citations": []},
-        ],
-    }
+    return {"citations": _keys(prompt)[:1]}
 
 
 def prose(prompt, **changes):
     """`changes` replace whole fields, as in `conclusion="It rose by 12%."`."""
-    hypotheses, claims, keys = _listed(prompt)
-    cited = f" Earlier work bears on it [@{keys[0]}]." if keys else ""
-    claim = "{{claim " + claims[0] + "}}"
+    cited = [f"Earlier work bears on it [@{key}]." for key in _keys(prompt)[:1]]
+    pattern = rf"^\* ({_STRING}) \(\w+, of experiment ({_STRING})\)"
+    shown = prompt.partition("Your queries:")[0]
+    exhibits = {json.loads(x): json.loads(own) for x, own in re.findall(pattern, shown, re.M)}
     return {
         "title": "A controlled comparison",
-        "abstract": "We test the question across {{count conditions}} conditions. " + claim,
-        "introduction": [f"The choice is often made by habit.{cited}"],
-        "method": [],
-        "overview": ["The table gives every condition."],
+        "abstract": "We test the question across {{count conditions}} conditions.",
+        "introduction": ["The choice is often made by habit."],
+        "related_work": cited,
+        "method": ["We vary one thing at a time."],
         "experiments": [
-            {"experiment": name, "method": "It repeats the grid.", "overview": "The table has it."}
-            for name in re.findall(r'^Experiment \d+, named "(\w+)"', prompt, re.M)
+            {
+                "experiment": name,
+                "heading": "What the grid shows",
+                "paragraphs": [
+                    *("See {{ref " + x + "}}." for x, own in exhibits.items() if own == name),
+                    *("We made a prediction {{verdict " + x + "}}." for x in hypotheses),
+                    "The appendix has the details.",
+                ],
+            }
+            for name, hypotheses in _experiments(prompt).items()
         ],
-        "findings": [{"hypothesis": h, "text": "The table has the details."} for h in hypotheses],
+        "captions": [{"id": id, "takeaway": "This is what we measured."} for id in exhibits],
         "discussion": ["The cause was not tested, and may lie in the data."],
         "limitations": [],
-        "conclusion": claim,
+        "next_steps": ["Other data would be worth a try."],
+        "conclusion": "The verdicts stand above.",
     } | changes
 
 

@@ -68,10 +68,6 @@ def _has_passed(listed: ListedPassage, known: Bound, turn: Turn, sources: Source
     )
 
 
-def _place(passage: Passage) -> str:
-    return f"{passage.section} {passage.hypothesis}".strip()
-
-
 def _printed(passage: Passage, sources: Sources) -> str:
     """A caption comes with code's words on what is shown, and with what the writer called that."""
     text = plain_text(fill(passage, sources))
@@ -85,12 +81,13 @@ def _printed(passage: Passage, sources: Sources) -> str:
 def _model_issues(
     turn: Turn, sources: Sources, draft: Draft, passages: Sequence[Passage]
 ) -> list[ReviewIssue]:
-    paragraphs = [(_place(passage), _printed(passage, sources)) for passage in passages]
+    paragraphs = [(passage.place, _printed(passage, sources)) for passage in passages]
     describes_code = any(passage.section in ("method", "overview") for passage in passages)
     prompt = render(
         "roles/reviewer.jinja",
         brief=brief(sources, keys=draft.cited, code=describes_code),
         paragraphs=paragraphs,
+        is_whole=len(passages) == len(draft.passages),
     )
 
     def check(reply: Review) -> list[str]:

@@ -15,7 +15,6 @@ from evigraph_paper.sections.procedure import harness
 from evigraph_paper.sections.rounds import best_patch, round_rows
 from evigraph_paper.sources import Chain, Sources
 from evigraph_paper.wording.cases import split
-from evigraph_paper.wording.claims import between
 from evigraph_paper.wording.names import VERDICTS, number
 
 ALL_VALUES, SOME_VALUES = 2400, 600
@@ -55,19 +54,11 @@ def brief(
 
 
 def _chain(chain: Chain) -> str:
-    """Those of its cases that did not hold come first."""
     understood = split(chain.prediction.statistics)[0]
-    cases = sorted(chain.cases, key=lambda case: case.record.verdict == "supported")
     shown = [
-        f"{case.named(understood)}: {effect.name} {number(effect.value)}"
-        + (
-            ""
-            if effect.low is None or effect.high is None
-            else f" ({between(effect.low, effect.high)})"
-        )
-        + f", {VERDICTS[case.record.verdict]}"
-        for case in (cases[:MOST_CASES] if len(cases) > 1 else ())
-        for effect in [case.effect]
+        f"{case.named(understood)}: {case.effect.name} {case.effect.printed}, "
+        + VERDICTS[case.record.verdict]
+        for case in (chain.deciding_cases(MOST_CASES) if len(chain.cases) > 1 else ())
     ]
     return render(
         "writing/chain.jinja", chain=chain, verdict=VERDICTS[chain.claim.verdict], cases=shown
@@ -103,7 +94,7 @@ def _experiment(sources: Sources, conditions: int, said: set[str]) -> str:
     words |= {name: f"{main.definition(name)}. {words[name]}" for name in design.summaries}
     words |= {name: f"{x} {words.get(name, '')}" for name, x in design.settings.items() if x}
     new = {
-        name: text[:600] for name, text in words.items() if text and f"{name} {text}" not in said
+        name: text[:1500] for name, text in words.items() if text and f"{name} {text}" not in said
     }
     said.update(f"{name} {text}" for name, text in words.items())
     metrics, steps = sources.metrics(main), {x.table.name: _steps(x) for x in main.curves}

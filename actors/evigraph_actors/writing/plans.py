@@ -121,7 +121,7 @@ def choice_faults(
     )
     lines = (line.label for plan in choices.figures for line in plan.lines)
     for text in (*choices.named.values(), *(x.label for x in chain(*variables)), *lines):
-        yield from [f'"{text}" is set as it is, so write it in words or Unicode'] * bool(
+        yield from [f'"{text}" has an underscore or LaTeX; write it in words or Unicode'] * bool(
             {"_", "$", "\\"} & {*text}
         )
     ids = [exhibit.id for exhibit in choices.exhibits]

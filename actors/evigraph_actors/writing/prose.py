@@ -13,7 +13,7 @@ from evigraph_paper.sources import Sources
 
 class ExperimentProse(Reply):
     experiment: str = Field(description="Its name.")
-    heading: str
+    heading: str = Field("", description="If there are several.")
     paragraphs: list[str] = Field(min_length=1)
 
 

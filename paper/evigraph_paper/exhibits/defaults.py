@@ -156,6 +156,11 @@ def default_tables(sources: Sources, measured: Measurements) -> Iterator[TableSp
     """Every metric, with a row for each condition and what is compared innermost."""
     design, metrics = measured.design, sources.metrics(measured)
     rows = tuple(sorted(design.untuned, key=lambda factor: factor == sources.compared))
+    if len(metrics) == 1 and rows[1:] and len(measured.levels[rows[0]]) <= METRICS_A_TABLE:
+        wide = TableSpec((Variable(metrics[0]),), rows[1:], rows[:1])
+        if not (excess(wide, design, measured.ran) or measured.failed_cells):
+            yield wide
+            return
     width = math.ceil(len(metrics) / math.ceil(len(metrics) / METRICS_A_TABLE))
     for start in range(0, len(metrics), width):
         values = tuple(map(Variable, metrics[start : start + width]))

@@ -12,10 +12,12 @@ from evigraph_events.values import Condition
 from evigraph_paper.document import Figure, line, one_line
 from evigraph_paper.exhibits import axes
 from evigraph_paper.exhibits.marks import MOST_DOTS, Marks
-from evigraph_paper.exhibits.specs import ExhibitError, checked, is_numeric, kind_of
+from evigraph_paper.exhibits.specs import ExhibitError, checked, combinations, is_numeric, kind_of
 from evigraph_paper.measurements import Measurements
 from evigraph_paper.plots.plot import Axis, Panel, Plot, Series, Style
 from evigraph_paper.wording.names import capitalised, factor_name, number, own_name, spaced
+
+MOST_COLOURS = 8
 
 _STYLES: dict[Kind, Style] = {
     "lines": "lines",
@@ -93,9 +95,7 @@ class _Drawn:
         if not all(rows):
             raise self.reading.nothing()
         panels = tuple(axes.in_drawable_units(panel) for row in rows for panel in row)
-        drawn = {own.label for panel in panels for own in panel.series}
-        labels = (self._label(y, by) for by in self.reading.settings(spec.by) for y in spec.y)
-        palette = tuple(label for label in dict.fromkeys(labels) if label in drawn)
+        palette = self._palette({own.label for panel in panels for own in panel.series})
         is_stepped = len(spec.by) == 1 and is_numeric(spec.by[0], self.design) and not spec.overlay
         plot = Plot(
             _STYLES[self.kind],
@@ -107,6 +107,13 @@ class _Drawn:
         )
         caption = " ".join([*self._description(panels), *self.reading.scope()])
         return Figure("", line(caption), plot, tuple(self.marks.sources), self._subject())
+
+    def _palette(self, drawn: set[str]) -> tuple[str, ...]:
+        """Levels that are left out keep their colours, so that a level has one in all figures."""
+        spec = self.spec
+        every = combinations(self.measured.ran, spec.by, {}, self.design)
+        labels = dict.fromkeys(self._label(y, by) for by in every for y in spec.y)
+        return tuple(x for x in labels if x in drawn or len(labels) <= MOST_COLOURS)
 
     def _columns(self, panels: Sequence[Panel], a_row: int) -> int:
         columns = _columns(len(panels), a_row)
@@ -193,17 +200,18 @@ class _Drawn:
         each = [factor_name(factor, self.design) for factor in (*spec.by, *spec.panels)]
         link = "against" if self.kind in ("lines", "curves", "scatter", "tradeoff") else "by"
         text = f"{'mean rank in ' * (self.kind == 'ranks')}{what} {link} {x}"
-        return f"{text}, for each {series(each)}" if each else text
+        return f"{text}, split by {series(each)}" if each else text
 
     def _description(self, panels: Sequence[Panel]) -> Iterator[str]:
         spec, reading, kind = self.spec, self.reading, self.kind
         yield f"{capitalised(self._subject())}."
         marks = [mark for panel in panels for mark in panel.marks]
         if kind == "ranks":
-            settings = self.marks.critical_difference(marks[0])[1]
+            critical, settings = self.marks.critical_difference(marks[0])
             yield (
-                f"Ranks are over {settings:,} settings. A bar joins those that Nemenyi's test does "
-                "not separate at 5%; no verdict rests on that test."
+                f"Ranks are over {settings:,} settings. A bar joins those that are closer than the "
+                f"critical difference of Nemenyi's test at 5%, {critical:.2f}. No verdict rests on "
+                "that test."
             )
         elif kind in ("distribution", "scatter"):
             over = "one run" if reading.counts == {1} else reading.over

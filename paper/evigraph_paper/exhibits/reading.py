@@ -26,7 +26,7 @@ class Reading:
         self.fixed = {name: own[0] for name, own in spec.where.items() if name not in self.placed}
         self.counts: set[int] = set()
         """How many replicates the values read so far rest on."""
-        self._pooled: set[str] = set()
+        self.pooled: set[str] = set()
         self._lack = "there are no results at these levels"
 
     def settings(self, factors: Sequence[str], within: Condition | None = None) -> list[Condition]:
@@ -44,7 +44,8 @@ class Reading:
 
     def heading(self, variable: Variable) -> str:
         baseline = label(self.spec.against.items(), self.design)
-        return self.name(variable) + (baseline and f", difference from {baseline}")
+        name = self.name(variable)
+        return f"difference in {name} from {baseline}" if baseline else name
 
     def value(self, variable: Variable, condition: Condition) -> tuple[float, Trace] | None:
         """None where it has none."""
@@ -66,7 +67,7 @@ class Reading:
         sample = self.measured.estimates.sample(statistic)
         self.counts.add(len(set(sample.replicates.tolist())))
         named = {*dict(statistic.filters), *statistic.names, *self.placed}
-        self._pooled |= {x for x, own in self.measured.levels.items() if own[1:]} - named
+        self.pooled |= {x for x, own in self.measured.levels.items() if own[1:]} - named
 
     def _at(self, variable: Variable, condition: Condition) -> str:
         if is_metric(variable.expression, self.design):
@@ -97,8 +98,8 @@ class Reading:
         design, levels = self.design, self.measured.levels
         if fixed := [x for x in self.fixed.items() if design.factors[x[0]][1:]]:
             yield f"All values are {where(fixed, design, subject=True)}."
-        if pooled := [factor_name(x, design) for x in levels if x in self._pooled]:
-            yield f"They are pooled over {series(pooled)}."
+        if pooled := [factor_name(x, design) for x in levels if x in self.pooled]:
+            yield f"Values are pooled over {series(pooled)}."
         for factor, kept in self.spec.where.items():
             ran = levels.get(factor, design.factors[factor])
             if factor in self.placed and (shown := sum(x in kept for x in ran)) < len(ran):

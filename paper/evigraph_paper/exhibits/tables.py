@@ -65,6 +65,8 @@ class _Table:
                 self.rivals[self._context(cell, factor)].append(cell.value)
         self.decimals = {variable: self._decimals(variable) for variable in spec.values}
         self.best = {place for place, cell in self.cells.items() if self._is_best(cell)}
+        self.has_spreads = not (spec.against or reading.pooled)
+        """Over pooled levels, a standard deviation would not be that between replicates."""
         self.has_intervals = False
 
     def _context(self, cell: _Cell, factor: str) -> object:
@@ -83,11 +85,13 @@ class _Table:
         """For all its cells: three digits of most, and one more if need be. None if sizes vary."""
         cells = [cell for cell in self.cells.values() if cell.variable == variable]
         sizes = sorted(math.floor(math.log10(abs(cell.value))) for cell in cells if cell.value)
-        if not sizes or sizes[-1] - sizes[0] > 2 or not -4 <= sizes[0] <= 8:
+        if not sizes or not -4 <= (middle := sizes[len(sizes) // 2]) <= 8:
+            return None
+        if sizes[-1] - middle > 2 or middle - sizes[len(sizes) // 4] > 2:
             return None
         if all(cell.value.is_integer() for cell in cells):
             return 0
-        usual = max(0, 2 - sizes[len(sizes) // 2], 1 - sizes[0])
+        usual = max(0, 2 - middle)
         return usual + any(self._needed(cell, usual) > usual for cell in cells)
 
     def _others(self, cell: _Cell) -> list[float]:
@@ -147,9 +151,9 @@ class _Table:
         if decimals is None:
             text = number(cell.value, max(apart([cell.value, x]) for x in [*self._others(cell), 0]))
         else:
-            text = f"{cell.value:,.{self._needed(cell, decimals)}f}".replace("-", "−")
+            text = f"{cell.value:z,.{self._needed(cell, decimals)}f}".replace("-", "−")
         value = Span(text, "strong" if (down, across) in self.best else "plain", cell.source)
-        if self.spec.against or variable.expression not in self.design.reported:
+        if not self.has_spreads or variable.expression not in self.design.reported:
             if not (bounds := measured.interval(cell.source.expression)):
                 return (value,)
             self.has_intervals = True
@@ -198,7 +202,7 @@ class _Table:
         names = [variable.expression for variable in spec.values]
         if reading.counts == {1}:
             yield "Each value is from one run."
-        elif not spec.against and any(name in design.metrics for name in names):
+        elif self.has_spreads and any(name in design.metrics for name in names):
             yield f"Mean ± standard deviation over {reading.over}."
         elif reading.counts:
             yield f"Estimates over {reading.over}."
@@ -211,4 +215,5 @@ class _Table:
             elif name in design.labels:
                 yield f"Of {metric_name(name, design)}, the most common is given."
         if self.best and self.compared:
-            yield f"Bold marks the best {factor_name(self.compared, design)}, which is not a test."
+            name = f"levels of {factor_name(self.compared, design)}"
+            yield f"Bold marks the best value across {name}, which is not a test."

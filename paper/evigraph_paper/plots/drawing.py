@@ -11,10 +11,12 @@ from typing import Literal, NamedTuple
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from evigraph_paper.plots.frame import Frame, Placed
 from evigraph_paper.plots.looks import CHARACTER, SETTINGS, WIDTH, looks, wrapped
 from evigraph_paper.plots.plot import Plot
+from evigraph_paper.plots.scales import NAME_INCHES
 
 Format = Literal["svg", "pdf", "png"]
 
@@ -59,12 +61,14 @@ def _figure(plot: Plot) -> tuple[Figure, list[tuple[Axes, Placed]]]:
     style, panels, columns = import_module(f"{__package__}.{plot.style}"), plot.panels, plot.columns
     rows, is_sideways = math.ceil(len(panels) / columns), plot.style in ("points", "distribution")
     names = max(map(len, panels[0].x.categories)) * CHARACTER if is_sideways else 0
-    beside = min(names, 1.7) + 0.45
+    beside = min(names, NAME_INCHES) + 0.45
     whole = WIDTH if columns > 1 or plot.style == "ranks" else min(WIDTH, 4.2 + beside)
     width = (whole - beside) / columns - 0.25
     height = min(max(style.height(panel, width) for panel in panels), _TALLEST / rows - 0.7)
-    around = 0.62 + 0.2 * any(panel.title for panel in panels)
-    figure = Figure((whole, rows * (height + around)), layout="constrained")
+    around = 0.66 + 0.2 * any(panel.title for panel in panels)
+    figure = Figure(
+        (whole, rows * (height + around)), layout=ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.06)
+    )
     drawn, palette = [], looks(plot)
     for at, panel in enumerate(panels):
         axes = figure.add_subplot(rows, columns, at + 1)

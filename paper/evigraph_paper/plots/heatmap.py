@@ -3,7 +3,7 @@
 import matplotlib
 import numpy as np
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from evigraph_paper.plots.frame import Frame, Placed
 from evigraph_paper.plots.looks import CHARACTER, wrapped
@@ -45,10 +45,11 @@ def draw(frame: Frame) -> Placed:
     bar = axes.figure.colorbar(mesh, ax=axes, fraction=0.06, pad=0.02)
     bar.set_label(wrapped(panel.colours.label, frame.height + 0.3), size=8)
     if isinstance(norm, LogNorm):
+        decades = np.log10(norm.vmax or 1) - np.log10(norm.vmin or 1)
+        bar.ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2 else (1,)))
         bar.ax.yaxis.set_major_formatter(FuncFormatter(tick))
-        is_narrow = np.nanmax(grid) < 10 * np.nanmin(grid)
-        bar.ax.yaxis.set_minor_formatter(FuncFormatter(tick) if is_narrow else NullFormatter())
+        bar.ax.yaxis.set_minor_formatter(NullFormatter())
     axes.spines[:].set_visible(False)
     categorical(axes, "x", panel.x, 0.85 * frame.width)
-    categorical(axes, "y", panel.y, 1.4)
+    categorical(axes, "y", panel.y, frame.height)
     return [(mark, (mark.x, mark.y)) for mark in panel.marks]

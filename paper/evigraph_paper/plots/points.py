@@ -3,9 +3,7 @@
 from evigraph_paper.plots.frame import Frame, Placed
 from evigraph_paper.plots.looks import CHARACTER
 from evigraph_paper.plots.plot import Panel
-from evigraph_paper.plots.scales import categorical, numeric
-
-NAME_INCHES = 1.7
+from evigraph_paper.plots.scales import NAME_INCHES, categorical, numeric
 
 
 def height(panel: Panel, _: float) -> float:
@@ -38,6 +36,6 @@ def sideways(frame: Frame) -> None:
         axes.axhspan(row - 0.5, row + 0.5, color="0.965", linewidth=0, zorder=0)
     axes.grid(axis="x", color="0.88")
     axes.spines["left"].set_visible(False)
-    categorical(axes, "y", panel.x, NAME_INCHES)
+    categorical(axes, "y", panel.x, frame.height)
     values, ranges = zip(*((mark.y, mark.y_range) for mark in frame.on_scale), strict=True)
     numeric(axes, "x", panel.y, values, ranges, frame.width)

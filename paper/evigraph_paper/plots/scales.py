@@ -15,13 +15,15 @@ Side = Literal["x", "y"]
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARGIN = 0.05
+NAME_INCHES = 1.7
+"""The room for a category's name, down the side."""
 
 
 def tick(value: float, _: object = None) -> str:
     """Digits for everyday sizes, and a power of ten for the rest."""
     if not value or 1e-3 <= abs(value) < 1e5:
         return f"{value:,.6g}".replace("-", "−")
-    digits, power = f"{value:.2e}".replace("-", "−", value < 0).split("e")
+    digits, power = f"{value:.2e}".replace("-", "−", int(value < 0)).split("e")
     digits = digits.rstrip("0").rstrip(".")
     lead = digits[:-1] if digits.lstrip("−") == "1" else f"{digits}×"
     return f"{lead}10{str(int(power)).translate(_RAISED)}"
@@ -52,7 +54,7 @@ def numeric(
     ends = [end for each in ranges if each for end in each]
     _span(axes, side, shown, ends)
     _reference_lines(axes, side, axis)
-    own.set_label_text(wrapped(axis.label, inches))
+    own.set_label_text(wrapped(axis.label + " (log scale)" * axis.log, inches + 0.35))
 
 
 def _log_ticks(axes: Axes, side: Side, values: Sequence[float], room: int) -> None:
@@ -100,13 +102,13 @@ def _reference_lines(axes: Axes, side: Side, axis: Axis) -> None:
 
 
 def categorical(axes: Axes, side: Side, axis: Axis, inches: float) -> None:
-    """Down the side, the first category is at the top. `inches` is the room for the names."""
+    """Down the side, the first category is at the top. `inches` is the length of the axis."""
     places = range(len(axis.categories))
     if side == "y":
-        axes.set_yticks(places, [wrapped(name, inches, 2) for name in axis.categories])
+        axes.set_yticks(places, [wrapped(name, NAME_INCHES, 2) for name in axis.categories])
         axes.set_ylim(len(places) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
-        axes.set_ylabel(wrapped(axis.label, 1.5))
+        axes.set_ylabel(wrapped(axis.label, inches + 0.1))
         return
     room = inches / len(places)
     longest = max(len(word) for name in axis.categories for word in name.split() or [""])

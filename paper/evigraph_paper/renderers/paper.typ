@@ -159,7 +159,7 @@
 #let set-blocks(blocks, floats) = for item in blocks {
   if item.type == "Heading" {
     let level = item.at("level", default: 1)
-    if level == 1 { place.flush() }
+    if level == 1 and not item.at("numbered", default: true) { place.flush() }
     let numbered = level == 1 and item.at("numbered", default: true)
     heading(level: level, numbering: if numbered { "1" }, inline(item.text))
   } else if item.type == "Paragraph" {

@@ -9,33 +9,23 @@ from evigraph_paper.placeholders import interval_span
 from evigraph_paper.sources import Chain
 from evigraph_paper.wording.cases import Case, coverage, split
 from evigraph_paper.wording.measures import where
-from evigraph_paper.wording.names import apart, capitalised, number
+from evigraph_paper.wording.names import VERDICTS, capitalised
 
 MOST_CASES = 8
 
-_OUTCOMES = {
-    "unsupported": "fails",
-    "mixed": "open",
-    "not_assessable": "no bound",
-    "supported": "holds",
-}
 _SIGNS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 
 
 def case_table(chain: Chain) -> Iterator[Tabular]:
-    """Of too many, those that hold give way first."""
     if len(cases := chain.cases) < 2:
         return
-    kept = sorted(cases, key=lambda case: [*_OUTCOMES].index(case.record.verdict))[:MOST_CASES]
-    shown = [case for case in cases if case in kept]
+    shown = chain.deciding_cases(MOST_CASES)
     understood = split(chain.prediction.statistics)[0]
     context = where(understood, chain.measured.design, subject=True)
     caption = f"The comparisons of {chain.hypothesis.id}, in its order{context and ', '}{context}."
     caption += " Each interval has the coverage that the verdict needed."
     if len(shown) < len(cases):
-        caption += (
-            f" Shown are {len(shown)} of {len(cases):,}, with priority for any that do not hold."
-        )
+        caption += f" Shown are {len(shown)} of {len(cases):,}, first of all those that decide it."
     header = ("Comparison", "Needs", "Outcome", "Estimate", "Interval", "Coverage")
     rows = ((line(capitalised(x.named(understood))), *_cells(chain, x)) for x in shown)
     yield Tabular(line(caption), tuple(map(line, header)), tuple(rows), 3)
@@ -48,8 +38,8 @@ def _cells(chain: Chain, case: Case) -> Iterator[Line]:
     source = chain.trace(Trace("record", text, effect.value, conditions=conditions))
     sign = _SIGNS.get(effect.relation, effect.relation)
     yield line(f"{effect.name} {sign} {exact(effect.threshold)}")
-    yield line(_OUTCOMES[case.record.verdict])
-    yield (Span(number(effect.value, apart([effect.value, effect.threshold])), trace=source),)
+    yield line(VERDICTS[case.record.verdict])
+    yield (Span(effect.printed, trace=source),)
     if effect.low is None or effect.high is None or case.record.method == "no noise":
         yield from (line("–"), line("–"))
     else:

@@ -22,7 +22,7 @@ UNCITED_WORKS = 8
 
 ORIGINS = {
     "user": "given with the task",
-    "goal": "taken from the goal",
+    "goal": "derived from the goal",
     "model": "proposed by EviGraph",
 }
 

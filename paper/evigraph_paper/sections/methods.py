@@ -66,7 +66,8 @@ def judging(sources: Sources, cache_hits: int) -> Iterator[Block]:
         f"{_registration(sources, cache_hits)} Code judged each: it is supported if it is true "
         "beyond noise, contradicted if it is false beyond noise, inconclusive if noise could turn "
         "it, and not assessable if there is no valid bound. The appendix has every prediction as "
-        "it was registered.",
+        "it was registered. Intervals are at 95% unless another level is given, and may reach "
+        "beyond the values that a metric can take.",
         *_also_tried(sources),
     )
 

@@ -24,7 +24,7 @@ def _looks(measured: Measurements) -> str:
     if not design.looks:
         return ""
     first, *later = design.looks
-    text = f"Every condition ran {counted(first, 'seed')}."
+    text = f"Every condition began with {counted(first, 'seed')}."
     if later:
         text += (
             f" By a plan set in advance, those of an open verdict went on to "

@@ -13,7 +13,7 @@ from evigraph_events.judgement import Comparison, Judgement
 from evigraph_events.messages import exact, series
 from evigraph_events.study import Design
 from evigraph_paper.wording.measures import Filters, label, levels_of, measure, pooled, where
-from evigraph_paper.wording.names import factor_name
+from evigraph_paper.wording.names import apart, factor_name, number
 
 _EFFECTS = {
     "difference": "difference",
@@ -33,6 +33,12 @@ class Effect(NamedTuple):
     high: float | None
     relation: tree.Relation
     threshold: float
+
+    @property
+    def printed(self) -> str:
+        """With digits enough to lie on its side of the threshold, and inside its interval."""
+        ends = [end for end in (self.low, self.high) if end is not None]
+        return number(self.value, max(apart([self.value, self.threshold]), apart(ends)))
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def sole_case(prediction: tree.Term, cases: Sequence[Case]) -> tuple[Case | None
 def _observed(case: Case) -> str:
     design, (first, *others) = case.design, case.sides
     if not others:
-        return f"the {noun(first, design)} is {number(case.values[first])}{_evidence(case)}"
+        return f"the {noun(first, design)} is {case.effect.printed}{_evidence(case)}"
     (second,), (shared, own) = others, split(case.sides)
     values = [case.values[side] for side in case.sides]
     a, b = (number(value, apart(values)) for value in values)
@@ -104,8 +104,7 @@ def _observed(case: Case) -> str:
 
 def _effect(case: Case) -> str:
     effect = case.effect
-    digits = apart([effect.value, effect.threshold])
-    return f"a {effect.name} of {number(effect.value, digits)}{_evidence(case)}"
+    return f"a {effect.name} of {effect.printed}{_evidence(case)}"
 
 
 def _evidence(case: Case) -> str:

@@ -47,8 +47,11 @@ def number(value: float, digits: int = 3) -> str:
 def apart(values: Iterable[float], least: int = 3) -> int:
     """How many significant digits tell these values from each other."""
     distinct = {float(f"{value:.{MOST_DIGITS}g}") for value in values}
-    enough = (n for n in count(least) if len({number(x, n) for x in distinct}) == len(distinct))
-    return next(enough)
+
+    def printed(digits: int) -> set[float]:
+        return {float(number(x, digits).replace(",", "").replace("−", "-")) for x in distinct}
+
+    return next(digits for digits in count(least) if len(printed(digits)) == len(distinct))
 
 
 def capitalised(text: str) -> str:
@@ -80,7 +83,8 @@ def with_unit(name: str, design: Design) -> str:
     words = metric_name(name, design)
     measured = design.metrics.get(source) or design.curves.get(source)
     unit = measured.unit if measured else ""
-    is_said = words.endswith((f" {unit}", f"({unit})", *_TIME_UNITS.values())) or words == unit
+    is_said = words.endswith((f" {unit}", *_TIME_UNITS.values())) or words == unit
+    is_said |= name in design.names and words.endswith(")")
     return f"{words} in {unit}" if unit and not is_said else words
 
 

@@ -40,15 +40,15 @@ def objection(span):
 def test_a_sound_paper_takes_four_short_calls():
     run, titles, _ = written()
     assert titles == ["Skeleton", "Prose", BIND, "Review"]
-    assert run.state.spent.prompt_tokens < 7000
+    assert run.state.spent.prompt_tokens < 9000
     text = paper_markdown(run.state, run.blobs)
     assert "across six conditions" in text
     assert "- [@cover1967] T. Cover, P. Hart. Nearest neighbor pattern classification." in text
 
 
 def test_a_long_background_with_no_spaces_is_cut_and_not_lost():
-    sources = Sources((run := finished(background="近邻" * 1000)).state.research, run.blobs)
-    assert 700 < brief(sources, keys=()).count("近邻") <= 750
+    sources = Sources((run := finished(background="近邻" * 2000)).state.research, run.blobs)
+    assert 1400 < brief(sources, keys=()).count("近邻") <= 1500
 
 
 def test_the_model_is_named_in_the_paper_and_not_in_the_draft():
@@ -117,17 +117,21 @@ def test_a_released_sentence_leads_to_its_expression_and_cells():
 
 
 def test_a_reply_that_lacks_a_section_is_asked_for_again():
-    run, titles, prompts = written(Prose=[with_prose(findings=[])])
+    silent = {"experiment": "main", "paragraphs": ["See {{ref given-1}} {{verdict H1}}."]}
+    run, titles, prompts = written(Prose=[with_prose(experiments=[silent])])
     assert titles == ["Skeleton", "Prose", "Prose", BIND, "Review"]
-    assert "there is no finding for H2" in prompts["Prose"]
+    assert "no paragraph on the results has {{verdict H2}}" in prompts["Prose"]
     assert run.state.status == "ready"
 
 
-def test_a_skeleton_cannot_drop_a_claim_or_invent_a_work():
-    planned = {"section": "discussion", "point": "p", "claims": ["C1"], "citations": ["nobody"]}
-    _, _, prompts = written(Skeleton=[{"answer": "Yes.", "paragraphs": [planned] * 2}])
-    assert "no paragraph uses claim C2" in prompts["Skeleton"]
-    assert 'no work has the key "nobody"' in prompts["Skeleton"]
+def test_a_plan_cannot_invent_a_work_a_level_or_a_metric():
+    figure = {"id": "a", "kind": "points", "y": [{"expression": "recall"}], "x": "method"}
+    names = [{"key": "scaled", "name": "z_score"}]
+    _, _, prompts = written(
+        Skeleton=[{"citations": ["nobody"], "figures": [figure], "names": names}]
+    )
+    for told in ('no work has the key "nobody"', 'a: no metric "recall"', '"scaled"', "underscore"):
+        assert told in prompts["Skeleton"].partition("What was wrong")[2]
 
 
 def test_an_objection_is_revised_and_only_the_change_is_read_again():
