@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from evigraph.viewer.history import ISSUE_NAMES
 from evigraph_events.state import Research, State, Status
 from evigraph_events.study import Code, Command, Supplied
 
@@ -26,7 +27,7 @@ def blockers(research: Research) -> Iterator[Blocker]:
         if group.blocking:
             roots[group.issue.kind, group.issue.reason].append(group.root)
     for (kind, reason), nodes in roots.items():
-        yield Blocker(f"{', '.join(nodes)}: {kind.replace('_', ' ').lower()}", reason, nodes[0])
+        yield Blocker(f"{', '.join(nodes)}: {ISSUE_NAMES[kind]}", reason, nodes[0])
     if research.screenings and research.screening.insufficient and research.screening.pilots:
         for violation in research.screening.pilots.violations:
             yield Blocker("The pilot was not valid", violation)

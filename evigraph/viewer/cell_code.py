@@ -7,9 +7,10 @@ from typing import assert_never
 import msgspec
 
 from evigraph.viewer.texts import Text, Texts
+from evigraph_events.edits import Files, patch
 from evigraph_events.messages import series
-from evigraph_events.study import Code, Command, Joined, Study, Supplied, Table
-from evigraph_events.values import Blob
+from evigraph_events.repository import SHOWN
+from evigraph_events.study import Code, Command, Joined, Study, Supplied, Table, Variant
 
 # A repository holds data beside its code, so a file is shown only if it is known to be code.
 _SOURCE = re.compile(
@@ -22,12 +23,24 @@ class SourceFile(msgspec.Struct, frozen=True):
     text: Text
 
 
+class Patched(msgspec.Struct, frozen=True):
+    """How the files of one level of `condition` differ from the others."""
+
+    by_model: bool
+    changed: list[str]
+    """Every file that it adds, changes or removes, whether or not it is shown."""
+    files: list[SourceFile]
+    diff: Text
+
+
 class Program(msgspec.Struct, frozen=True):
     account: str
     files: list[SourceFile] = []
     command: str = ""
     recipes: dict[str, str] = {}
     """For a table, what each level of `condition` fits."""
+    variants: dict[str, Patched] = {}
+    setup: str = ""
 
 
 def program_of(study: Study, texts: Texts) -> Program:
@@ -35,11 +48,11 @@ def program_of(study: Study, texts: Texts) -> Program:
         case Code(entry, files, author):
             origin = "written by a model" if author == "model" else "given with the task"
             account = f"Each cell called run() in {entry}, {origin}."
-            return Program(account, _sources({entry: files[entry], **files}, texts))
+            return _of_files(source, account, {entry: files[entry], **files}, texts)
         case Command(template, files):
             named = {name: blob for name, blob in files.items() if name in template}
             account = "Each cell ran this command in a copy of the project."
-            return Program(account, _sources(named | files, texts), template)
+            return _of_files(source, account, named | files, texts)
         case Table():
             from evigraph_actors.studies.table.conditions import protocol
 
@@ -53,7 +66,28 @@ def program_of(study: Study, texts: Texts) -> Program:
             assert_never(source)
 
 
-def _sources(files: dict[str, Blob], texts: Texts) -> list[SourceFile]:
+def _of_files(source: Code | Command, account: str, files: Files, texts: Texts) -> Program:
+    variants = {level: _patched(each, files, texts) for level, each in source.variants.items()}
+    return Program(
+        account,
+        _sources(files, texts),
+        source.template if isinstance(source, Command) else "",
+        variants={level: patched for level, patched in variants.items() if patched.changed},
+        setup=source.setup.command if source.setup else "",
+    )
+
+
+def _patched(variant: Variant, baseline: Files, texts: Texts) -> Patched:
+    """Its diff has settings too, since a round may change nothing else."""
+    before, after = (
+        {name: x for name, x in files.items() if _SOURCE.fullmatch(name) or name.endswith(SHOWN)}
+        for files in (baseline, variant.over(baseline))
+    )
+    diff = texts.hold(patch(before, after, texts.blobs).decode(errors="replace"), "code")
+    return Patched(variant.by_model, list(variant.files), _sources(variant.over({}), texts), diff)
+
+
+def _sources(files: Files, texts: Texts) -> list[SourceFile]:
     return [
         SourceFile(n, texts.add(blob, "code")) for n, blob in files.items() if _SOURCE.fullmatch(n)
     ]

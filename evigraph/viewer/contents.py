@@ -1,5 +1,6 @@
 """All that a report shows, as one value. The page's scripts only draw it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
@@ -9,10 +10,13 @@ from evigraph.snapshots.descriptions import phase
 from evigraph.snapshots.snapshot import Snapshot
 from evigraph.snapshots.summary import Summary
 from evigraph.viewer.advice import Advice, Blocker, blockers, next_steps
+from evigraph.viewer.columns_read import columns_read
 from evigraph.viewer.grids import Grid, grids
-from evigraph.viewer.history import Exchange, History, Timeline
-from evigraph.viewer.paths import Folders
+from evigraph.viewer.history import ISSUE_NAMES, Exchange, History, Timeline
+from evigraph.viewer.paths import Folders, known_folders
+from evigraph.viewer.rounds import Adaptation, Round, adaptation, rounds
 from evigraph.viewer.texts import Text, Texts
+from evigraph_events.graph.nodes import Finding
 from evigraph_events.judgement import Verdict
 from evigraph_events.state import Research, Spending
 from evigraph_paper.document import Document, reference_text
@@ -42,8 +46,6 @@ class Call(msgspec.Struct, frozen=True, array_like=True):
 class Paper(msgspec.Struct, frozen=True):
     document: Document
     references: list[tuple[str, str]]
-    metrics: dict[str, tuple[str, ...]]
-    """The metrics that each expression in the paper reads."""
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -60,10 +62,17 @@ class Contents(msgspec.Struct, frozen=True):
     phase: str
     spent: Spending
     verdicts: dict[Verdict, str]
+    issues: dict[str, str]
     blockers: list[Blocker]
     advice: list[Advice]
     pilots: list[Trial]
+    rounds: list[Round]
+    conclusion: str
+    """Why there is no further round."""
+    adaptation: Adaptation | None
     paper: Paper | None
+    columns: dict[str, dict[str, list[str]]]
+    """By execution, what each expression of the paper and the graph reads."""
     timeline: Timeline
     grids: list[Grid]
     calls: list[Call]
@@ -71,28 +80,29 @@ class Contents(msgspec.Struct, frozen=True):
 
 
 def contents(run: Snapshot) -> object:
-    """`Contents` as plain data, with no path of the machine in it."""
+    """`Contents` as plain data, with the run's folders hidden."""
     state, research, history = run.state, run.state.research, History(run.events())
-    texts = Texts(run.blobs)
+    texts, paper = Texts(run.blobs), _paper(run) if run.status == "ready" else None
     shown = Contents(
         replace(run.summary(), run=""),
         phase(state) if run.status == "running" else "",
         state.spent,
         VERDICTS,
+        ISSUE_NAMES,
         list(blockers(research)) if run.status == "incomplete" else [],
         list(next_steps(state, run.status)),
         list(_pilots(research)),
-        _paper(run) if run.status == "ready" else None,
+        list(rounds(research)),
+        research.conclusion.reason if research.conclusion else "",
+        adaptation(research),
+        paper and replace(paper, document=replace(paper.document, references=())),
+        _columns(run, paper),
         history.timeline(),
         list(grids(research, history, texts)),
         [_call(exchange, texts) for exchange in history.exchanges.values()],
         texts.held,
     )
-    runtimes = [each.runtime for each in (research.task, *research.task.experiments)]
-    runtimes += [protocol.study.runtime for _, protocol in research.protocols]
-    paths = [runtime.python or "" for runtime in runtimes]
-    paths += [shared.path for runtime in runtimes for shared in runtime.shared_inputs.values()]
-    return Folders(paths).hidden(msgspec.to_builtins(shown))
+    return Folders(known_folders(run, history)).hidden(msgspec.to_builtins(shown))
 
 
 def _call(exchange: Exchange, texts: Texts) -> Call:
@@ -123,18 +133,23 @@ def _pilots(research: Research) -> Iterator[Trial]:
 
 
 def _paper(run: Snapshot) -> Paper:
-    from evigraph_analysis.expressions.expression import parse_recorded
     from evigraph_paper.release import released_document
+
+    document = released_document(run.state, run.blobs)
+    return Paper(document, [(work.key, reference_text(work)) for work in document.references])
+
+
+def _columns(run: Snapshot, paper: Paper | None) -> dict[str, dict[str, list[str]]]:
     from evigraph_paper.renderers.markdown import to_markdown
 
-    document, executions = released_document(run.state, run.blobs), run.state.research.executions
-    designs = {
-        trace.expression: executions[trace.execution].study.design
-        for trace in to_markdown(document)[1]
-        if trace.execution and trace.kind not in ("count", "sentence")
+    research, texts = run.state.research, defaultdict[str, list[str]](list)
+    for finding in research.staged().of(Finding):
+        texts[finding.execution].append(finding.prediction)
+    for trace in to_markdown(paper.document)[1] if paper else ():
+        if trace.expression and trace.kind != "count":
+            texts[trace.execution].append(trace.expression)
+    return {
+        name: columns_read(execution, texts[name], run.blobs)
+        for name, execution in research.executions.items()
+        if name in texts
     }
-    return Paper(
-        replace(document, references=()),
-        [(work.key, reference_text(work)) for work in document.references],
-        {text: tuple(parse_recorded(text, design).metrics) for text, design in designs.items()},
-    )

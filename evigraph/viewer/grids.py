@@ -1,24 +1,29 @@
 """The cells of a run, grid by grid: pilots, executions, and those that are still under way."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Literal
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from evigraph.viewer.cell_code import Program, program_of
 from evigraph.viewer.history import Batch, History
 from evigraph.viewer.texts import Texts
 from evigraph_analysis.results import Floats, Integers, Results
 from evigraph_analysis.validity.execution import collect
-from evigraph_events.effects import Environment
+from evigraph_events.adaptation import level
+from evigraph_events.effects import Environment, Measured
 from evigraph_events.graph.nodes import Finding
 from evigraph_events.research import Execution, FailedCell
 from evigraph_events.state import Research
-from evigraph_events.study import Design, Study
+from evigraph_events.study import Design, Joined, Study
 from evigraph_events.values import Blob, Level
 
-Role = Literal["evidence", "replaced", "pilot", "unfinished", "trial"]
+Role = Literal[
+    "evidence", "replaced", "pilot", "unfinished", "trial", "tryout", "setup", "round", "probe"
+]
 
 
 class Spread(msgspec.Struct, frozen=True):
@@ -35,6 +40,9 @@ class Cells(msgspec.Struct, frozen=True):
     condition: list[int]
     seed: list[Level]
     values: dict[str, list[float]]
+    labels: dict[str, list[str | None]]
+    chosen: list[int]
+    """Those whose setting the tuning chose."""
     errors: dict[int, str]
     event: list[int | None]
     seconds: list[float | None]
@@ -44,10 +52,17 @@ class Cells(msgspec.Struct, frozen=True):
 class Grid(msgspec.Struct, frozen=True):
     id: str
     role: Role
+    round: int | None
+    """Of an adaptation."""
+    requests: list[int]
+    """The events that asked for its cells. They outlast the id of a grid that is under way."""
+    parts: tuple[str, ...]
+    """The executions that it joins, one for each of the design's parts."""
     assurance: str
     design: Design
     factors: list[str]
-    """In order, which a JavaScript object does not keep for every name."""
+    metrics: list[str]
+    """Both in order, which a JavaScript object does not keep for every name."""
     requested: int
     violations: tuple[str, ...]
     conditions: list[tuple[Level, ...]]
@@ -68,14 +83,30 @@ def grids(research: Research, history: History, texts: Texts) -> Iterator[Grid]:
         yield _executed(execution, role, batches, texts)
     for batch in reversed(history.batches.values()):
         if batch.finished and batch.event not in shown:
-            request, name = batch.request, f"Event {batch.event}"
-            results, failures = collect(request, batch.finished)
-            yield _grid(name, _role(batch), request.study, results, failures, (), [batch], texts)
+            yield _unexecuted(batch, research, texts)
+
+
+def _unexecuted(batch: Batch, research: Research, texts: Texts) -> Grid:
+    request, name = batch.request, f"Event {batch.event}"
+    study, role, number = request.study, _role(batch), None
+    results, failures = collect(request, batch.finished)
+    if research.task.adaptation and role == "pilot":
+        levels = study.design.factors["condition"]
+        attempts = research.trajectory.attempts if research.trajectory else []
+        number = next((n for n in range(len(attempts) + 1) if levels == (level(n),)), None)
+        role = "probe" if levels == ("probe",) else role if number is None else "round"
+    if role == "probe" and isinstance(outcome := batch.finished[0].outcome, Measured):
+        # A probe borrows the study's design, but returns observations and no metric.
+        seen, (condition, seed) = outcome.rows[0] if outcome.rows else {}, request.cell(0)
+        design = Design(study.design.factors, {}, (seed,), labels=dict.fromkeys(seen, ""))
+        study, failures = replace(study, design=design), ()
+        results = Results.from_rows(design, [{**seen, **condition, "seed": seed}])
+    return replace(_grid(name, role, study, results, failures, (), [batch], texts), round=number)
 
 
 def _role(batch: Batch) -> Role:
     if batch.request.stage != "full":
-        return "pilot" if batch.request.stage == "pilot" else "trial"
+        return batch.request.stage
     if batch.execution:
         return "replaced"
     return "unfinished" if len(batch.finished) < batch.request.size else "trial"
@@ -104,9 +135,13 @@ def _grid(
     return Grid(
         name,
         role,
+        None,
+        [batch.event for batch in batches],
+        study.source.executions if isinstance(study.source, Joined) else (),
         study.assurance,
         study.design,
         list(results.factors),
+        list(results.metrics),
         max([len(cells.seed), *(batch.request.size for batch in batches)]),
         violations,
         conditions,
@@ -130,7 +165,10 @@ def _cells(
     errors = dict.fromkeys(np.flatnonzero(results.failed[starts]).tolist(), "The cell failed.")
     errors |= {place[tuple(f.condition.values()), f.seed]: f.error for f in failures}
     values = {metric: _spread(column, numbers).mean for metric, column in results.metrics.items()}
-    cells = Cells(condition, seed, values, errors, [None] * len(seed), [None] * len(seed), [])
+    labels = {name: _labels(name, results) for name in results.texts}
+    chosen = np.unique(numbers[results.chosen_rows(())]).tolist() if results.tuning else []
+    size = len(seed)
+    cells = Cells(condition, seed, values, labels, chosen, errors, [None] * size, [None] * size, [])
     for batch in batches:
         for event, record in batch.cells.values():
             levels, its_seed = batch.request.cell(record.index)
@@ -140,6 +178,15 @@ def _cells(
             if record.cached:
                 cells.cached.append(index)
     return cells
+
+
+def _labels(name: str, results: Results) -> list[str | None]:
+    """The labels of units may quote the data, so they are only counted."""
+    texts = results.texts[name]
+    if results.unit == "seed":
+        return texts
+    edges = [*np.flatnonzero(results.cell_starts).tolist(), len(texts)]
+    return [f"{len(set(texts[a:b]) - {None}):,} different" for a, b in pairwise(edges)]
 
 
 def _spread(values: Floats, groups: Integers) -> Spread:

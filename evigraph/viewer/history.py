@@ -1,10 +1,11 @@
 """One pass over the log, for what the state forgets: its steps, graphs, calls and cells."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -12,8 +13,8 @@ from evigraph.snapshots.descriptions import describe, node_text
 from evigraph_events import catalogue as c
 from evigraph_events import effects as e
 from evigraph_events.fold import fold
-from evigraph_events.graph.inspection import Issue
-from evigraph_events.graph.nodes import Edge, Node
+from evigraph_events.graph.inspection import Issue, IssueType
+from evigraph_events.graph.nodes import Edge, Finding, Node
 from evigraph_events.log import Event
 from evigraph_events.messages import counted
 from evigraph_events.state import Research, State
@@ -34,6 +35,12 @@ _SERIES: dict[type, str] = {
     e.ModelCallRequested: "calls",
     e.ModelAnswered: "calls",
 }
+
+
+ISSUE_NAMES = {kind: kind.replace("_", " ").lower() for kind in get_args(IssueType)}
+# "Unsupported" would be read as a verdict on the hypothesis.
+ISSUE_NAMES["UNSUPPORTED_CLAIM"] = "claim differs from its finding"
+_KIND = re.compile("|".join(ISSUE_NAMES))
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -100,6 +107,11 @@ class History:
         self.batches: dict[str, Batch] = {}
         self.executed: dict[str, list[Batch]] = {}
         """After a redesign the ids start again, so these are the latest of each."""
+        self.originals: list[str] = []
+        """The files that the task was read from, by their paths from the run's folder."""
+        self.models = set[str]()
+        self.stops: list[str] = []
+        """Why the run paused or ended, each time."""
         self._steps: list[Step] = []
         self._frames: dict[Frame, int] = {Frame(): 0}
         self._versions: dict[bytes, tuple[int, Node]] = {}
@@ -125,6 +137,11 @@ class History:
                 batch = self.batches[body.effect]
                 # A cell that ran out of time may have run again.
                 batch.cells[body.index] = event.seq, body
+            case c.RunStarted(settings=settings) | c.RunResumed(settings):
+                self.models |= {settings.model, *settings.role_models.values()}
+                self.originals += body.originals if isinstance(body, c.RunStarted) else ()
+            case c.RunPaused(reason=reason) | c.RunEnded(reason=reason):
+                self.stops.append(reason)
             case e.CellsRequested():
                 self.batches[body.id] = Batch(body, event.seq)
             case e.ModelCallRequested():
@@ -163,7 +180,10 @@ class History:
         return self._versions.setdefault(msgspec.json.encode(node), (len(self._versions), node))[0]
 
     def timeline(self) -> Timeline:
-        versions = [Version(node, node_text(node)) for _, node in self._versions.values()]
+        versions = [
+            Version(node, node.prediction if isinstance(node, Finding) else node_text(node))
+            for _, node in self._versions.values()
+        ]
         return Timeline(self._steps, list(self._frames), versions, list(self._edges))
 
 
@@ -175,4 +195,6 @@ def _told(series: list[Event]) -> str:
     if type(body) in _SERIES:
         asked, answered = kinds[e.ModelCallRequested], kinds[e.ModelAnswered]
         return f"{counted(asked, 'model call')} made, {answered:,} answered"
+    if isinstance(body, c.GraphInspected):
+        return _KIND.sub(lambda kind: ISSUE_NAMES[kind[0]], describe(body))
     return describe(body)

@@ -25,7 +25,7 @@ _TEMPLATES = jinja2.Environment(
 
 
 def report_html(run: Snapshot) -> str:
-    """The same log always gives the same page."""
+    """It depends on the log, and on where the run lies only for which folders it hides."""
     return page(contents(run))
 
 

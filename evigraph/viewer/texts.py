@@ -9,6 +9,7 @@ LONGEST = 300_000
 CODE_ROOM, CALLS_ROOM = 2_000_000, 3_000_000
 """Characters: of one text, of all code, and of all prompts and replies."""
 
+Kind = Literal["code", "calls"]
 Text = int | None
 """A place in `Texts.held`. None where there was no room."""
 
@@ -20,11 +21,15 @@ class Texts:
         self._places: dict[Blob, Text] = {}
         self._room = {"code": CODE_ROOM, "calls": CALLS_ROOM}
 
-    def add(self, blob: Blob, kind: Literal["code", "calls"]) -> Text:
+    def add(self, blob: Blob, kind: Kind) -> Text:
         if self._room[kind] > 0 and blob not in self._places:
-            text = self.blobs.text(blob)
-            self._places[blob] = len(self.held) if len(text) <= LONGEST else None
-            if len(text) <= LONGEST:
-                self.held.append(text)
-                self._room[kind] -= len(text)
+            self._places[blob] = self.hold(self.blobs.text(blob), kind)
         return self._places.get(blob)
+
+    def hold(self, text: str, kind: Kind) -> Text:
+        """For a text that the run has no blob of."""
+        if self._room[kind] <= 0 or len(text) > LONGEST:
+            return None
+        self.held.append(text)
+        self._room[kind] -= len(text)
+        return len(self.held) - 1

@@ -45,16 +45,18 @@ function callBadge({ answer }) {
   return answer ? answer.truncated && badge("failed", "cut off") : badge("waiting", "no answer");
 }
 
-function inspectCall(from, { event, role, prompt, answer }) {
-  const reply = answer && recorded(answer.reply, (text) => block(indented(text)));
-  inspect(
-    from,
-    `Model call, event ${whole(event)}`,
-    role,
-    answer && facts(["Model", answer.model], ["Cost", dollars(answer.usd)], ["Note", answer.note]),
-    section("Reply", reply ?? note("None yet.")),
-    section("Prompt", recorded(prompt, promptView)),
-  );
+function inspectCall(from, seen) {
+  inspect(from, () => {
+    const { event, role, prompt, answer } = callOf(run.calls.find(([at]) => at === seen.event));
+    return [
+      `Model call, event ${whole(event)}`,
+      role,
+      answer &&
+        facts(["Model", answer.model], ["Cost", dollars(answer.usd)], ["Note", answer.note]),
+      section("Reply", answer ? recorded(answer.reply, replyView) : note("None yet.")),
+      section("Prompt", recorded(prompt, promptView)),
+    ];
+  });
 }
 
 function promptView(text) {
@@ -66,11 +68,23 @@ function promptView(text) {
   ];
 }
 
-/** A reply that is not JSON is shown as it came. */
-function indented(text) {
+/** Field by field, so that code keeps its lines. A reply with no JSON is shown as it came. */
+function replyView(text) {
+  let reply;
   try {
-    return JSON.stringify(JSON.parse(text), null, 2);
+    // Models put fences and remarks around it.
+    reply = JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
   } catch {
-    return text;
+    return block(text);
   }
+  return [el("div.reply", fields(reply)), fold("As it came", () => block(text))];
+}
+
+function fields(value) {
+  if (typeof value === "string" && value) return value.includes("\n") ? listing(value) : value;
+  const entries = typeof value === "object" ? Object.entries(value ?? {}) : [];
+  if (!entries.length) return el("code", JSON.stringify(value));
+  const field = ([name, item]) =>
+    el("li", !Array.isArray(value) && el("b", `${name} `), fields(item));
+  return el(Array.isArray(value) ? "ol" : "ul", entries.map(field));
 }

@@ -1,113 +1,77 @@
-// The cells of a grid, and the code that they ran.
-
-const ARROWS = { maximize: " ↑", minimize: " ↓", report: "" };
-
-const gridOf = (execution) => run.grids.find((grid) => grid.id === execution);
-const metricsOf = (grid) => Object.keys(grid.design.metrics);
-
-function metricTitle(grid, metric) {
-  const { unit, direction } = grid.design.metrics[metric];
-  return metric + (unit ? ` (${unit})` : "") + ARROWS[direction];
-}
-
-/** A level that is not a word says nothing without its factor. */
-function conditionText(grid, place) {
-  const named = (level, at) => (typeof level === "string" ? level : `${grid.factors[at]} ${level}`);
-  return grid.conditions[place].map(named).join(" · ");
-}
-
-/** The places in a grid of conditions that are given as objects. */
-function placesOf(grid, conditions) {
-  const { factors } = grid;
-  const wanted = new Set(conditions.map((c) => JSON.stringify(factors.map((f) => c[f]))));
-  return [...grid.conditions.keys()].filter((at) =>
-    wanted.has(JSON.stringify(grid.conditions[at])),
-  );
-}
-
-function cellsIn(grid, places) {
-  const wanted = new Set(places);
-  return [...grid.cells.condition.keys()].filter((cell) => wanted.has(grid.cells.condition[cell]));
-}
+// The cells of a grid: as a table, and one by one.
 
 function factorColumns(grid, placeOf) {
-  return grid.factors.map((title, index) => ({
-    title,
-    cell: (row) => String(grid.conditions[placeOf(row)][index]),
-  }));
+  return grid.factors.map((title, index) => {
+    const cell = (row) => String(grid.conditions[placeOf(row)][index] ?? "–");
+    return { title, cell, numeric: grid.conditions.every((c) => typeof c[index] === "number") };
+  });
 }
 
-function cellColumns(grid, metrics) {
-  const { condition, seed, values, errors } = grid.cells;
+/** The exception of a traceback, which remedies may follow, or else the error's first line. */
+function errorLine(error) {
+  const lines = error.trim().split("\n");
+  const frame = lines.findLastIndex((line) => /^\s|^Traceback /.test(line));
+  return lines[frame + 1] ?? lines.at(-1);
+}
+
+/** Failed cells come first. `names` are the metrics and labels to show. */
+function cellTable(grid, cells, names, { more = [], ...options } = {}) {
+  const { condition, seed, values, labels, errors } = grid.cells;
   const open = (cell) => (event) => inspectCell(event.currentTarget, grid, cell);
-  const value = (metric) => (cell) =>
-    cell in errors && values[metric][cell] == null
-      ? badge("failed")
-      : [cell in errors && badge("failed"), " ", measure(values[metric][cell], 5)];
-  return [
+  const column = (title) =>
+    grid.metrics.includes(title)
+      ? { title, numeric: true, cell: (cell) => measure(values[title][cell], 5) }
+      : { title, cell: (cell) => labels[title][cell] ?? "–" };
+  const [failed, chosen] = [cells.filter((cell) => cell in errors), new Set(grid.cells.chosen)];
+  const failure = (cell) => cell in errors && [badge("failed"), " ", errorLine(errors[cell])];
+  const columns = [
     ...factorColumns(grid, (cell) => condition[cell]),
     { title: "seed", numeric: true, cell: (cell) => link(open(cell), String(seed[cell])) },
-    ...metrics.map((title) => ({ title, numeric: true, cell: value(title) })),
+    grid.design.tuning && { title: "Chosen", cell: (cell) => chosen.has(cell) && "yes" },
+    failed.length > 0 && { title: "Error", wide: true, cell: failure },
+    ...names.map(column),
+    ...more,
+  ];
+  const rows = [...failed, ...cells.filter((cell) => !(cell in errors))];
+  const keyOf = (cell) => cellKey(grid, cell);
+  return pagedTable(columns.filter(Boolean), rows, { keyOf, size: 10, ...options });
+}
+
+function cellNotes({ design: { unit, tuning } }) {
+  return [
+    unit !== "seed" && note(`A cell shows the mean over its rows, one for each ${unit}.`),
+    tuning && note(`Where no setting is named, only the cells chosen by ${tuning.by} are read.`),
   ];
 }
 
-function unitNote({ design: { unit = "seed" } }) {
-  return unit !== "seed" && note(`A cell shows the mean over its rows, one for each ${unit}.`);
+function inspectCell(from, seenIn, seen) {
+  const key = cellKey(seenIn, seen);
+  inspect(from, () => {
+    const grid = current(seenIn);
+    const isIt = (seed, cell) => seed === seenIn.cells.seed[seen] && cellKey(grid, cell) === key;
+    const cell = grid.cells.seed.findIndex(isIt);
+    return cell < 0 ? cellRecord(seenIn, seen) : cellRecord(grid, cell);
+  });
 }
 
-function inspectCell(from, grid, cell) {
-  const { condition, seed, values, errors, event, seconds, cached } = grid.cells;
+function cellRecord(grid, cell) {
+  const { condition, seed, values, labels, errors, event, seconds, cached } = grid.cells;
   const title = [conditionText(grid, condition[cell]), `seed ${seed[cell]}`].filter(Boolean);
-  inspect(
-    from,
-    `Cell of ${grid.id}`,
+  const returned = { ...values, ...labels };
+  return [
+    `Cell of ${gridTitle(grid)}`,
     title.join(" · "),
     cell in errors && section("Error", block(errors[cell])),
     section(
       "Record",
       facts(
-        ...metricsOf(grid).map((metric) => [metric, String(values[metric][cell] ?? "–")]),
+        ...columnsOf(grid).map((name) => [name, String(returned[name][cell] ?? "–")]),
         ["Event", event[cell] && whole(event[cell])],
         ["Took", seconds[cell] != null && duration(seconds[cell])],
         ["Cached", cached.includes(cell) && "It was executed by an earlier run."],
       ),
-      unitNote(grid),
+      cellNotes(grid),
     ),
     section("Code", program(grid, [condition[cell]])),
-  );
-}
-
-function listing(text) {
-  const lines = text.replace(/\n$/, "").split(/\r?\n/);
-  return el(
-    "pre.listing",
-    { tabindex: 0 },
-    lines.map((line) => el("span", `${line}\n`)),
-  );
-}
-
-/** What ran for the conditions at these places. */
-function program(grid, places) {
-  const { account, files, command, recipes } = grid.program;
-  const at = grid.factors.indexOf("condition");
-  const levels = [...new Set(places.map((place) => String(grid.conditions[place][at])))];
-  const own = (table) => levels.filter((level) => Object.hasOwn(table ?? {}, level));
-  const settings = grid.design.settings;
-  return [
-    note(account),
-    command && block(command),
-    facts(...own(settings).map((level) => [level, el("code", JSON.stringify(settings[level]))])),
-    own(recipes).map((level, index) => fold(level, () => listing(recipes[level]), index < 2)),
-    files.map(({ name, text }, index) => fold(name, () => recorded(text, listing), !index)),
-    grid.environments.map(({ python, hardware, isolation, packages }) =>
-      fold("Environment", () =>
-        facts(
-          ["Python", python],
-          ["Hardware", hardware],
-          ["Isolation", isolation],
-          ...Object.entries(packages),
-        ),
-      ),
-    ),
   ];
 }

@@ -1,107 +1,99 @@
 // The chain behind a number or a claim: claim, finding, cells, code and prediction.
 
-const COUNTED = { n: "values", failed: "failed cells" };
-
 function nodesOf(frame) {
   return frame.nodes.map((version) => run.timeline.versions[version].node);
 }
 
 const lastFrame = () => run.timeline.frames[run.timeline.steps.at(-1).frame];
 
+/** For each frame, its nodes by id and the ids beside each, which every chain looks up. */
+const neighbourhoods = new WeakMap();
+
+function neighbourhoodOf(frame) {
+  if (!neighbourhoods.has(frame)) {
+    const nodes = new Map(nodesOf(frame).map((each) => [each.id, each]));
+    const edges = frame.edges.map((index) => run.timeline.edges[index]);
+    const along = (near, far) => {
+      const groups = Map.groupBy(edges, (edge) => edge[near]);
+      return (node) => (groups.get(node.id) ?? []).flatMap((edge) => nodes.get(edge[far]) ?? []);
+    };
+    neighbourhoods.set(frame, {
+      below: along("source", "target"),
+      above: along("target", "source"),
+    });
+  }
+  return neighbourhoods.get(frame);
+}
+
 /** The nodes that lead to one, and the first of each type that follows it, by type. */
 function chainThrough(frame, node) {
-  const nodes = new Map(nodesOf(frame).map((each) => [each.id, each]));
-  const edges = frame.edges.map((index) => run.timeline.edges[index]);
   const chain = { [node.type]: node };
-  for (const [near, far] of [
-    ["source", "target"],
-    ["target", "source"],
-  ]) {
-    const beyond = (from) => nodes.get(edges.find((edge) => edge[near] === from.id)?.[far]);
-    for (let at = beyond(node); at && !chain[at.type]; at = beyond(at)) chain[at.type] = at;
+  for (const beyond of Object.values(neighbourhoodOf(frame))) {
+    for (let [at] = beyond(node); at && !chain[at.type]; [at] = beyond(at)) chain[at.type] = at;
   }
   return chain;
 }
 
-/** The chains of a trace: its own, or else those whose experiments read the same cells. */
-function chainsOf(trace, grid, places, metrics) {
-  const frame = lastFrame();
-  const wanted = new Set(places);
-  const reads = ({ Experiment: experiment }) =>
-    experiment?.execution === grid.id &&
-    experiment.metrics.some((metric) => metrics.includes(metric)) &&
-    placesOf(grid, experiment.conditions).some((place) => wanted.has(place));
-  return nodesOf(frame)
-    .filter((node) => node.type === "Claim")
-    .map((claim) => chainThrough(frame, claim))
-    .filter((chain) => (trace.claim ? chain.Claim.id === trace.claim : reads(chain)));
-}
+/** Those of the names read that a cell returns. A failure rate reads none. */
+const shownColumns = (grid, read) =>
+  columnsOf(grid).filter((name) => !read?.length || read.includes(name));
 
-const TITLES = { claim: "Evidence for the claim", sentence: "What this sentence was checked as" };
-const STRENGTHS = {
-  observation: "Holds in these runs",
-  fact: "Settled beyond noise",
-  unproven: "Not established",
-};
-
-function inspectTrace(from, text, trace) {
-  const grid = gridOf(trace.execution) ?? run.grids[0];
-  const places = trace.conditions ? placesOf(grid, trace.conditions) : [...grid.conditions.keys()];
-  const read = (trace.kind !== "count" && run.paper?.metrics[trace.expression]) || trace.metrics;
-  const measured = metricsOf(grid).filter((metric) => read?.includes(metric));
-  const metrics = measured.length ? measured : metricsOf(grid);
-  const chains = trace.execution ? chainsOf(trace, grid, places, metrics) : [];
-  const isClaim = trace.kind === "claim";
-  inspect(
-    from,
-    TITLES[trace.kind] ?? "Where this number comes from",
-    isClaim ? trace.claim : text,
-    !isClaim && origin(trace),
-    trace.execution && !chains.length && note("No claim rests on these cells."),
-    chainSteps(chains, grid, places, metrics),
+/** The cells that a chain rests on. A finding may read several experiments, joined. */
+function evidenceOf(frame, { Experiment: experiment, Finding: finding }, isExperiment = false) {
+  const source = isExperiment ? experiment : (finding ?? experiment);
+  const grid = frame.superseded === lastFrame().superseded && gridOf(source?.execution);
+  if (!grid) return null;
+  const experiments = source === finding ? neighbourhoodOf(frame).above(finding) : [experiment];
+  const conditions = experiments.flatMap(({ part, conditions }) =>
+    part ? conditions.map((condition) => ({ experiment: part, ...condition })) : conditions,
   );
+  const read =
+    run.columns[finding?.execution]?.[finding?.prediction] ?? experiments.flatMap((x) => x.metrics);
+  return { grid, places: placesOf(grid, conditions), read, columns: shownColumns(grid, read) };
 }
 
-function origin({ kind, expression, value }) {
-  if (!expression) {
-    return note("Code took it from the run's record: the task, the design or the log.");
-  }
-  if (kind === "count") return note(`Code counted the run's ${COUNTED[expression] ?? expression}.`);
-  if (kind === "sentence") {
-    const strengths = value.split("\n");
-    const each = (text, at) => [STRENGTHS[strengths[at]], el("code", text)];
-    return facts(...expression.split("\n").map(each));
-  }
-  const name = Array.isArray(value) ? "Interval of" : "Value of";
-  return facts([name, el("code", expression)], ["Unrounded", [value].flat().join(" to ")]);
+/** A node as it stands in `frameNow()`, or as it was seen if it has gone since. */
+function inspectChain(from, frameNow, seen, lead = () => null) {
+  const seenIn = frameNow();
+  inspect(from, () => {
+    const found = nodesOf(frameNow()).find(({ id }) => id === seen.id);
+    const [frame, node] = found ? [frameNow(), found] : [seenIn, seen];
+    if (["Problem", "Gap"].includes(node.type)) return [node.type, node.id, lead(frame, node)];
+    const chain = chainThrough(frame, node);
+    const evidence = evidenceOf(frame, chain, node.type === "Experiment");
+    // Failed cells spoil a whole execution, so they may lie outside this chain's conditions.
+    const failed = evidence ? blockingCells(evidence.grid) : [];
+    if (failed.length) {
+      const places = [...new Set(failed.map((cell) => evidence.grid.cells.condition[cell]))];
+      Object.assign(evidence, { places, cells: failed });
+    }
+    return [node.type, node.id, lead(frame, node), chainSteps([chain], evidence)];
+  });
 }
 
-function inspectChain(from, frame, node, ...lead) {
-  const chain = chainThrough(frame, node);
-  const { Experiment: experiment } = chain;
-  const grid = frame.superseded === lastFrame().superseded && gridOf(experiment?.execution);
-  const places = grid && placesOf(grid, experiment.conditions);
-  const metrics = grid && metricsOf(grid).filter((metric) => experiment.metrics.includes(metric));
-  inspect(from, node.type, node.id, lead, chainSteps([chain], grid, places, metrics));
-}
-
-function chainSteps(chains, grid, places, metrics) {
+function chainSteps(chains, evidence) {
   const each = (type, show) => chains.filter((chain) => chain[type]).map((c) => show(c[type]));
-  const cells = grid ? cellsIn(grid, places) : [];
+  const grid = evidence?.grid;
   const steps = {
     Claim: each("Claim", claimStep),
     Finding: each("Finding", findingStep),
-    Cells: grid && [
-      note(`${counted(cells.length, "cell")} of ${grid.id}`),
-      pagedTable(cellColumns(grid, metrics), cells, { size: 10 }),
-      unitNote(grid),
-    ],
-    Code: grid && program(grid, places),
+    Cells: grid && cellsStep(evidence),
+    Code: grid && program(grid, evidence.places),
     Prediction: each("Hypothesis", (hypothesis) => predictionStep(hypothesis, grid)),
   };
   const present = Object.entries(steps).filter(([, body]) => body?.length);
-  const step = ([title, body]) => el("li", { "aria-label": title }, el("h3", title), body);
+  const step = ([title, body]) =>
+    el("li", { "aria-label": title, "data-key": title }, el("h3", title), body);
   return el("ol.chain", present.map(step));
+}
+
+function cellsStep({ grid, places, columns, cells = cellsIn(grid, places) }) {
+  const noun = cells.length && cells.every((c) => c in grid.cells.errors) ? "failed cell" : "cell";
+  return [
+    note(`${counted(cells.length, noun)} of ${gridTitle(grid)}`),
+    cellTable(grid, cells, columns, { name: "cells" }),
+    cellNotes(grid),
+  ];
 }
 
 function claimStep({ id, verdict, statement }) {
@@ -114,7 +106,7 @@ function findingStep({ id, judgement: { holds, scope, note: why, comparisons } }
   return [
     el("p", el("b", id), ` The prediction ${outcome} on the point estimates, ${scope}.`),
     why && note(why),
-    paged(comparisons, show, { size: 3 }),
+    paged(comparisons, show, { name: id, size: 3 }),
   ];
 }
 

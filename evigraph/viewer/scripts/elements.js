@@ -1,5 +1,7 @@
 // Builds the page. A string only ever becomes a text node, so no text can be read as markup.
 
+const HANDLERS = ["onclick", "oninput", "onchange", "onkeydown", "onscroll"];
+
 /** `el("p.note", {title: "…", onclick}, "text", child)`. The attributes may be left out. */
 function el(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
@@ -11,17 +13,17 @@ function el(selector, ...rest) {
   const { style, ...attributes } = rest[0]?.constructor === Object ? rest.shift() : {};
   Object.assign(node.style, style);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    if (HANDLERS.includes(name)) node[name] = value;
     else if (value != null && value !== false) node.setAttribute(name, value);
   }
   return fill(node, rest);
 }
 
-/** Replaces the children. Lists are flattened, and `false`, `null` and `undefined` left out. */
+/** Replaces the children. Lists are flattened, and `false`, `null` and `""` are left out. */
 function fill(node, ...children) {
   node.replaceChildren();
   for (const child of children.flat(Infinity)) {
-    if (child != null && child !== false) node.append(child);
+    if (child != null && child !== false && child !== "") node.append(child);
   }
   return node;
 }
@@ -33,7 +35,7 @@ const badge = (kind, text = kind) => el(`span.badge.${kind}`, text);
 const link = (onclick, ...text) => el("button.link", { onclick }, ...text);
 const control = (label, sign, onclick) =>
   el("button.control", { "aria-label": label, onclick }, sign);
-const section = (title, ...body) => el("section", el("h3", title), ...body);
+const section = (title, ...body) => el("section", { "data-key": title }, el("h3", title), ...body);
 const block = (text) => el("pre", { tabindex: 0 }, text);
 
 /** Pairs of a name and a value. Those with no value are left out. */
@@ -45,13 +47,23 @@ function facts(...pairs) {
   );
 }
 
-/** `body` is a function, called when the fold is first opened. */
-function fold(title, body, open = false) {
-  const node = el("details", { open }, el("summary", title));
-  const build = () => node.open && node.childElementCount === 1 && node.append(el("div", body()));
-  node.addEventListener("toggle", build);
-  build();
-  return node;
+/** `body` is a function, called only while the fold is open. */
+function fold(title, body, isOpenAtFirst = false) {
+  const [open, setOpen] = choice(`fold ${title}`, isOpenAtFirst);
+  const onclick = (event) => {
+    event.preventDefault();
+    setOpen(!open);
+  };
+  const summary = el("summary", { onclick }, title);
+  return el("details", { open, "data-key": title }, summary, open && el("div", body()));
+}
+
+/** A list to choose from. Each option has a `key`, a `title`, and `choose()`. */
+function chooser(id, label, options, chosen) {
+  const onchange = ({ target }) => options[target.selectedIndex].choose();
+  const option = ({ key, title }) =>
+    el("option", { value: key, "data-key": key, selected: key === chosen }, title);
+  return el("select", { id, "aria-label": label, onchange }, options.map(option));
 }
 
 /** A recorded text, if the report had room for it. */

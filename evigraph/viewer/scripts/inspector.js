@@ -1,37 +1,50 @@
-// The side panel in which a number, node, cell or model call is looked into.
+// The side panel in which a number, node, cell or model call is looked into. Each tab has its own.
 
-let opener = null;
-
-/** `from` is the element that was clicked. It is marked, and gets the focus back. */
-function inspect(from, kind, title, ...body) {
-  const panel = byId("inspector");
-  const [earlier, top, isInside] = [[...panel.children], panel.scrollTop, panel.contains(from)];
-  if (!isInside) {
-    opener?.classList.remove("chosen");
-    opener = from;
-    opener.classList.add("chosen");
-  }
-  const goBack = () => {
-    fill(panel, earlier).scrollTop = top;
-    from.focus();
-  };
-  const header = el(
-    "header",
-    isInside && control("Back", "‹", goBack),
-    el("div", el("div.eyebrow", kind), el("h2", { id: "inspector-title" }, title)),
-    control("Close", "×", closeInspector),
-  );
-  fill(panel, header, body);
-  panel.hidden = false;
-  panel.scrollTop = 0;
-  panel.focus({ preventScroll: true });
+/** `from` is the element that was clicked. `describe` gives a kind, a title and the body. */
+function inspect(from, describe) {
+  const isInside = byId("inspector").contains(from);
+  const view = createView(() => {
+    const [kind, title, ...body] = describe();
+    const header = el(
+      "header",
+      isInside && control("Back", "‹", goBack),
+      el("div", el("div.eyebrow", kind), el("h2", { id: "inspector-title" }, title)),
+      control("Close", "×", closeInspector),
+    );
+    return [header, body];
+  });
+  setTrail([...(isInside ? openTab.trail : []), { from, view, top: 0 }]);
+  byId("inspector").focus({ preventScroll: true });
   // The text beside the panel has just been set narrower.
-  opener.scrollIntoView({ block: "nearest", inline: "nearest" });
+  openTab.trail[0].from.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+function goBack() {
+  const { from } = openTab.trail.at(-1);
+  setTrail(openTab.trail.slice(0, -1));
+  from.focus({ preventScroll: true });
 }
 
 function closeInspector() {
-  byId("inspector").hidden = true;
-  opener?.classList.remove("chosen");
-  opener?.focus();
-  opener = null;
+  const [first] = openTab.trail;
+  setTrail([]);
+  first?.from.focus();
+}
+
+/** A trail is what was opened, each from the one before it. The last is shown. */
+function setTrail(trail) {
+  openTab.trail[0]?.from.removeAttribute("aria-current");
+  trail[0]?.from.setAttribute("aria-current", "true");
+  showInspection(openTab.trail.at(-1), trail.at(-1));
+  openTab.trail = trail;
+}
+
+function showInspection(from, to) {
+  const panel = byId("inspector");
+  if (from) from.top = panel.scrollTop;
+  if (to) panel.hidden = false;
+  swap(panel, from?.view, to?.view);
+  panel.hidden = !to;
+  panel.scrollTop = to?.top ?? 0;
+  markCutTables();
 }

@@ -4,78 +4,96 @@ const POLL_MILLISECONDS = 1000;
 
 /** The report's contents: see contents.py. */
 let run;
-/** Null until the reader chooses. The paper then comes first, once there is one. */
-let chosenTab = null;
+let tabs, openTab;
 
-function tabs() {
+function createTabs() {
+  const tab = (id, title, build) => ({ id, title, view: createView(build), trail: [], top: null });
   return [
-    { id: "summary", title: "Summary", draw: summaryTab },
-    run.paper && { id: "paper", title: "Paper", draw: paperTab },
-    { id: "graph", title: "Graph", draw: graphTab },
-    { id: "results", title: "Results", draw: resultsTab },
-    { id: "calls", title: "Model calls", draw: callsTab },
-    { id: "log", title: "Log", draw: logTab },
-  ].filter(Boolean);
+    tab("summary", "Summary", summaryTab),
+    tab("paper", "Paper", paperTab),
+    tab("graph", "Graph", graphTab),
+    tab("results", "Results", resultsTab),
+    tab("calls", "Model calls", callsTab),
+    tab("log", "Log", logTab),
+  ];
 }
 
-function showTab(id) {
-  chosenTab = id;
-  if (tabInAddress() !== id) location.hash = id;
-  closeInspector();
-  draw();
-  scrollTo(0, Math.min(scrollY, byId("masthead").offsetHeight));
+const offeredTabs = () => tabs.filter(({ id }) => id !== "paper" || run.paper);
+
+/** A tab is as it was left, unless the reader is being sent to something in it. */
+function showTab(id, { fromTheTop = false } = {}) {
+  const [left, offered] = [openTab, offeredTabs()];
+  const tab = offered.find((each) => each.id === id) ?? offered[run.paper ? 1 : 0];
+  if (tab === left) return;
+  if (left) left.top = scrollY;
+  openTab = tab;
+  swap(byId("panel"), left?.view, tab.view);
+  showInspection(left?.trail.at(-1), tab.trail.at(-1));
+  if (fromTheTop) setTrail([]);
+  drawFrame();
+  const top = Math.min(left?.top ?? 0, byId("masthead").offsetHeight);
+  scrollTo(0, fromTheTop ? top : (tab.top ?? top));
 }
 
-const tabInAddress = () => location.hash.slice(1) || null;
+function goToTab(id, options) {
+  showTab(id, options);
+  location.hash = id;
+}
 
-function draw() {
-  const all = tabs();
-  const shown = all.find((tab) => tab.id === chosenTab) ?? all[run.paper ? 1 : 0];
-  const focused = document.activeElement?.id;
-  const button = (tab, index) => {
+function tabButtons() {
+  const offered = offeredTabs();
+  return offered.map((tab, index) => {
     const onkeydown = ({ key }) => {
       const to = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 }[key];
       if (to == null) return;
-      const { id } = all.at(to % all.length);
-      showTab(id);
-      byId(`tab-${id}`).focus();
+      const { id } = offered.at(to % offered.length);
+      goToTab(id);
+      byId(`tab-${id}`).focus({ preventScroll: true });
+      return false;
     };
-    const state = { "aria-selected": String(tab === shown), tabindex: tab === shown ? 0 : -1 };
-    const actions = { onclick: () => showTab(tab.id), onkeydown };
+    const state = { "aria-selected": String(tab === openTab), tabindex: tab === openTab ? 0 : -1 };
+    const actions = { onclick: () => goToTab(tab.id), onkeydown };
     return el("button", { id: `tab-${tab.id}`, role: "tab", ...state, ...actions }, tab.title);
-  };
-  fill(byId("masthead"), masthead());
-  fill(byId("tabs"), all.map(button));
-  fill(byId("panel"), shown.draw()).setAttribute("aria-labelledby", `tab-${shown.id}`);
-  if (focused) byId(focused)?.focus({ preventScroll: true });
+  });
+}
+
+function drawFrame(isLost = false) {
+  updateChildren(byId("masthead"), el("div", masthead(isLost)));
+  updateChildren(byId("tabs"), el("div", tabButtons()));
+  byId("panel").setAttribute("aria-labelledby", `tab-${openTab.id}`);
 }
 
 function load(contents) {
   run = contents;
-  draw();
+  // Feedback withdraws the paper.
+  if (!offeredTabs().includes(openTab)) return goToTab("summary");
+  render(openTab.view);
+  if (openTab.trail.length) render(openTab.trail.at(-1).view);
 }
 
 async function follow(version) {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-    // Drawing again would take the slider from under the reader's hand.
-    if (document.hidden || document.querySelector("input:active")) continue;
+    if (document.hidden) continue;
     const headers = { "If-None-Match": version };
     const response = await fetch("contents.json", { headers }).catch(() => null);
     if (response?.ok) {
       version = response.headers.get("ETag");
       load(await response.json());
     }
-    const isLost = !response?.ok && response?.status !== 304;
-    fill(byId("connection"), isLost && "This page is no longer following the run.");
+    drawFrame(!response?.ok && response?.status !== 304);
   }
 }
 
 function start() {
-  chosenTab = tabInAddress();
-  load(JSON.parse(byId("contents").textContent));
-  addEventListener("hashchange", () => tabInAddress() !== chosenTab && showTab(tabInAddress()));
+  run = JSON.parse(byId("contents").textContent);
+  tabs = createTabs();
+  history.scrollRestoration = "manual"; // Each tab keeps its own place.
+  const showAddressed = () => showTab(location.hash.slice(1));
+  showAddressed();
+  addEventListener("hashchange", showAddressed);
   addEventListener("keydown", ({ key }) => key === "Escape" && closeInspector());
+  addEventListener("resize", markCutTables);
   const { version } = document.documentElement.dataset;
   if (version) follow(version);
 }

@@ -78,8 +78,8 @@ function line(parts, isOwn = true) {
 }
 
 /** Not a <button>, which cannot wrap with the sentence around it. */
-function traced(text, trace) {
-  const open = (event) => inspectTrace(event.currentTarget, text, trace);
+function traced(text, trace, source) {
+  const open = (event) => inspectTrace(event.currentTarget, text, trace, source);
   const onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();

@@ -6,18 +6,30 @@ const ROLES = {
   pilot: ["pilot", "Pilots select, and are never evidence."],
   unfinished: ["unfinished", "Not every cell has finished, so this is not evidence yet."],
   trial: ["not adopted", "These results did not become an execution. No claim rests on them."],
+  tryout: ["tryout", "Code was tried here before it ran at full scale. This is never evidence."],
+  setup: ["set-up", "This ran once, to make files that all cells share."],
+  round: ["round", "Rounds select a change. Its verdict comes from fresh seeds."],
+  probe: ["probe", "A probe observes the repository before any round. It measures no metric."],
 };
+const ARROWS = { maximize: " ↑", minimize: " ↓", report: "" };
 const MOST_DOTS = 40;
 
+/** Once shown it stays, whatever newer grids a live run brings. */
 let chosenGrid = null;
 
 function showResults(grid) {
-  chosenGrid = grid.id;
-  showTab("results");
+  chosenGrid = grid;
+  if (openTab.id === "results") render(openTab.view);
+  else goToTab("results", { fromTheTop: true });
+}
+
+function metricTitle(grid, metric) {
+  const { unit, direction } = grid.design.metrics[metric];
+  return metric + (unit ? ` (${unit})` : "") + ARROWS[direction];
 }
 
 function resultsTab() {
-  const grid = gridOf(chosenGrid) ?? run.grids[0];
+  const grid = (chosenGrid = chosenGrid ? current(chosenGrid) : run.grids[0]);
   if (!grid) return empty("No cell has finished.");
   const places = [...grid.conditions.keys()];
   const done = grid.cells.seed.length;
@@ -28,26 +40,26 @@ function resultsTab() {
     ROLES[grid.role][1] && note(ROLES[grid.role][1]),
     grid.violations.length > 0 &&
       el("div.card.obstacle", el("h4", "These results are not valid"), grid.violations.map(block)),
-    section(
-      "By condition",
-      paged(places, (shown) => conditionsView(grid, shown), { name: grid.id, size: 24 }),
-    ),
-    section("Cells", unitNote(grid), cellsView(grid)),
+    grid.metrics.length > 0 &&
+      section(
+        "By condition",
+        paged(places, (shown) => conditionsView(grid, shown), { name: gridKey(grid), size: 24 }),
+      ),
+    section("Cells", cellNotes(grid), cellsView(grid)),
     section("Code", program(grid, places)),
   );
 }
 
 function gridChooser(chosen) {
-  const title = (grid) => `${grid.id}: ${ROLES[grid.role][0]}`;
+  const title = (grid) => gridTitle(grid) + (grid.round == null ? `: ${ROLES[grid.role][0]}` : "");
   if (run.grids.length === 1) return el("b", title(chosen));
-  const onchange = (event) => showResults(run.grids[event.target.selectedIndex]);
-  const options = run.grids.map((grid) => el("option", { selected: grid === chosen }, title(grid)));
-  return el("select", { id: "grid", "aria-label": "Which results", onchange }, options);
+  const option = (grid) => ({ key: grid.id, title: title(grid), choose: () => showResults(grid) });
+  return chooser("grid", "Which results", run.grids.map(option), chosen.id);
 }
 
 function conditionsView(grid, places) {
   const cells = Map.groupBy(cellsIn(grid, places), (cell) => grid.cells.condition[cell]);
-  const metrics = metricsOf(grid);
+  const { metrics } = grid;
   const plotted = metrics.filter((m) => places.some((at) => grid.summary[m].mean[at] != null));
   const plot = (metric) => {
     const points = places.map((place) => ({
@@ -74,7 +86,7 @@ function conditionsView(grid, places) {
       [...cells.values()].some((own) => own.length > MOST_DOTS) && ` (${MOST_DOTS} quantiles)`,
       ". The table gives mean ± standard deviation.",
     ),
-    table(columns, places),
+    table(columns, places, (place) => JSON.stringify(grid.conditions[place])),
   );
 }
 
@@ -95,26 +107,32 @@ function meanCell(grid, metric, place) {
     kind: "value",
     expression: `mean(${[metric, ...filters].join(", ")})`,
     value: mean,
-    execution: grid.id,
     conditions: [Object.fromEntries(pairs)],
-    metrics: [metric],
   };
-  return [traced(measure(mean), trace), std != null && el("span.spread", ` ± ${measure(std, 2)}`)];
+  const shown = traced(measure(mean), trace, { grid, columns: [metric] });
+  return [shown, std != null && el("span.spread", ` ± ${measure(std, 2)}`)];
 }
 
 function cellsView(grid) {
-  const { condition, seed, errors, seconds } = grid.cells;
-  const all = [...condition.keys()];
-  const failedFirst = [...all.filter((c) => c in errors), ...all.filter((c) => !(c in errors))];
-  const lastLine = (cell) => errors[cell]?.trim().split("\n").at(-1);
-  const columns = cellColumns(grid, metricsOf(grid));
-  if (grid.assurance !== "supplied") {
-    columns.push({ title: "Took", numeric: true, cell: (cell) => duration(seconds[cell]) });
-  }
-  if (Object.keys(errors).length) columns.push({ title: "Error", wide: true, cell: lastLine });
-  const text = (cell) =>
-    `${conditionText(grid, condition[cell])} ${seed[cell]} ${cell in errors ? "failed" : ""}`;
-  return filtered("cells", failedFirst, text, (rows) =>
-    pagedTable(columns, rows, { name: `${grid.id} cells`, size: 25 }),
+  const { condition, seed, labels, errors, seconds } = grid.cells;
+  const took = { title: "Took", numeric: true, cell: (cell) => duration(seconds[cell]) };
+  const more = grid.assurance === "supplied" ? [] : [took];
+  const [conditions, named] = [
+    placesOf(grid).map((at) => conditionText(grid, at)),
+    Object.values(labels),
+  ];
+  const text = (cell) => {
+    const said = [
+      ...named.map((label) => label[cell]),
+      cell in errors ? `failed ${errors[cell]}` : "",
+    ];
+    return `${conditions[condition[cell]]} ${seed[cell]} ${said.join(" ")}`;
+  };
+  return filtered("cells", [...condition.keys()], text, (rows, query) =>
+    cellTable(grid, rows, columnsOf(grid), {
+      more,
+      name: `${gridKey(grid)} cells ${query}`,
+      size: 25,
+    }),
   );
 }

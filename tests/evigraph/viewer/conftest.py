@@ -2,42 +2,48 @@ import pytest
 
 import evigraph
 from evigraph.viewer.report import report_html
-from tests.support.browser import CHROMIUM, chromium
+from tests.support.browser import BROWSERS, browser_page
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("no chromium on PATH")
-    with chromium() as launched:
-        yield launched
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    if not BROWSERS[request.param]:
+        pytest.skip(f"{request.param} is not installed")
+    with browser_page(request.param) as page:
+        yield page
 
 
 @pytest.fixture
 def page(browser):
     """A script's error, a dialog, or a request for anything but the page fails the test."""
-    page, faults = browser.new_page(viewport={"width": 1300, "height": 900}), []
-    page.set_default_timeout(20_000)
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-    own = ("file:", "http://127.0.0.1:")
-    page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
-    yield page
-    page.close()
-    assert not faults
+    browser.resize(1300, 900)
+    browser.faults.clear()
+    yield browser
+    browser.goto("about:blank")
+    assert not browser.faults
+
+
+@pytest.fixture(scope="session")
+def report_of(tmp_path_factory):
+    """The address of a simulated run's report, which is made once."""
+    made = {}
+
+    def report_of(simulation):
+        if simulation not in made:
+            run = evigraph.open(simulation.save(tmp_path_factory.mktemp("report") / "run"))
+            (path := run.folder / "report.html").write_text(report_html(run), encoding="utf-8")
+            made[simulation] = path.as_uri()
+        return made[simulation]
+
+    return report_of
 
 
 @pytest.fixture
-def show(page, tmp_path):
-    """Opens the report of a simulated run from a file."""
-
+def show(page, report_of):
     def show(simulation, tab=None):
-        run = evigraph.open(simulation.save(tmp_path / "run"))
-        (path := tmp_path / "report.html").write_text(report_html(run), encoding="utf-8")
-        page.goto(path.as_uri())
+        page.goto(report_of(simulation))
         if tab:
-            page.get_by_role("tab", name=tab).click()
+            page.click("[role=tab]", tab)
         return page
 
     return show

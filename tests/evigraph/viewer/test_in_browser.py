@@ -1,130 +1,245 @@
+"""Reading a report: its words, its layout, and what stays put while its run goes on."""
+
+import json
 import re
-import statistics
 import threading
+from contextlib import contextmanager
 
 import pytest
 from msgspec.structs import replace
-from playwright.sync_api import expect
 
 import evigraph
-from evigraph.tasks.loader import load_task
-from evigraph.testing import Simulation
+from evigraph.testing import plant
 from evigraph.viewer.report import notebook_html
 from evigraph.viewer.server import Viewer
-from evigraph_actors.dispatch import run_role
-from evigraph_events import catalogue as c
-from evigraph_events.blobs import Blobs
 from evigraph_events.effects import ModelAnswered
 from evigraph_events.log import LOG, LogWriter
-from evigraph_events.task import Budget, Reference, Settings, Stated
-from evigraph_paper.release import provenance
-from tests.support import papers, scripted, tuning
-from tests.support.simulations import bare_goal, cell, run_bare_goal
+from evigraph_events.task import Reference, Stated
+from tests.evigraph.viewer import runs
+from tests.support import papers, scripted
+from tests.support.browser import BrowserError, until
+from tests.support.simulations import bare_goal, building, cell, run_bare_goal
 
-CODE = "def run(method, dataset, seed):\n    return fit(method, dataset, seed)\n"
 MARKUP = (
     "</script><script>alert(1)</script><!--<script><img src=x onerror=alert(2)>"
     '<a href="javascript:alert(3)">x</a> [y](javascript:alert(4)) </noscript></title>&lt;'
 )
 TABS = ["Summary", "Paper", "Graph", "Results", "Model calls", "Log"]
+PLACE = """() => ({
+    top: Math.round(scrollY),
+    scrolled: [...document.querySelectorAll("body *")]
+        .filter((x) => x.scrollTop || x.scrollLeft)
+        .map((x) => [x.className || x.id, Math.round(x.scrollTop), Math.round(x.scrollLeft)]),
+    open: [...document.querySelectorAll("details[open] > summary")].map((x) => x.textContent),
+    pages: [...document.querySelectorAll(".pager span")].map((x) => x.textContent.split("–")[0]),
+    inspected: document.querySelector("#inspector-title")?.textContent ?? null,
+})"""
+# For each number of a table that shows only in part, its text. And for each table that is cut,
+# whether it says so.
+CUT = """() => {
+    const [numbers, signs] = [[], []];
+    for (const table of document.querySelectorAll("#panel table")) {
+        const scroller = table.closest(".scroll");
+        if (scroller.scrollWidth <= scroller.clientWidth + 1) continue;
+        const around = table.closest(".table");
+        signs.push(around?.querySelector(".more").checkVisibility() ?? false);
+        const edges = scroller.getBoundingClientRect();
+        const left = edges.left + (around?.querySelector(".left").offsetWidth ?? 0);
+        const right = edges.right - (around?.querySelector(".right").offsetWidth ?? 0);
+        for (const cell of table.querySelectorAll("td.numeric")) {
+            const range = new Range();
+            range.selectNodeContents(cell);
+            const box = range.getBoundingClientRect();
+            const isCut = [left, right].some((edge) => box.left + 1 < edge && edge < box.right - 1);
+            if (isCut) numbers.push(cell.textContent);
+        }
+    }
+    return { numbers, signs };
+}"""
 
 
-def step(page, name):
-    return page.locator("#inspector").get_by_role("listitem", name=name)
+def has_focus(page, selector):
+    return page.run("(selector) => document.activeElement.matches(selector)", selector)
 
 
-def rolled_back_once():
-    blocks = [c.RoleBlocked("no valid reply")]
+@contextmanager
+def following(page, simulation, folder, events):
+    """Opens a run as it was after some events. Yields a function that takes it further."""
+    log = simulation.save(folder) / LOG
+    lines = log.read_bytes().splitlines(keepends=True)
+    log.write_bytes(b"".join(lines[:events]))
+    writer = LogWriter(log)
 
-    def turns(turn):
-        *others, last = run_role(turn)
-        is_it = blocks and isinstance(last, c.NodeRepaired) and last.node.id == "E1"
-        return [*others, blocks.pop() if is_it else last]
+    def advance(to=None):
+        nonlocal events
+        with log.open("ab") as file:
+            file.writelines(lines[events:to])
+        events = to or len(lines)
+        if not to:
+            writer.close()
+        page.wait_for("#masthead", f"{events} events")
 
-    return run_bare_goal(
-        dispatch=turns, Opinions=[lambda p: scripted.opinions(p, H1="Off the gap.")]
-    )
-
-
-def test_a_number_leads_to_its_claim_finding_cells_code_and_prediction(show):
-    page = show(papers.finished(code=CODE))
-    condition = {"method": "standard", "dataset": "wine"}
-    values = [papers.scaling(condition, seed)["accuracy"] for seed in range(5)]
-    page.get_by_role("table").get_by_role("button", name=f"{statistics.mean(values):.3f}").click()
-
-    expect(page.locator("#inspector")).to_contain_text(papers.mean("standard", "wine"))
-    expect(step(page, "Claim")).to_contain_text("C1 supported")
-    expect(step(page, "Finding")).to_contain_text("5 replicates")
-    expect(step(page, "Cells").locator("td:last-child")).to_have_text([f"{v:.5f}" for v in values])
-    expect(step(page, "Code").locator("pre")).to_have_text(CODE)
-    expect(step(page, "Prediction")).to_contain_text(papers.HYPOTHESES[0].prediction)
-
-    step(page, "Cells").get_by_role("button", name="3").click()
-    expect(page.locator("#inspector-title")).to_have_text("standard · wine · seed 3")
-    expect(page.locator("#inspector")).to_contain_text(repr(values[3]))
-    expect(page.locator("#inspector pre")).to_have_text(CODE)
-    page.get_by_role("button", name="Back").click()
-    expect(step(page, "Claim")).to_be_visible()
+    with Viewer(folder) as viewer:
+        threading.Thread(target=viewer.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            page.goto(viewer.url)
+            yield advance
+        finally:
+            page.goto("about:blank")
+            viewer.shutdown()
 
 
-def test_every_traced_number_and_claim_opens_cells_and_code(show):
-    run = papers.finished(papers.failing, design={"on_failure": "exclude"})
-    traces = [trace for trace in provenance(run.state, run.blobs) if trace.expression]
-    opened = show(run).eval_on_selector_all(
-        ".paper .traced:not(.recorded)",
-        """marks => marks.map(mark => {
-            mark.click();
-            const has = selector => document.querySelector("#inspector " + selector) !== null;
-            return has("[aria-label=Cells] td") && has("[aria-label=Code] pre");
-        })""",
-    )
-    assert opened == [True] * len(traces)
+def test_an_update_does_not_disturb_what_is_being_typed(page, tmp_path):
+    with following(page, runs.plain(), tmp_path / "run", 30) as advance:
+        assert "Running at full scale" in page.text("#masthead")
+        page.click("#tab-results")
+        assert re.search(r"unfinished\d+ of 30 cells", page.text("#panel"))
+        page.click("#filter-cells")
+        page.press(*"stanwine", *["ArrowLeft"] * 4)
+        advance(32)
+        page.press(*"dard")
+        advance()
+        page.press(" ")
+        assert page.run("() => document.activeElement.value") == "standard wine"
+        assert page.texts(".filtered td:first-child") == ["standard"] * 5
+        assert "X1: full scale" in page.text("#panel")
+        page.wait_for("#masthead .badge", "ready")
+
+
+def test_an_update_changes_the_data_and_not_scrolling_focus_folds_or_paging(page, tmp_path):
+    run = papers.finished(design={"seeds": tuple(range(20))}, code=runs.CODE + "# more\n" * 90)
+    page.resize(420, 700)
+    with following(page, run, tmp_path / "run", 100) as advance:
+        page.click("#tab-results")
+        page.click("summary", "Environment")
+        page.click(".filtered [aria-label='Next page']")
+        page.click(".traced")
+        page.click("#inspector [aria-label='Next page']")
+        page.click("#inspector summary", "Environment")
+        page.run("""() => {
+            for (const x of document.querySelectorAll(".listing, .scroll")) x.scrollTo(40, 60);
+            document.querySelector(".filtered td .link").focus({ preventScroll: true });
+            document.querySelector(".filtered").scrollIntoView();
+            window.focused = document.activeElement;
+        }""")
+        page.painted()
+        seen = "() => Math.round(focused.getBoundingClientRect().top)"
+        before, height = page.run(PLACE), page.run(seen)
+        assert before["top"] and len(before["scrolled"]) >= 4 and before["pages"] == ["26", "11"]
+        advance()
+        page.painted()
+        assert "of 120" in page.text(".filtered .pager")
+        assert "C1" in page.text("#inspector")
+        assert page.run("() => document.activeElement === focused")
+        # What grows above moves the offsets, so that what is being read stays where it is.
+        after = page.run(PLACE)
+        for place in (before, after):
+            place["top"] = None
+            place["scrolled"] = [each for each in place["scrolled"] if each[0] != "inspector"]
+        assert after == before
+        assert abs(page.run(seen) - height) <= 1
+
+
+def test_a_paper_that_arrives_does_not_take_the_place_of_the_summary(page, tmp_path):
+    with following(page, runs.plain(), tmp_path / "run", 30) as advance:
+        advance()
+        page.wait_for("[role=tab]", "Paper")
+        assert page.text("[aria-selected=true]") == "Summary"
+
+
+def test_a_tab_is_found_as_it_was_left(show):
+    page, places = show(runs.two_rounds()), {}
+    page.resize(1000, 500)
+    for tab, item in [
+        ("Paper", ".traced.claim"),
+        ("Graph", "[data-key=C4]"),
+        ("Results", "summary"),
+    ]:
+        page.click("[role=tab]", tab)
+        page.click(f"#panel {item}", nth=-1)
+        page.run("() => document.querySelector('#inspector').scrollTo(0, 150)")
+        page.painted()
+        places[tab] = page.run(PLACE)
+    for tab, place in places.items():
+        page.click("[role=tab]", tab)
+        page.painted()
+        assert place["top"] > 200
+        assert page.run(PLACE) == place | {"top": pytest.approx(place["top"], abs=1)}
 
 
 def test_the_keyboard_alone_opens_a_chain_and_moves_between_tabs(show):
-    page = show(papers.finished())
-    claim = page.locator(".traced.claim").first
-    claim.press("Enter")
-    expect(page.locator("#inspector")).to_be_focused()
-    page.keyboard.press("Escape")
-    expect(page.locator("#inspector")).to_be_hidden()
-    expect(claim).to_be_focused()
-    page.get_by_role("tab", name="Paper").press("ArrowRight")
-    expect(page.get_by_role("tab", name="Graph", selected=True)).to_be_focused()
-    page.go_back()
-    expect(claim).to_be_visible()
+    page = show(runs.plain())
+    page.run("() => document.querySelector('.traced.claim').focus()")
+    page.press("Enter")
+    assert has_focus(page, "#inspector")
+    page.press("Escape")
+    assert has_focus(page, ".traced.claim") and page.texts("#inspector[hidden]")
+    page.click("#tab-paper")
+    page.press("ArrowRight")
+    assert has_focus(page, "#tab-graph[aria-selected=true]")
+    page.run("() => history.back()")
+    page.wait_for("[aria-selected=true]", "Paper")
 
 
 def test_the_slider_crosses_a_rollback(show):
-    page = show(rolled_back_once(), "Graph")
-    hypothesis, slider = page.locator("[data-node=H1]"), page.get_by_role("slider")
-    expect(hypothesis).to_contain_text(scripted.REPAIRED["statement"])
+    page, hypothesis = show(runs.rolled_back_once(), "Graph"), ".node[data-key=H1]"
 
-    page.get_by_role("button", name="Rollback").click()
-    slider.press("ArrowLeft")
-    expect(hypothesis).to_contain_text(scripted.REPAIRED["statement"])
-    expect(hypothesis).to_contain_text("staged")
-    expect(page.locator("[data-node=E1]")).to_have_count(0)
+    def slide(key):
+        page.run("() => document.querySelector('#slider').focus()")
+        page.press(key)
 
-    slider.press("ArrowRight")
-    expect(page.locator(".caption")).to_contain_text("Rolled back to the base: no valid reply")
-    expect(hypothesis).to_contain_text(scripted.ASKED["statement"])
-    expect(page.locator(".node.restored .head b")).to_have_text(["H1", "E1"])
-    hypothesis.click()
-    expect(page.locator("#inspector")).to_contain_text("Off the gap.")
+    assert scripted.REPAIRED["statement"] in page.text(hypothesis)
+    page.click(".chips button", "Rollback")
+    slide("ArrowLeft")
+    assert scripted.REPAIRED["statement"] + "staged" in page.text(hypothesis)
+    assert not page.texts(".node[data-key=E1]")
 
-    slider.press("Home")
-    expect(page.locator(".node")).to_have_count(0)
+    slide("ArrowRight")
+    assert "Rolled back to the base: no valid reply" in page.text(".caption")
+    assert scripted.ASKED["statement"] in page.text(hypothesis)
+    assert page.texts(".node.restored .head b") == ["H1", "E1"]
+    page.click(hypothesis)
+    assert "Off the gap." in page.text("#inspector")
+
+    slide("Home")
+    assert not page.texts(".node")
 
 
-def test_a_later_round_is_shown_from_its_plan_to_its_cells(show):
-    again = [scripted.follow_up(scripted.experiment("again"))]
-    page = show(run_bare_goal(budget={"rounds": 2}, FollowUpStep=again), "Graph")
-    for index, node, cells in [(2, "E4", 0), (3, "C4", 1)]:
-        page.get_by_role("button", name="Graph built").nth(index).click()
-        page.locator(f"[data-node={node}]").click()
-        expect(step(page, "Prediction")).to_be_visible()
-        expect(step(page, "Cells")).to_have_count(cells)
+def test_verdicts_have_the_papers_words(show):
+    read_all = """() => {
+        const texts = [document.querySelector("#panel:not(:has(.paper))")?.textContent];
+        for (const mark of document.querySelectorAll(".node, .verdicts .link, .traced.claim")) {
+            mark.click();
+            texts.push(document.querySelector("#inspector").textContent);
+        }
+        return texts.join(" ");
+    }"""
+    overstated = run_bare_goal(dispatch=building(lambda x: plant(x, "UNSUPPORTED_CLAIM", "H1")[0]))
+    text = ""
+    for run in (runs.plain(), overstated):
+        page = show(run)
+        for tab in ["Summary", "Paper", "Log", "Graph"]:
+            page.click("[role=tab]", tab)
+            text += page.run(read_all)
+    page.click(".chips button", "Repair")
+    text += page.run(read_all)
+    assert all(x in text for x in ("contradicted", "inconclusive", "Weak root: claim differs"))
+    assert not re.findall(r"(?i)unsupported|mixed|not_assessable", text)
+
+
+def test_code_in_a_reply_keeps_its_lines(show):
+    fenced = f"Here it is:\n```json\n{json.dumps(scripted.program(scripted.CODE))}\n```"
+    for run in (runs.two_rounds(), run_bare_goal(ProgramStep=[fenced])):
+        page = show(run, "Model calls")
+        page.click("#panel .link", "experimenter")
+        assert page.texts("[data-key=Reply] pre") == [scripted.CODE]
+
+
+def test_a_route_and_a_quotient_are_not_taken_for_folders(show):
+    code = 'post("/api/v1/predict")\nshare = n /k/2\n'
+    page = show(papers.finished(code=code, goal="Is /api/v1/predict faster?"), "Results")
+    assert page.text("h1") == "Is /api/v1/predict faster?"
+    assert page.text(".listing") == code
 
 
 def test_markup_in_a_goal_a_title_a_hypothesis_and_code_stays_text(show):
@@ -132,30 +247,31 @@ def test_markup_in_a_goal_a_title_a_hypothesis_and_code_stays_text(show):
     stated = Stated("constructor", f"It {MARKUP}", papers.HYPOTHESES[0].prediction)
     given = {"bibliography": (work,), "hypotheses": (stated,), "code": f"# {MARKUP}"}
     page = show(papers.finished(goal=f"Goal {MARKUP}", **given))
-    expect(page.locator("h1")).to_have_text(f"Goal {MARKUP}")
-    expect(page.locator(".references")).to_contain_text(f"Title {MARKUP}")
-    page.locator(".traced.claim").first.click()
-    expect(step(page, "Prediction")).to_contain_text(f"It {MARKUP}")
-    expect(step(page, "Code")).to_contain_text(f"# {MARKUP}")
+    assert page.text("h1") == f"Goal {MARKUP}"
+    assert f"Title {MARKUP}" in page.text(".references")
+    page.click(".traced.claim")
+    assert f"It {MARKUP}" in page.text("[aria-label=Prediction]")
+    assert f"# {MARKUP}" in page.text("[aria-label=Code]")
     for tab in TABS:
-        page.get_by_role("tab", name=tab).click()
-        expect(page.locator("a, img, script")).to_have_count(2)
+        page.click("[role=tab]", tab)
+        assert len(page.texts("a, img, script")) == 2
 
 
 def test_markup_in_a_reply_stays_text(show):
-    page = show(run_bare_goal(StudyPlan=[MARKUP]), "Model calls")
-    page.get_by_role("button", name="analyzer").first.click()
-    expect(page.locator("#inspector pre").first).to_have_text(MARKUP)
-    expect(page.locator("a, img")).to_have_count(0)
+    page = show(run_bare_goal(StudyPlan=[MARKUP, {MARKUP: [MARKUP]}]), "Model calls")
+    for call, shown in enumerate([MARKUP, f"{MARKUP} {MARKUP}"]):
+        page.click("#panel .link", "analyzer", call)
+        assert page.texts("[data-key=Reply] > :is(pre, .reply)") == [shown]
+        assert not page.texts("a, img")
 
 
-def test_the_policy_refuses_requests_and_markup_from_strings(browser, show):
-    # Its own page, since the fixture's takes a refusal for a fault.
-    with browser.new_page() as page:
-        page.goto(show(papers.finished()).url)
-        assert page.evaluate("fetch('data:,x').then(() => 'fetched', () => 'refused')") == "refused"
-        with pytest.raises(Exception, match="TrustedHTML"):
-            page.evaluate("document.body.innerHTML = '<b>'")
+def test_the_policy_refuses_requests_and_markup_from_strings(show):
+    page = show(runs.plain())
+    assert page.run("() => fetch('data:,x').then(() => 'fetched', () => 'refused')") == "refused"
+    with pytest.raises(BrowserError, match=r"TrustedHTML|Sink type mismatch"):
+        page.run("() => { document.body.innerHTML = '<b>' }")
+    page.painted()
+    page.faults.clear()
 
 
 def test_a_cost_that_is_unknown_is_not_shown_as_zero(show):
@@ -165,53 +281,34 @@ def test_a_cost_that_is_unknown_is_not_shown_as_zero(show):
         *(replace(b, usd=None) if isinstance(b, ModelAnswered) else b for b in batch)
     )
     page = show(run.run(cell, scripted.simulated()), "Model calls")
-    expect(page.locator("td:last-child")).to_have_text(["unknown"] * run.state.spent.model_calls)
-    assert "$" not in page.locator("body").inner_text()
-
-
-def test_an_incomplete_run_says_what_blocks_it_and_what_to_do(show):
-    page = show(papers.finished(papers.failing))
-    expect(page.get_by_role("tab", name="Paper")).to_have_count(0)
-    expect(page.locator(".obstacle h4")).to_contain_text("E1, E2, E3: execution failure")
-    expect(page.locator(".obstacle")).to_contain_text("FloatingPointError: diverged")
-    expect(page.locator(".obstacle li pre")).to_have_text("evigraph run TASK.yaml")
-    page.get_by_role("button", name="See the failed cells").click()
-    page.get_by_role("searchbox").fill("failed")
-    expect(page.locator("td.wide")).to_have_text(["FloatingPointError: diverged"] * 2)
+    assert page.texts("td:last-child") == ["unknown"] * run.state.spent.model_calls
+    assert "$" not in page.run("() => document.body.innerText")
 
 
 def test_a_large_grid_is_drawn_a_page_at_a_time(show):
     page = show(papers.finished(design={"seeds": tuple(range(500))}), "Results")
-    page.get_by_role("button", name="Last page").click()
-    expect(page.locator(".pager")).to_contain_text("2,976–3,000 of 3,000")
-    assert page.locator("*").count() < 1500
+    page.click("[aria-label='Last page']")
+    assert "2,976–3,000 of 3,000" in page.text(".pager")
+    assert page.run("() => document.querySelectorAll('*').length") < 1500
 
 
-def test_no_tab_is_wider_than_a_phone(show):
-    page = show(rolled_back_once())
-    page.set_viewport_size({"width": 360, "height": 700})
+def test_on_a_phone_no_tab_is_too_wide_and_no_number_is_cut(show):
+    page, signs = show(runs.rolled_back_once()), []
+    page.resize(360, 700)
     for tab in TABS:
-        page.get_by_role("tab", name=tab).click()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, tab
-
-
-def test_the_view_follows_a_run_to_its_end(page, tmp_path):
-    log = papers.finished().save(tmp_path / "run") / LOG
-    lines = log.read_bytes().splitlines(keepends=True)
-    log.write_bytes(b"".join(lines[:20]))
-    writer = LogWriter(log)
-    with Viewer(log.parent) as viewer:
-        threading.Thread(target=viewer.serve_forever, daemon=True).start()
-        page.goto(viewer.url)
-        expect(page.locator("#masthead")).to_contain_text("Running at full scale")
-        page.get_by_role("tab", name="Results").click()
-        expect(page.locator("#panel")).to_contain_text(re.compile(r"unfinished\d+ of 30 cells"))
-        with log.open("ab") as file:
-            file.writelines(lines[20:])
-        writer.close()
-        expect(page.locator("#masthead .badge")).to_have_text("ready", timeout=20_000)
-        expect(page.locator("#panel")).to_contain_text("X1: full scale")
-        viewer.shutdown()
+        page.click("[role=tab]", tab)
+        assert page.run("() => document.documentElement.scrollWidth") <= 360, tab
+        for left in (0, 25, 50):
+            page.run(
+                "(x) => document.querySelectorAll('.scroll').forEach((y) => y.scrollTo(x, 0))", left
+            )
+            page.painted()
+            cut = page.run(CUT)
+            assert not cut["numbers"], tab
+            signs += cut["signs"]
+    assert signs and all(signs)
+    page.resize(1300, 900)
+    until(lambda: not page.texts("[data-cut]"))
 
 
 def test_a_notebook_shows_the_verdicts_and_a_working_report(page, tmp_path):
@@ -220,21 +317,17 @@ def test_a_notebook_shows_the_verdicts_and_a_working_report(page, tmp_path):
         f'<meta charset="utf-8">{notebook_html(run)}', encoding="utf-8"
     )
     page.goto(path.as_uri())
-    expect(page.locator("p").first).to_have_text(MARKUP)
-    expect(page.locator("li").nth(1)).to_contain_text("H2 contradicted")
-    report = page.frame_locator("iframe")
-    report.get_by_role("tab", name="Graph").click()
-    expect(report.locator(".node")).to_have_count(14)
-    report.get_by_role("tab", name="Results").click()
-    expect(report.locator(".plot")).to_have_count(2)
+    assert page.texts("p")[0] == MARKUP
+    assert "H2 contradicted" in page.texts("li")[1]
+    count = """(tab, selector) => {
+        document.querySelector(tab).click();
+        return document.querySelectorAll(selector).length;
+    }"""
+    assert page.run(count, "#tab-graph", ".node", context=page.frame()) == 14
+    assert page.run(count, "#tab-results", ".plot", context=page.frame()) == 2
 
 
-def test_the_paper_draws_each_conditions_mean_curve(show, tmp_path):
-    for name, text in tuning.FILES.items():
-        (tmp_path / name).write_text(text)
-    blobs = Blobs()
-    task = load_task(tmp_path / "task.yaml", blobs).task
-    page = show(Simulation(task, Settings("none", Budget(), offline=True), blobs).run(tuning.cell))
-    charts = page.get_by_role("img", name="Loss in nats by Epoch")
-    expect(charts.locator("path")).to_have_count(2 * 2)
-    expect(page.locator(".legend").first).to_have_text("steadyshaky")
+def test_the_paper_draws_each_conditions_mean_curve(show):
+    page = show(runs.with_labels())
+    assert len(page.texts("[aria-label='Loss in nats by Epoch' i] path")) == 2 * 2
+    assert page.texts(".legend")[0] == "steadyshaky"

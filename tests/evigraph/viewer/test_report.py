@@ -13,6 +13,7 @@ from evigraph.viewer.report import report_html
 from evigraph_events import catalogue as c
 from evigraph_events.effects import Failed
 from evigraph_events.log import LOG
+from tests.evigraph.viewer import runs
 from tests.support import papers, scripted
 from tests.support.folders import write_task
 from tests.support.simulations import cell, run_bare_goal
@@ -28,9 +29,9 @@ def test_the_report_depends_on_the_log_and_not_on_where_it_lies(tmp_path):
     assert report_html(run) == report_html(evigraph.open(moved))
 
 
-def test_a_run_has_a_report_after_any_event(tmp_path):
-    objection = [lambda prompt: scripted.opinions(prompt, H1="Off the gap.")]
-    log = run_bare_goal(Opinions=objection).save(tmp_path / "run") / LOG
+@pytest.mark.parametrize("make", [runs.rolled_back_once, runs.adapted])
+def test_a_run_has_a_report_after_any_event(tmp_path, make):
+    log = make().save(tmp_path / "run") / LOG
     lines = log.read_bytes().splitlines(keepends=True)
     for count in range(1, len(lines) + 1):
         log.write_bytes(b"".join(lines[:count]))
@@ -90,37 +91,51 @@ def test_no_data_unit_output_or_path_reaches_the_report(tmp_path):
     assert not re.search("|".join(["Canary", "Jane", tmp_path.name]), report)
 
 
+FOLDERS = ["/home/jane", "/home/jane/Bücher", "/my data/jane's", "/api", "data/jane"]
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ('File "/home/Jane Doe/a/b.py", line 3', 'File "[folder 1]/b.py", line 3'),
-        ("/scratch/a/x.csv, /scratch/b/x.csv", "[folder 1]/x.csv, [folder 2]/x.csv"),
-        ("PATH=/opt/jane/bin:/home/jane", "PATH=[folder 1]/bin:[folder 2]"),
-        ("no folder /mnt/jane/", "no folder [folder 1]/"),
-        ("file:///Users/jane/x.py", "[folder 1]/x.py"),
-        (
-            json.dumps('in\n/srv/jane/x "/srv/jane/y"'),
-            json.dumps('in\n[folder 1]/x "[folder 1]/y"'),
-        ),
+        ('File "/home/jane/a/b.py", line 3', 'File "[folder 1]/a/b.py", line 3'),
+        ("/home/jane/Bücher/x.csv, /home/jane/x.csv", "[folder 1]/x.csv, [folder 2]/x.csv"),
+        ("PATH=/home/jane/bin:/home/jane.", "PATH=[folder 1]/bin:[folder 1]."),
+        ("file:///home/jane/x.py", "[folder 1]/x.py"),
+        ("local//home/jane/model", "local/[folder 1]/model"),
+        (json.dumps("in\n/home/jane/Bücher/x"), json.dumps("in\n[folder 1]/x")),
         ("read /my data/jane's/big.bin", "read [folder 1]/big.bin"),
     ],
 )
-def test_absolute_folders_are_hidden(text, shown):
-    assert Folders(["/my data/jane's/big.bin"]).hidden(text) == shown
+def test_known_folders_are_hidden(text, shown):
+    assert Folders(FOLDERS).hidden(text) == shown
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "https://example.org/data/b and doi:10.1000/a/b",
-        "openai/org/model, src/data/b.py, ../a/b, {out}/a/m.json",
-        "#!/usr/bin/env python",
-        "x = (a + b)/c/d + a / b / c  # </p></div> >/dev/null",
-        'name.split("/")[0] + "/"',
+        'post("/api/v1/predict") and n /k/2',
+        "https://example.org/home/jane/b and ../home/jane/b",
+        "/home/janet/x and /home/jane.doe/x and data/jane/x",
     ],
 )
-def test_what_only_looks_like_a_path_is_kept(text):
-    assert Folders(["/data/big.bin"]).hidden(text) == text
+def test_what_only_looks_like_a_known_folder_is_kept(text):
+    assert Folders(FOLDERS).hidden(text) == text
+    assert Folders([]).hidden(text) == text
+
+
+def test_the_folders_of_the_task_the_home_and_a_refused_file_are_known(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/jane")
+    task = write_task(tmp_path / "task", seeds=1)
+    (private := tmp_path / "private" / "rows.csv").parent.mkdir()
+    private.write_text("1")
+    code = task.parent / "experiment.py"
+    for name, path in [("stopped", private), ("failed", tmp_path / "absent" / "rows.csv")]:
+        code.write_text(
+            f"def run(method, seed):\n    open({str(path)!r})  # {task}, /home/jane/notes.txt\n"
+        )
+        report = report_html(evigraph.run(task, out=tmp_path / name, ray="off", offline=True))
+        assert "]/rows.csv" in report and "jane" not in report and tmp_path.name not in report
+    assert "]/task.yaml" in report and "]/notes.txt" in report
 
 
 def test_prompts_beyond_the_room_are_left_out_and_code_is_still_there(tmp_path, monkeypatch):
