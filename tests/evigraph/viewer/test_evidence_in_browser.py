@@ -143,6 +143,7 @@ def test_each_round_of_an_adaptation_shows_the_code_that_it_ran_and_its_diff(sho
     ]:
         page.click(".changes .link", change)
         assert page.text(step("Code", "[data-key='train.py'] pre")) == code
+        assert page.texts(step("Code", "summary")).count("train.py") == 1
         assert page.texts(step("Code", ".added")) == added
 
     page.click(".card .link", "Show the evidence")
