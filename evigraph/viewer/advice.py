@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from evigraph.viewer.history import ISSUE_NAMES
+from evigraph.viewer.issue_names import ISSUE_NAMES
 from evigraph_events.state import Research, State, Status
 from evigraph_events.study import Code, Command, Supplied
 

@@ -12,7 +12,8 @@ from evigraph.snapshots.summary import Summary
 from evigraph.viewer.advice import Advice, Blocker, blockers, next_steps
 from evigraph.viewer.columns_read import columns_read
 from evigraph.viewer.grids import Grid, grids
-from evigraph.viewer.history import ISSUE_NAMES, Exchange, History, Timeline
+from evigraph.viewer.history import Exchange, History, Timeline
+from evigraph.viewer.issue_names import ISSUE_NAMES, with_issue_names
 from evigraph.viewer.paths import Folders, known_folders
 from evigraph.viewer.rounds import Adaptation, Round, adaptation, rounds
 from evigraph.viewer.texts import Text, Texts
@@ -84,7 +85,7 @@ def contents(run: Snapshot) -> object:
     state, research, history = run.state, run.state.research, History(run.events())
     texts, paper = Texts(run.blobs), _paper(run) if run.status == "ready" else None
     shown = Contents(
-        replace(run.summary(), run=""),
+        replace(run.summary(), run="", reason=with_issue_names(run.reason)),
         phase(state) if run.status == "running" else "",
         state.spent,
         VERDICTS,

@@ -1,19 +1,19 @@
 """One pass over the log, for what the state forgets: its steps, graphs, calls and cells."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from evigraph.snapshots.descriptions import describe, node_text
+from evigraph.viewer.issue_names import with_issue_names
 from evigraph_events import catalogue as c
 from evigraph_events import effects as e
 from evigraph_events.fold import fold
-from evigraph_events.graph.inspection import Issue, IssueType
+from evigraph_events.graph.inspection import Issue
 from evigraph_events.graph.nodes import Edge, Finding, Node
 from evigraph_events.log import Event
 from evigraph_events.messages import counted
@@ -35,12 +35,6 @@ _SERIES: dict[type, str] = {
     e.ModelCallRequested: "calls",
     e.ModelAnswered: "calls",
 }
-
-
-ISSUE_NAMES = {kind: kind.replace("_", " ").lower() for kind in get_args(IssueType)}
-# "Unsupported" would be read as a verdict on the hypothesis.
-ISSUE_NAMES["UNSUPPORTED_CLAIM"] = "claim differs from its finding"
-_KIND = re.compile("|".join(ISSUE_NAMES))
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -195,6 +189,4 @@ def _told(series: list[Event]) -> str:
     if type(body) in _SERIES:
         asked, answered = kinds[e.ModelCallRequested], kinds[e.ModelAnswered]
         return f"{counted(asked, 'model call')} made, {answered:,} answered"
-    if isinstance(body, c.GraphInspected):
-        return _KIND.sub(lambda kind: ISSUE_NAMES[kind[0]], describe(body))
-    return describe(body)
+    return with_issue_names(describe(body))

@@ -65,7 +65,7 @@ function inspectChain(from, frameNow, seen, lead = () => null) {
     const failed = evidence ? blockingCells(evidence.grid) : [];
     if (failed.length) {
       const places = [...new Set(failed.map((cell) => evidence.grid.cells.condition[cell]))];
-      Object.assign(evidence, { places, cells: failed });
+      Object.assign(evidence, { places, cells: failed, columns: [] });
     }
     return [node.type, node.id, lead(frame, node), chainSteps([chain], evidence)];
   });

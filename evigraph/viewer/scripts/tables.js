@@ -41,12 +41,13 @@ function markCutTables() {
       const inside = cut ? (side === "left" ? cut.right - edge : edge - cut.left) : 0;
       return Math.max(inside, 10);
     };
-    return { node, left: cover("left"), right: cover("right") };
+    return { node, height: all.height, left: cover("left"), right: cover("right") };
   });
-  for (const { node, ...covers } of measured) {
+  for (const { node, height, ...covers } of measured) {
     node.toggleAttribute("data-cut", covers.left + covers.right > 0);
     for (const [side, width] of Object.entries(covers)) {
-      node.querySelector(`i.${side}`).style.width = `${width}px`;
+      const size = { width: `${width}px`, height: `${height}px` };
+      Object.assign(node.querySelector(`i.${side}`).style, size);
     }
   }
 }

@@ -120,6 +120,7 @@ def test_the_evidence_for_a_failure_is_the_cells_that_failed(show):
     page = show(runs.failed())
     assert "Paper" not in page.texts("[role=tab]")
     assert "E1, E2, E3: execution failure" in page.text(".obstacle h4")
+    assert "EXECUTION_FAILURE" not in page.text("#panel")
     assert page.text(".obstacle li pre") == "evigraph run TASK.yaml"
     page.click(".obstacle .link", "Show the evidence")
     assert page.texts(step("Cells", "td:first-child")) == ["robust"] * 2

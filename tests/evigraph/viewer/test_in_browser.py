@@ -223,7 +223,7 @@ def test_verdicts_have_the_papers_words(show):
             text += page.run(read_all)
     page.click(".chips button", "Repair")
     text += page.run(read_all)
-    assert all(x in text for x in ("contradicted", "inconclusive", "Weak root: claim differs"))
+    assert all(x in text for x in ("contradicted", "inconclusive", "Weak root: a claim that"))
     assert not re.findall(r"(?i)unsupported|mixed|not_assessable", text)
 
 
