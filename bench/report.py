@@ -15,7 +15,7 @@ from evigraph_events import catalogue as c
 from evigraph_events.effects import ModelAnswered, ModelCallRequested, Prompt
 from evigraph_events.task import Budget
 from tests.support import papers
-from tests.support.browser import chromium
+from tests.support.browser import browser_page
 from tests.support.simulations import cell, own_code
 
 PAINTED = (
@@ -58,8 +58,9 @@ def many_calls(events):
 
 def main():
     events = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    print("run          events  make (ms)     MB  open (ms)  page CPU (ms)  slowest click (ms)")
-    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+    print("run          events  make (ms)     MB  open (ms)  slowest click (ms)")
+    with tempfile.TemporaryDirectory() as scratch, browser_page("chromium") as page:
+        page.resize(1300, 900)
         for build in (small, many_cells, many_calls):
             run = evigraph.open(build(events).save(Path(scratch, build.__name__)))
             assert run.status == "ready", run.reason
@@ -68,18 +69,12 @@ def main():
             html = report_html(run)
             made = 1000 * (time.process_time() - began)
             (path := run.folder / "report.html").write_text(html, encoding="utf-8")
-            with browser.new_page() as page:
-                profiler = page.context.new_cdp_session(page)
-                profiler.send("Performance.enable", {"timeDomain": "threadTicks"})
-                page.goto(path.as_uri())
-                page.wait_for_selector(".paper", state="attached")
-                opened = page.evaluate(PAINTED)
-                metrics = profiler.send("Performance.getMetrics")["metrics"]
-                busy = 1000 * next(m["value"] for m in metrics if m["name"] == "TaskDuration")
-                slowest = max((page.evaluate(CLICK, selector), selector) for selector in CLICKS)
+            page.goto(path.as_uri())
+            opened = page.run(f"() => {PAINTED}")
+            slowest = max((page.run(CLICK, selector), selector) for selector in CLICKS)
             print(
                 f"{build.__name__:<11} {run.state.events:>7} {made:>10.0f} {len(html) / 1e6:>6.1f} "
-                f"{opened:>10.0f} {busy:>14.0f}  {slowest[0]:.0f} ({slowest[1]})"
+                f"{opened:>10.0f}  {slowest[0]:.0f} ({slowest[1]})"
             )
 
 
