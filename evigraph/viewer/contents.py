@@ -14,13 +14,13 @@ from evigraph.viewer.columns_read import columns_read
 from evigraph.viewer.grids import Grid, grids
 from evigraph.viewer.history import Exchange, History, Timeline
 from evigraph.viewer.issue_names import ISSUE_NAMES, with_issue_names
+from evigraph.viewer.paper import Paper, shown_paper, traces_of
 from evigraph.viewer.paths import Folders, known_folders
 from evigraph.viewer.rounds import Adaptation, Round, adaptation, rounds
 from evigraph.viewer.texts import Text, Texts
 from evigraph_events.graph.nodes import Finding
 from evigraph_events.judgement import Verdict
 from evigraph_events.state import Research, Spending
-from evigraph_paper.document import Document, reference_text
 from evigraph_paper.wording.names import VERDICTS
 
 
@@ -42,11 +42,6 @@ class Call(msgspec.Struct, frozen=True, array_like=True):
     role: str
     prompt: Text
     answer: Answer | None
-
-
-class Paper(msgspec.Struct, frozen=True):
-    document: Document
-    references: list[tuple[str, str]]
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -83,7 +78,7 @@ class Contents(msgspec.Struct, frozen=True):
 def contents(run: Snapshot) -> object:
     """`Contents` as plain data, with the run's folders hidden."""
     state, research, history = run.state, run.state.research, History(run.events())
-    texts, paper = Texts(run.blobs), _paper(run) if run.status == "ready" else None
+    texts, paper = Texts(run.blobs), shown_paper(run) if run.status == "ready" else None
     shown = Contents(
         replace(run.summary(), run="", reason=with_issue_names(run.reason)),
         phase(state) if run.status == "running" else "",
@@ -96,7 +91,7 @@ def contents(run: Snapshot) -> object:
         list(rounds(research)),
         research.conclusion.reason if research.conclusion else "",
         adaptation(research),
-        paper and replace(paper, document=replace(paper.document, references=())),
+        paper,
         _columns(run, paper),
         history.timeline(),
         list(grids(research, history, texts)),
@@ -133,20 +128,11 @@ def _pilots(research: Research) -> Iterator[Trial]:
             yield Trial(name, statements[name], outcome, name in (screening.kept or ()))
 
 
-def _paper(run: Snapshot) -> Paper:
-    from evigraph_paper.release import released_document
-
-    document = released_document(run.state, run.blobs)
-    return Paper(document, [(work.key, reference_text(work)) for work in document.references])
-
-
 def _columns(run: Snapshot, paper: Paper | None) -> dict[str, dict[str, list[str]]]:
-    from evigraph_paper.renderers.markdown import to_markdown
-
     research, texts = run.state.research, defaultdict[str, list[str]](list)
     for finding in research.staged().of(Finding):
         texts[finding.execution].append(finding.prediction)
-    for trace in to_markdown(paper.document)[1] if paper else ():
+    for trace in traces_of(paper) if paper else ():
         if trace.expression and trace.kind != "count":
             texts[trace.execution].append(trace.expression)
     return {

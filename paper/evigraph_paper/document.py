@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from msgspec.structs import replace
+
 from evigraph_events.messages import series
 from evigraph_events.task import Reference
 from evigraph_events.values import Condition, Tagged, Value
@@ -18,8 +20,11 @@ Language = Literal["python", "sh", "diff", "text"]
 class Trace(Value, frozen=True):
     """Where a piece of the paper comes from."""
 
-    kind: Literal["value", "interval", "claim", "count", "sentence", "record"]
-    """A `record` is text that code made from the log, or that the log holds as it is."""
+    kind: Literal["value", "interval", "claim", "count", "sentence", "curve", "record"]
+    """A `record` is text that code made from the log, or that the log holds as it is.
+
+    A `curve` is behind a line of a figure, and its expression is the curve's name.
+    """
     expression: str = ""
     value: float | tuple[float, float] | str | None = None
     """Unrounded. A claim's value is its verdict, and a sentence's its strengths."""
@@ -138,6 +143,12 @@ class Document(Value, frozen=True):
     @property
     def figures(self) -> list[Figure]:
         return [block for block in self.blocks if isinstance(block, Figure)]
+
+    def without_plots(self) -> "Document":
+        """For a renderer that is given the drawings, and so needs none of their marks."""
+        empty = Plot("lines", ())
+        blocks = (replace(x, plot=empty) if isinstance(x, Figure) else x for x in self.blocks)
+        return replace(self, blocks=tuple(blocks))
 
     @property
     def formulas(self) -> list[str]:

@@ -7,7 +7,7 @@ function paperTab() {
   const counts = { sections: 0, tables: 0, figures: 0 };
   return el(
     "article.paper",
-    el("p.hint", "Click any number, claim or comparison to see its evidence."),
+    el("p.hint", "Click any number, claim, comparison or point to see its evidence."),
     el("h2.title", line(title), " ", line(subtitle)),
     el("p.stamp", line(stamp, false)),
     el("h3", "Abstract"),
@@ -24,6 +24,10 @@ function paperBlock(part, counts) {
     }
     case "Paragraph":
       return el("p", line(part.text));
+    case "Equation":
+      return el("p.equation", formula(part.formula, "block"));
+    case "Appendix":
+      return el("hr");
     case "Quotation":
       return el(
         "blockquote",
@@ -47,7 +51,7 @@ function paperBlock(part, counts) {
     }
     case "Figure": {
       const caption = el("figcaption", el("b", `Figure ${++counts.figures}. `), line(part.caption));
-      return el("figure", el("div.plots", part.panels.map(dotPlot), curves(part.charts)), caption);
+      return el("figure", drawing(part), caption);
     }
     case "Bibliography":
       return el(
@@ -59,6 +63,32 @@ function paperBlock(part, counts) {
   }
 }
 
+/** The image, with a button over each mark. */
+function drawing({ name, subject, sources }) {
+  const { svg, places } = run.paper.images[name];
+  const point = ([source, x, y]) => {
+    const trace = sources[source];
+    const text = trace.kind === "curve" ? trace.expression : number(trace.value);
+    return el("button.point", {
+      "aria-label": `${trace.expression}: ${text}`,
+      title: trace.expression,
+      style: { left: `${100 * x}%`, top: `${100 * y}%` },
+      onclick: (event) => inspectTrace(event.currentTarget, text, trace),
+    });
+  };
+  const image = el("img", { src: `data:image/svg+xml;base64,${svg}`, alt: subject });
+  return el("div.drawing", image, places.map(point));
+}
+
+function formula(source, display) {
+  const build = ({ tag, text, attributes, children }) => {
+    const node = document.createElementNS("http://www.w3.org/1998/Math/MathML", tag);
+    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+    return fill(node, text, children.map(build));
+  };
+  return build({ ...run.paper.formulas[source], attributes: { display } });
+}
+
 /** `isOwn` is false for words that the paper quotes, whose numbers it does not assert. */
 function line(parts, isOwn = true) {
   return parts.map((part) => {
@@ -67,6 +97,7 @@ function line(parts, isOwn = true) {
       return el("cite", { title: run.paper.references[place][1] }, `[${place + 1}]`);
     }
     const { text, style, trace } = part;
+    if (style === "math") return formula(text, "inline");
     const tag = { strong: "strong", code: "code" }[style];
     let content = text;
     if (trace?.expression) content = traced(text, trace);

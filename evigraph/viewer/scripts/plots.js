@@ -1,9 +1,9 @@
 // Dot plots, laid out in percentages so that they follow the page's width and colours.
 
 /** Each point has a `label` and a `value`, and may have an `interval` and `dots`. */
-function dotPlot({ title, axis, points, threshold }) {
+function dotPlot({ axis, points }) {
   const values = points.flatMap((p) => [p.value, ...(p.interval ?? []), ...(p.dots ?? [])]);
-  const { ticks, at } = scale([...values, threshold].filter((value) => value != null));
+  const { ticks, at } = scale(values.filter((value) => value != null));
   const mark = (kind, value) => el(`i.${kind}`, { style: { left: `${at(value)}%` } });
   const bar = ([low, high]) =>
     el("i.bar", { style: { left: `${at(low)}%`, width: `${at(high) - at(low)}%` } });
@@ -14,7 +14,6 @@ function dotPlot({ title, axis, points, threshold }) {
       "div.track",
       { role: "img", "aria-label": text, title: text },
       ticks.map((tick) => mark("rule", tick)),
-      threshold != null && mark("threshold", threshold),
       interval && bar(interval),
       dots.map((dot) => mark("dot", dot)),
       value != null && mark("mean", value),
@@ -24,43 +23,10 @@ function dotPlot({ title, axis, points, threshold }) {
   const tickLabel = (tick) => el("span", { style: { left: `${at(tick)}%` } }, number(tick, 8));
   return el(
     "div.plot",
-    title && el("div.title", title),
     points.map(row),
     el("div.ticks", { "aria-hidden": "true" }, ticks.map(tickLabel)),
     el("div.axis", axis),
   );
-}
-
-const INKS = ["blue", "amber", "green", "red", "purple"];
-const DASHES = ["none", "6 3", "2 3"];
-
-/** A condition has one colour and dash in every chart. */
-function curves(charts) {
-  const labels = [...new Set(charts.flatMap(({ series }) => series.map(({ label }) => label)))];
-  const stroke = (label, d) => {
-    const place = labels.indexOf(label);
-    const ink = `var(--${INKS[place % INKS.length]})`;
-    return el("path", { d, style: { stroke: ink, strokeDasharray: DASHES[place % DASHES.length] } });
-  };
-  const drawing = { viewBox: "0 0 100 100", preserveAspectRatio: "none" };
-  const key = ({ label }) => el("span", el("svg", drawing, stroke(label, "M0 50H100")), label);
-  return charts.map(({ title, x_axis, y_axis, series }) => {
-    const [across, up] = ["x", "y"].map((axis) => scale(series.flatMap((each) => each[axis])));
-    const path = ({ label, x, y }) =>
-      stroke(label, `M${x.map((at, i) => `${across.at(at)} ${100 - up.at(y[i])}`).join("L")}h0`);
-    const ticks = ({ ticks, at }, side) =>
-      ticks.map((tick) => el("span", { style: { [side]: `${at(tick)}%` } }, number(tick, 8)));
-    const described = { role: "img", "aria-label": `${y_axis} by ${x_axis}` };
-    return el(
-      "div.plot.chart",
-      el("div.title", title ? `${title}: ${y_axis}` : y_axis),
-      el("div.heights", { "aria-hidden": "true" }, ticks(up, "bottom")),
-      el("svg", { ...drawing, ...described }, series.map(path)),
-      el("div.ticks", { "aria-hidden": "true" }, ticks(across, "left")),
-      el("div.axis", x_axis),
-      el("div.legend", series.map(key)),
-    );
-  });
 }
 
 /** Round ticks inside the values' range, and each value's place in percent. */

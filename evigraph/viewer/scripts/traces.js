@@ -58,6 +58,9 @@ function origin({ kind, expression, value }) {
     const each = (text, at) => [STRENGTHS[strengths[at]], el("code", text)];
     return facts(...expression.split("\n").map(each));
   }
+  if (kind === "curve") {
+    return note(`The line is the mean of ${expression} over these cells. curves.csv has them all.`);
+  }
   const name = Array.isArray(value) ? "Interval of" : "Value of";
   return facts([name, el("code", expression)], ["Unrounded", [value].flat().join(" to ")]);
 }

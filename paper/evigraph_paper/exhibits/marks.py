@@ -108,7 +108,9 @@ class Marks:
         spreads = np.std(curves / scale, axis=0, ddof=min(1, len(curves) - 1)).tolist()
         xs = measured.design.curves[name].positions(len(means))
         cells = tuple(x for x in measured.ran if condition.items() <= x.items())
-        source = self._source(Trace("record", execution=measured.execution.id, conditions=cells))
+        source = self._source(
+            Trace("curve", name, execution=measured.execution.id, conditions=cells)
+        )
         for step in spaced_places(len(means), MOST_STEPS):
             band = means[step] - spreads[step] * scale, means[step] + spreads[step] * scale
             is_drawn = len(curves) > 1 and all(map(math.isfinite, band))

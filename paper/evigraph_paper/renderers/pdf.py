@@ -6,28 +6,19 @@ from importlib.resources import files
 
 import msgspec
 import typst
-from msgspec.structs import replace
 
-from evigraph_paper.document import Block, Document, Figure, reference_text
+from evigraph_paper.document import Document, reference_text
 from evigraph_paper.formulas import mathml
-from evigraph_paper.plots.plot import Plot
 
 # Anything but Latin, Greek, Cyrillic and common symbols, which Typst's own fonts cover.
 _OTHER_SCRIPT = re.compile(r"[^\x00-\u052f\u1e00-\u230b\u27e8\u27e9\U0001d400-\U0001d7ff]")
-
-
-def _without_plot(block: Block) -> Block:
-    """Typst gets the drawing, and has no need of what it was drawn from."""
-    return (
-        replace(block, plot=Plot("lines", ()), sources=()) if isinstance(block, Figure) else block
-    )
 
 
 def to_pdf(document: Document, figures: Mapping[str, bytes]) -> bytes:
     """`figures` holds the SVG of each figure, by name."""
     paper = msgspec.json.encode(
         {
-            "document": replace(document, blocks=tuple(map(_without_plot, document.blocks))),
+            "document": document.without_plots(),
             "formulas": {formula: mathml(formula) for formula in document.formulas},
             "references": {work.key: reference_text(work) for work in document.references},
             "figures": {name: svg.decode() for name, svg in figures.items()},

@@ -95,7 +95,7 @@ def takeaway(sources: Sources, measured: Measurements, figure: Figure) -> str:
     shown = {
         x
         for mark in figure.sources
-        if mark.expression
+        if mark.kind == "value"
         for x in measured.parse(mark.expression).statistics
     }
     read = [x for x in sources.chains_of(measured) if shown.issuperset(x.prediction.statistics)]

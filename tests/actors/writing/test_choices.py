@@ -51,7 +51,7 @@ def test_the_writer_sees_every_condition_with_its_spread_its_label_and_its_curve
 def test_a_query_is_answered_and_not_printed():
     query = {"id": "q", "values": [{"expression": "median(fit_time)"}], "rows": ["method"]}
     run, prompts = written(PLAN | {"queries": [query]})
-    assert re.search(r'"ridge \| [\d.]+ \(', prompts["Prose"].partition("Your queries:")[2])
+    assert '"ridge | 202"' in prompts["Prose"].partition("Your queries:")[2]
     assert "Median fit time" not in paper_markdown(run.state, run.blobs)
 
 

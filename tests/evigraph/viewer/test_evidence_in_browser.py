@@ -9,7 +9,7 @@ import pytest
 from evigraph_analysis.results import Results
 from evigraph_paper.release import provenance
 from tests.evigraph.viewer import runs
-from tests.support import papers, scripted
+from tests.support import exhibits, papers, scripted
 
 OPEN_ALL = """() => [...document.querySelectorAll(".paper .traced")].map((mark) => {
     mark.click();
@@ -69,7 +69,6 @@ def test_every_traced_item_of_a_paper_opens_its_source(show, make):
 
     # A count of none opens the cells of which none failed.
     counts = [x for x in traces if x.kind == "count" and x.value]
-    counts = [x for x in counts if x.execution or len(designs) == 1]
     sizes = Counter(x["listed"] or x["cells"] for x in opened if x["kind"] == "count")
     assert Counter(x.value for x in counts) <= sizes
 
@@ -86,6 +85,26 @@ def test_a_sentence_and_each_kind_of_count_open_what_they_speak_of(show):
     for wanted in (papers.FACTORS["method"], "01234", papers.METRICS):
         assert list(wanted) in lists
     assert ["H1", "H2", "H3"] in [[item[:2] for item in each] for each in lists]
+
+
+def test_a_point_of_a_figure_opens_its_own_cells(show):
+    run = exhibits.study(design={"figures": (exhibits.KINDS["lines"], exhibits.KINDS["curves"])})
+    page = show(run, "Paper")
+    assert page.run("() => [...document.images].map((x) => x.naturalWidth > 300)") == [True] * 2
+    for nth, levels in [(7, ["ridge_fit", "wine", "100"]), (60, ["plain_fit", "wine", "100"])]:
+        page.click(".point", nth=nth)
+        assert "5 cells of X1" in page.text(step("Cells"))
+        assert page.texts(step("Cells", "tbody tr:first-child td"))[:3] == levels
+
+
+def test_maths_is_set_and_not_printed_as_its_source(show):
+    page = show(papers.with_every_command(), "Paper")
+    assert "\\" not in "".join(page.texts(".paper math"))
+    raised = """() => {
+        const [base, power] = document.querySelector(".equation msup").children;
+        return power.getBoundingClientRect().bottom < base.getBoundingClientRect().bottom;
+    }"""
+    assert page.run(raised)
 
 
 def test_a_summary_of_a_label_opens_the_labels(show):
