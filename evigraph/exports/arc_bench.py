@@ -1,11 +1,14 @@
 """The ARC-Bench submission: the paper, its claims, the results, and code that runs by itself."""
 
+from evigraph.exports.figures import drawing_code, figure_files
 from evigraph.exports.portable import portable_study
-from evigraph.exports.standalone.metrics import metrics_document
-from evigraph.exports.standalone.plan import as_json
+from evigraph.exports.readmes import with_instructions
+from evigraph.exports.standalone.metrics import as_json, metrics_document
 from evigraph.runs.derived_files import CURVES, RESULTS, derived_files
 from evigraph_events.blobs import Blobs
 from evigraph_events.state import State
+from evigraph_paper.release import released_document
+from evigraph_paper.renderers.markdown import to_markdown
 from evigraph_paper.sources import Chain, Sources
 from evigraph_paper.wording.names import VERDICTS
 
@@ -15,15 +18,22 @@ def submission(state: State, blobs: Blobs) -> tuple[dict[str, bytes], list[str]]
     sources = Sources(state.research, blobs)
     released = {name: blobs.get(blob) for name, blob in (state.files or {}).items()}
     renamed = {"paper.md": "README.md", **{name: f"results/{name}" for name in (RESULTS, CURVES)}}
-    code = portable_study(sources.executions, blobs)
+    document = released_document(state, blobs)
+    drawing = drawing_code(document.figures)
+    code = portable_study(sources.executions, drawing, state.research, blobs)
     files = {
         **{
             renamed.get(n, n): data for n, data in (released or derived_files(state, blobs)).items()
         },
+        **dict(figure_files(document.figures)),
         "claims.json": as_json({"claims": [_claim(chain) for chain in sources.chains]}),
         "results/metrics.json": as_json(metrics_document(code.recorded)),
         **{f"code/{name}": data for name, data in code.files.items()},
     }
+    runs = any(plan.program for plan, _ in code.recorded)
+    paper = files["README.md"]
+    is_older = paper != to_markdown(document)[0].encode()
+    files["README.md"] = with_instructions(paper, runs=runs, draws=bool(drawing), is_older=is_older)
     return (
         {f"submission/{name}": data for name, data in files.items()},
         [f"submission/code/{name}" for name in code.executables],

@@ -12,9 +12,10 @@ from evigraph.tasks.files import MEGABYTE, must_exist, read_bytes
 from evigraph.tasks.folders import files_under, is_foreign
 from evigraph.tasks.imports import module_files, with_imports
 from evigraph.tasks.packing import Packer
-from evigraph_actors.effects.cells.arguments import PLACEHOLDER, arguments, as_written, filled
 from evigraph_events.errors import InputError
 from evigraph_events.study import Command, Design
+from evigraph_sandbox.arguments import arguments
+from evigraph_sandbox.command_line import PLACEHOLDER, as_written, filled
 
 _SHELL = re.compile(r"&&?|\|\|?|;|<|\d?>>?\S*")
 _SCRIPTS = (".sh", ".bash", ".r", ".jl", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".lua")
@@ -134,7 +135,8 @@ def _scripts(words: list[str], root: Path, granted: Collection[Path]) -> list[Pa
 
 def _expanded(words: list[str], design: Design) -> Iterator[str]:
     """Each word, once for each value that its placeholders take."""
-    settings = [as_written(design, one | arguments(design, one, {})) for one in design.conditions()]
+    given = (one | arguments(design.settings, one) for one in design.conditions())
+    settings = [as_written(design.spellings, one) for one in given]
     for word in words:
         seeds = design.seeds if "{seed}" in word else (0,)
         cells = (one | {"seed": seed} for one in settings for seed in seeds)

@@ -1,1 +1,1 @@
-"""The driver of an exported study. It is copied beside the code, and runs there by itself."""
+"""What runs the cells of an exported study and sums up their results."""

@@ -1,5 +1,6 @@
 """metrics.json: aggregates for each condition, and the values of each cell."""
 
+import json
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -38,6 +39,11 @@ def metrics_document(executions: Iterable[tuple[Plan, list[Row]]]) -> Row:
             conditions.append(whole)
             cells += [{**named, **_cell(plan, row)} for row in group]
     return {"directions": directions, **declared, "conditions": conditions, "cells": cells}
+
+
+def as_json(value: object) -> bytes:
+    """The contents of a file of results."""
+    return json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n"
 
 
 def _rank(level: object) -> tuple[bool, bool, object]:

@@ -5,14 +5,15 @@ import math
 import re
 from typing import TYPE_CHECKING, Protocol
 
-from evigraph_actors.effects.cells.arguments import arguments, as_written, command_words, filled
 from evigraph_analysis.python_imports import libraries
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import CellsRequested, Failed, Measured
 from evigraph_events.study import Code, Command, Joined, Supplied, Table
 from evigraph_events.values import Blob
 from evigraph_sandbox.access import program_names
+from evigraph_sandbox.arguments import arguments
 from evigraph_sandbox.cell import Call, Execute, Fit, Record
+from evigraph_sandbox.command_line import as_written, command_words, filled
 from evigraph_sandbox.explaining import without_data
 
 if TYPE_CHECKING:
@@ -76,12 +77,12 @@ class _Reported:
     def program(self, index: int) -> Call | Execute:
         request, source = self._request, self._source
         condition, seed = request.cell(index)
-        given = arguments(request.study.design, condition, request.overrides)
+        given = arguments(request.study.design.settings, condition) | request.overrides
         optional = {name: level for name, level in condition.items() if name not in given}
         optional["seed"] = seed
         if isinstance(source, Code):
             return Call(source.entry, given, optional)
-        values = as_written(request.study.design, optional | given)
+        values = as_written(request.study.design.spellings, optional | given)
         metrics_file = filled(source.metrics_file, values) if source.metrics_file else None
         return Execute(command_words(source.template, values), metrics_file)
 

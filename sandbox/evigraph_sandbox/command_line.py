@@ -1,29 +1,20 @@
-"""What a cell is given: as arguments to `run`, or as values in a command."""
+"""Puts a cell's values into the template of a command."""
 
 import re
 import shlex
 from collections.abc import Mapping
 
-from evigraph_events.study import Design
-from evigraph_events.values import Condition, Level
-
 PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d]\w*)\}")
 
 
-def arguments(design: Design, condition: Condition, overrides: Condition) -> Condition:
-    """A named condition stands for its settings."""
-    if not design.settings:
-        return {**condition, **overrides}
-    others = {factor: level for factor, level in condition.items() if factor != "condition"}
-    return {**others, **design.settings[str(condition["condition"])], **overrides}
-
-
-def as_written(design: Design, values: Condition) -> Condition:
+def as_written(
+    spellings: Mapping[str, Mapping[str, str]], values: Mapping[str, object]
+) -> dict[str, object]:
     """A command gets text, so it gets the level 3.10 with its last digit."""
-    return {name: design.spelled(name, value) for name, value in values.items()}
+    return {name: spellings.get(name, {}).get(repr(value), value) for name, value in values.items()}
 
 
-def filled(word: str, values: Mapping[str, Level]) -> tuple[str, ...]:
+def filled(word: str, values: Mapping[str, object]) -> tuple[str, ...]:
     """The word with its values put in, cut where `{out}` stands. A value is never read again."""
     pieces = [""]
     for position, part in enumerate(PLACEHOLDER.split(word)):
@@ -38,12 +29,12 @@ def filled(word: str, values: Mapping[str, Level]) -> tuple[str, ...]:
     return tuple(pieces)
 
 
-def command_words(template: str, values: Mapping[str, Level]) -> tuple[tuple[str, ...], ...]:
+def command_words(template: str, values: Mapping[str, object]) -> tuple[tuple[str, ...], ...]:
     """Split before it is filled, so that a value is one word whatever it holds."""
     return tuple(filled(word, values) for word in shlex.split(template))
 
 
-def _spelled(value: Level) -> str:
+def _spelled(value: object) -> str:
     """As a task file spells it."""
     if value is None:
         return "null"

@@ -1,0 +1,24 @@
+"""Runs a cell as a command, which prints its metrics or saves them in a file."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from evigraph.exports.standalone.plan import Cell, Row
+from evigraph_sandbox.arguments import arguments
+from evigraph_sandbox.command_line import as_written, command_words, filled
+
+
+def run(program: Row, cell: Cell, out: str) -> object:
+    """The JSON in the command's `metrics_file`, or else in its last line of output."""
+    given = cell.key | arguments(program.get("settings", {}), cell.condition)
+    values = as_written(program.get("spellings", {}), given)
+    first, *rest = (out.join(pieces) for pieces in command_words(program["command"], values))
+    command = [sys.executable if first in ("python", "python3") else first, *rest]
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join([".", "src"])}
+    printed = subprocess.run(command, stdout=subprocess.PIPE, env=variables, check=True).stdout
+    if metrics_file := program.get("metrics_file"):
+        return json.loads(Path(out.join(filled(metrics_file, values))).read_bytes())
+    return json.loads(printed.rstrip().rpartition(b"\n")[2])
