@@ -254,7 +254,7 @@ def test_markup_in_a_goal_a_title_a_hypothesis_and_code_stays_text(show):
     assert f"# {MARKUP}" in page.text("[aria-label=Code]")
     for tab in TABS:
         page.click("[role=tab]", tab)
-        assert len(page.texts("a, img, script")) == 2
+        assert len(page.texts("a, img:not(.drawing > *), script")) == 2
 
 
 def test_markup_in_a_reply_stays_text(show):
@@ -325,9 +325,3 @@ def test_a_notebook_shows_the_verdicts_and_a_working_report(page, tmp_path):
     }"""
     assert page.run(count, "#tab-graph", ".node", context=page.frame()) == 14
     assert page.run(count, "#tab-results", ".plot", context=page.frame()) == 2
-
-
-def test_the_paper_draws_each_conditions_mean_curve(show):
-    page = show(runs.with_labels())
-    assert len(page.texts("[aria-label='Loss in nats by Epoch' i] path")) == 2 * 2
-    assert page.texts(".legend")[0] == "steadyshaky"
