@@ -49,9 +49,8 @@ def abridged(value):
 def blinded(submission):
     """The text of the submission, without the name of the system that wrote it."""
     wanted = ["README.md", "claims.json", "results/metrics.json"]
-    files = [submission / name for name in wanted] + sorted(
-        submission.glob("code/**/experiment.py")
-    )
+    code = (x for own in ("experiments", "shared") for x in submission.glob(f"code/{own}/**/*.py"))
+    files = [submission / name for name in wanted] + sorted(code)
     parts = [
         "Files: "
         + ", ".join(str(p.relative_to(submission)) for p in sorted(submission.rglob("*.*")))

@@ -37,20 +37,23 @@ def audited(folder, study, work, model):
 
 def written(question, study):
     """The writer hands in the sentences. The reading model says nothing, so only bindings count."""
-    point = {"section": "discussion", "point": "", "claims": ["C1"], "citations": []}
+    results = "The verdict {{verdict H1}} rests on {{ref values}}."
+    shown = [{"expression": next(iter(study["metrics"]))}]
+    figure = {"id": "values", "kind": "points", "y": shown, "x": next(iter(study["factors"]))}
     return {
-        "Skeleton": {"answer": "", "paragraphs": [point, point]},
+        "Skeleton": {"figures": [figure]},
         "Review": {"issues": []},
         "Prose": {
-            "title": study["goal"],
-            "abstract": "{{claim C1}}",
+            "title": "A study",
+            "abstract": "We test one hypothesis.",
             "introduction": ["We test one hypothesis."],
             "method": [],
-            "overview": [],
-            "findings": [{"hypothesis": "H1", "text": NEUTRAL}],
+            "experiments": [{"experiment": "main", "paragraphs": [results]}],
+            "captions": [{"id": "values", "takeaway": "This is what was measured."}],
             "discussion": [sentence["draft"] for sentence in study["sentences"]],
             "limitations": [],
-            "conclusion": "{{claim C1}}",
+            "next_steps": [],
+            "conclusion": NEUTRAL,
         },
     }.get(question.schema["title"])
 
