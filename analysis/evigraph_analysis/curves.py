@@ -9,7 +9,7 @@ from evigraph_analysis.named_results import NamedResults
 from evigraph_analysis.results import Results
 from evigraph_events.study import Metric
 
-MOST_STEPS = 50
+MOST_STEPS = 200
 """Of a longer curve, these many are kept, evenly spaced from its first to its last."""
 
 

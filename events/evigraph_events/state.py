@@ -182,6 +182,13 @@ class Research(msgspec.Struct):
         return [x for x in self.executions.values() if x.study.design.name == protocol.name]
 
     @property
+    def unread(self) -> set[str]:
+        """The user's hypotheses whose words no model has held against their predictions."""
+        is_read = self.preflight and "predictions" not in self.task.overruled
+        read = {stated.id for stated in self.task.stated if is_read or not stated.prediction}
+        return {each.id for each in self.registered if each.origin == "user"} - read
+
+    @property
     def registered(self) -> list[Hypothesis]:
         """Every hypothesis that was ever given an id."""
         screened = (x.registered for x in (*self.superseded, *self.screenings))

@@ -73,7 +73,8 @@ def print_summary(summary: "Summary") -> None:
         mark = " (exploratory)" if h.exploratory else ""
         verdict = VERDICTS[h.verdict] if h.verdict else "no verdict"
         typer.echo(f"{plain(h.id)}  {_word(verdict)}{mark}")
-        typer.echo(paragraph(f"“{h.statement.strip()}”\n{h.claim or ''}", "    "))
+        stated = "" if h.claim and h.unread else f"“{h.statement.strip()}”"
+        typer.echo(paragraph("\n".join(filter(None, [stated, h.claim])), "    "))
     if summary.hypotheses:
         typer.echo()
     typer.echo(f"{_word(summary.status)}{': ' if summary.reason else ''}{plain(summary.reason)}")

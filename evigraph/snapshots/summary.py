@@ -22,6 +22,8 @@ class HypothesisSummary(msgspec.Struct, frozen=True):
     """None until there is a Finding."""
     claim: str | None = None
     exploratory: bool = False
+    unread: bool = False
+    """Nobody held the statement against the prediction, which is what the verdict is on."""
 
 
 class RoundSummary(msgspec.Struct, frozen=True):
@@ -113,7 +115,7 @@ def summarise(state: State, status: Status, reason: str, folder: Path) -> Summar
 
 def _hypotheses(research: Research) -> Iterator[HypothesisSummary]:
     """The task's own from the start, and the others once they reach full scale."""
-    graph = research.staged(0)
+    graph, unread = research.staged(0), research.unread
     listed: list[Stated | Hypothesis] = [*research.task.hypotheses]
     listed += [h for _, protocol in research.protocols for h in protocol.hypotheses]
     listed += graph.of(Hypothesis)
@@ -126,4 +128,5 @@ def _hypotheses(research: Research) -> Iterator[HypothesisSummary]:
             verdict=findings[0].judgement.verdict if findings else None,
             claim=claims[0].statement if claims else None,
             exploratory=isinstance(hypothesis, Hypothesis) and hypothesis.exploratory,
+            unread=name in unread,
         )

@@ -97,9 +97,7 @@ class Sources:
             for work in self.literature.references
         }
         weak = {node for group in research.weak_roots for node in (group.root, *group.subordinates)}
-        is_read = research.preflight and "predictions" not in self.task.overruled
-        read = {stated.id for stated in self.task.stated if is_read or not stated.prediction}
-        unread = {x.id for x in research.registered if x.origin == "user"} - read
+        unread = research.unread
         names = draft.names | self.task.design.names
         measured = cache(lambda x: Measurements.read(research.executions[x], blobs, names))
         self.chains: list[Chain] = []

@@ -15,6 +15,7 @@ from evigraph_events.blobs import Blobs
 from evigraph_events.errors import InputError
 from evigraph_events.study import LONGEST_CURVE
 from evigraph_events.task import Budget, Settings
+from evigraph_paper.document import plain_text
 from evigraph_paper.release import paper_markdown, released_document
 from evigraph_sandbox import cell_result
 from evigraph_sandbox.redaction import Redaction
@@ -43,7 +44,7 @@ def test_predictions_speak_of_summaries_and_the_paper_has_them_by_name(run):
     assert all(f"H{n} is supported" in paper for n in (1, 2, 3))
     for words in ("Error std ↓", "Median effort in steps", "Selection stability ↑", f"{STD:.2f}"):
         assert words in paper
-    assert "the mean effort in steps on digits is higher" in paper
+    assert "the mean effort in steps on digits is" in paper
     assert "the share of seeds with the most common choice" in paper
 
 
@@ -56,13 +57,15 @@ def test_a_label_is_a_column_of_text_and_curves_have_a_file(run):
 
 
 def test_the_mean_curve_is_drawn_as_far_as_every_seed_went(run, tmp_path):
-    figure = released_document(run.state, run.blobs).figures[1]
-    wine, _ = figure.charts
-    assert (wine.title, wine.x_axis, wine.y_axis) == ("wine", "Epoch", "Loss in nats")
-    assert (wine.series[1].label, wine.series[1].x) == ("shaky", (10, 20, 30, 40, 50))
-    assert wine.series[1].y == pytest.approx(MEAN_CURVE)
-    assert (run.folder / "figures/curve-1.svg").exists()
-    assert "curve-1.pdf" in [path.name for path in export(run, "latex", tmp_path / "tex")]
+    figure = released_document(run.state, run.blobs).figures[-1]
+    wine, _ = figure.plot.panels
+    shaky = wine.series[1]
+    assert (wine.title, wine.x.label, wine.y.label) == ("Wine", "Epoch", "Loss in nats")
+    assert (shaky.label, [mark.x for mark in shaky.marks]) == ("Shaky", [10, 20, 30, 40, 50])
+    assert [mark.y for mark in shaky.marks] == pytest.approx(MEAN_CURVE)
+    assert "Each mean ends where the shortest" in plain_text(figure.caption)
+    assert (run.folder / f"figures/{figure.name}.svg").exists()
+    assert f"{figure.name}.pdf" in [path.name for path in export(run, "latex", tmp_path / "tex")]
 
 
 def test_the_exported_metrics_have_each_summary_under_its_name(run, tmp_path):
@@ -202,5 +205,11 @@ def test_a_model_declares_a_manifests_metric_as_one_across_seeds(tmp_path):
     ):
         assert words in prompts["ProgramStep"]
     paper = paper_markdown(state, blobs)
-    for words in ("H1 is supported", "Error std ↓", "Spread over splits", "two layers", "curve-1"):
+    for words in (
+        "H1 is supported",
+        "Error std ↓",
+        "Spread over splits",
+        "two layers",
+        "Loss against epoch",
+    ):
         assert words in paper

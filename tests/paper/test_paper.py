@@ -314,7 +314,7 @@ def test_no_id_reaches_the_title_the_abstract_or_a_table():
 def test_a_prediction_that_code_cannot_word_is_quoted_with_its_expression_and_cases():
     chain = " > ".join(mean(method, "wine") for method in ("raw", "standard", "robust"))
     text = text_of(finished(hypotheses=(Stated("H1", "They are in order.", chain),)))
-    assert "for H1 (“They are in order”) is contradicted." in text.splitlines()[6]
+    assert "as H1, which is worded as “They are in order”, is contradicted." in text.splitlines()[6]
     assert f"```text\n{chain}\n```" in text.partition("## Appendix")[0]
     assert "| Mean accuracy: raw against standard | difference > 0 | contradicted | −0.2" in text
 

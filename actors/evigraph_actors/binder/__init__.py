@@ -105,7 +105,7 @@ def _bind_batch(
             prompt,
             SentenceBindings,
             check=accept,
-            max_tokens=16000,
+            max_tokens=min(16_000, 4000 + 150 * len(batch)),
             whole=False,
         )
     except BlockedError as error:

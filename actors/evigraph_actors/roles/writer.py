@@ -91,7 +91,8 @@ def _skeleton(turn: Turn, sources: Sources) -> Skeleton:
         required=required,
         wording=turn.research.manuscript.wording,
     )
-    return ask(turn, "skeleton", prompt, Skeleton, check=lambda x: [*check(x)], max_tokens=8000)
+    room = 3000 + 600 * len(sources.experiments)
+    return ask(turn, "skeleton", prompt, Skeleton, check=lambda x: [*check(x)], max_tokens=room)
 
 
 def _draft(turn: Turn, sources: Sources, skeleton: Skeleton) -> Draft:
@@ -120,7 +121,8 @@ def _draft(turn: Turn, sources: Sources, skeleton: Skeleton) -> Draft:
         issues = code_issues(reply.as_draft(sources, exhibits), sources)
         return faults + _told(issues) if faults or any(not x.span for x in issues) else []
 
-    reply = ask(turn, "draft", prompt, Prose, check=check, max_tokens=16_000)
+    room = 9000 + 1000 * len(sources.experiments)
+    reply = ask(turn, "draft", prompt, Prose, check=check, max_tokens=room)
     draft = reply.as_draft(sources, exhibits)
     # Mending what code finds here leaves the rounds of review for what only a reader finds.
     issues = code_issues(draft, sources)

@@ -232,6 +232,9 @@ class _Drawn:
             yield f"{lead if are_means else 'Estimates'} over {reading.over}" + (
                 f", with {band}." if bounded else "."
             )
+        curves = (self.measured.results.curves.get(y.expression, ()) for y in spec.y)
+        if any(len({*map(len, rows)} - {0}) > 1 for rows in curves):
+            yield "Each mean ends where the shortest of its curves does."
         for factor in self.marks.path:
             yield f"Points are labelled with their {factor_name(factor, self.design)}."
         if self.has_own_scales:

@@ -166,14 +166,14 @@ def _history(sources: Sources) -> Iterator[Line]:
 def limits(sources: Sources) -> list[str]:
     """What a reader must know to weigh the results."""
     texts = (*_by_experiment(sources, _replication), *_by_experiment(sources, _trust))
-    return list(filter(None, [*texts, _multiplicity(sources), *unchecked(sources)]))
+    return list(
+        filter(None, [*texts, _multiplicity(sources), _literature(sources), *unchecked(sources)])
+    )
 
 
 def checks(sources: Sources, settings: Settings, *, by_code: bool) -> Bullets:
     made = _checks(sources, settings, by_code=by_code)
-    return Bullets(
-        tuple(map(line, filter(None, [made, unseen_outcomes(sources), _literature(sources)])))
-    )
+    return Bullets(tuple(map(line, filter(None, [made, unseen_outcomes(sources)]))))
 
 
 def _by_experiment(sources: Sources, write: Callable[[Sources], str]) -> Iterator[str]:

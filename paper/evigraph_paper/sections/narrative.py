@@ -82,9 +82,11 @@ def _result(chain: Chain) -> Iterator[Part]:
         yield from (Claimed(chain.claim.id), " ")
         return
     words = " ".join(chain.hypothesis.statement.split()).rstrip(".")
-    quoted = f" (“{words}”)" * (len(words) <= LONGEST_QUOTATION and "_" not in words)
+    quoted = f", which is worded as “{words}”," * (
+        len(words) <= LONGEST_QUOTATION and "_" not in words
+    )
     verdict = VERDICTS[chain.claim.verdict]
-    yield f"The prediction that was registered for {chain.hypothesis.id}{quoted} is {verdict}. "
+    yield f"The prediction registered as {chain.hypothesis.id}{quoted} is {verdict}. "
 
 
 def _abstract(sources: Sources) -> Iterator[Part]:

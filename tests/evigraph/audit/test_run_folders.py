@@ -56,7 +56,11 @@ hypotheses:
     rounded = text.replace("is 6.88 for svr", "is 6.9 for svr")
     assert rounded != text
     assert evigraph.audit(written(tmp_path, "e.md", rounded), run.folder).passed
-    for old, new in [("6.88", "6.18"), ("of ridge", "of svr"), ("is contradicted", "is supported")]:
+    for old, new in [
+        ("6.88", "6.18"),
+        ("for ridge", "for svr"),
+        ("is contradicted", "is supported"),
+    ]:
         assert old in text
         edited = written(tmp_path, "edited.md", text.replace(old, new, 1))
         assert evigraph.audit(edited, run.folder).findings, new

@@ -58,7 +58,7 @@ def test_a_curve_that_diverges_is_drawn(tmp_path):
     code = (tmp_path / "experiment.py").read_text()
     (tmp_path / "experiment.py").write_text(code.replace('{"score', '{"path": [1, 1e308], "score'))
     run = evigraph.run(task, out=tmp_path / "run", ray="off")
-    assert "in units of 1e308" in (run.folder / "figures" / "curve-1.svg").read_text()
+    assert "in units of 1e308" in (run.folder / "figures" / "figure-2.svg").read_text()
 
 
 @pytest.mark.parametrize("value", [LARGEST, -LARGEST])
@@ -97,10 +97,10 @@ def test_a_judgement_is_the_same_in_any_unit(tmp_path, unit):
     assert {"mixed", "supported"} == set(verdicts)
 
 
-@pytest.mark.parametrize("renderer", ["pdf.to_pdf", "figures.plot"])
+@pytest.mark.parametrize("renderer", ["renderers.pdf.to_pdf", "plots.drawing.draw"])
 def test_a_paper_that_cannot_be_rendered_is_a_pause_with_the_results(tmp_path, renderer):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(f"evigraph_paper.renderers.{renderer}", lambda *_: 1 / 0)
+        patch.setattr(f"evigraph_paper.{renderer}", lambda *_: 1 / 0)
         run = evigraph.run(write_task(tmp_path), out=tmp_path / "run", ray="off")
     assert_no_paper(run, "could not be rendered", "ZeroDivisionError")
     assert files(run) & FILES == {"results.csv", "report.html"}

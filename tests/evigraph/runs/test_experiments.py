@@ -139,7 +139,7 @@ def test_after_three_rounds_of_feedback_every_verdict_stays_and_no_cell_has_run_
             before, run = verdicts(run), evigraph.resume(run, feedback="Now also vary the noise.")
             assert before.items() < verdicts(run).items()
     assert "H3 is contradicted" in paper(run)
-    assert "Experiment 4: three" in paper(run)
+    assert "Experiment 4 (`three`)" in paper(run)
     requests = {request.id: request for request in bodies(run, CellsRequested)}
     cells = [repr(requests[x.effect].cell(x.index)) for x in bodies(run, CellFinished)]
     assert len(set(cells)) == len(cells)

@@ -157,7 +157,7 @@ def test_with_no_model_a_verdict_is_never_shown_as_that_of_the_authors_words(tmp
     shown = cli("run", path, "--ray", "off", "--out", tmp_path / "run").stdout
     assert "Far scores lower" not in shown
     text = paper(evigraph.open(tmp_path / "run"))
-    assert "H1 is supported > The mean score of far is higher than that of plain." in text
+    assert "H1 is supported Across 5 seeds, the mean score is 9.38 for far and" in text
     assert text.count("Far scores lower") == 1
     assert "not on the task's words for it: > Far scores lower." in text.replace("\\", "")
 
@@ -169,5 +169,5 @@ def test_the_table_of_a_chain_has_the_value_whichever_side_its_constant_is_on(tm
         path.read_text().replace('mean(score, method="far") > mean(score, method="plain")', chain)
     )
     text = (evigraph.run(path, out=tmp_path / "run", ray="off").folder / "paper.md").read_text()
-    above, below = (row.split("|")[3:5] for row in text.splitlines() if "| holds" in row)
+    above, below = (row.split("|")[4:6] for row in text.splitlines() if "| supported" in row)
     assert above == below
