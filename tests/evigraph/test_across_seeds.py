@@ -44,7 +44,7 @@ def test_predictions_speak_of_summaries_and_the_paper_has_them_by_name(run):
     assert all(f"H{n} is supported" in paper for n in (1, 2, 3))
     for words in ("Error std ↓", "Median effort in steps", "Selection stability ↑", f"{STD:.2f}"):
         assert words in paper
-    assert "the mean effort in steps on digits is" in paper
+    assert "the mean effort in steps (pooled over method) is" in paper
     assert "the share of seeds with the most common choice" in paper
 
 
