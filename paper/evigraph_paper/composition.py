@@ -31,6 +31,7 @@ from evigraph_paper.document import (
 from evigraph_paper.draft import Claimed, Passage, Section
 from evigraph_paper.draft_statements import evidence_of, with_sentence_traces
 from evigraph_paper.exhibits.blocks import chosen_by_code, exhibit_block
+from evigraph_paper.exhibits.figures import in_known_colours
 from evigraph_paper.placeholders import fill
 from evigraph_paper.sections import disclosures, experiments, hypotheses
 from evigraph_paper.sections.appendix import appendix
@@ -50,6 +51,7 @@ class Composition:
         self.by_code = self.draft.author == "code"
         self.counts = {"Figure": 0, "Table": 0}
         """Of those that are set so far."""
+        self.colours: dict[str, int] = {}
 
     def document(self) -> Document:
         abstract = self._line("abstract")
@@ -72,7 +74,8 @@ class Composition:
         if isinstance(block, Figure | Tabular):
             self.counts[_kind(block)] += 1
         if isinstance(block, Figure):
-            return replace(block, name=f"figure-{self.counts['Figure']}")
+            plot = in_known_colours(block.plot, self.colours)
+            return replace(block, name=f"figure-{self.counts['Figure']}", plot=plot)
         return block
 
     @cached_property

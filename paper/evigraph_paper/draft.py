@@ -72,7 +72,13 @@ class Formula(Tagged, frozen=True):
     text: str
 
 
-Part = str | Number | Count | Claimed | Name | Citation | Judged | Pointer | Formula
+class RunIn(Tagged, frozen=True):
+    """`**Data.**`: a heading at the start of a paragraph."""
+
+    text: str
+
+
+Part = str | RunIn | Number | Count | Claimed | Name | Citation | Judged | Pointer | Formula
 
 
 class Exhibit(Value, frozen=True):
@@ -152,9 +158,9 @@ class Draft(Value, frozen=True):
 
 # As in Pandoc, no space lies just inside a formula's dollar signs, and no digit follows them.
 _FORMULA = r"(?<!\\)\$\$?[^$\s](?:[^$]*[^$\s\\])?\$\$?(?!\d)"
-_PLACEHOLDER = re.compile(
-    rf"( ?\{{\{{verdict .+?\}}\}}|\{{\{{.+?\}}\}}|\[@[^\]]+\]|`[^`]+`|{_FORMULA})"
-)
+_RUN_IN = r"^\*\*[^*{}$]+\*\*"
+_BRACED = r" ?\{\{verdict .+?\}\}|\{\{.+?\}\}"
+_PLACEHOLDER = re.compile(rf"({_RUN_IN}|{_BRACED}|\[@[^\]]+\]|`[^`]+`|{_FORMULA})")
 _FORM = re.compile(r"(.+?)\s*\|\s*((?:percent|points)(?:\s*\|\s*interval)?|interval)")
 
 
@@ -163,6 +169,8 @@ def parse_markup(text: str) -> tuple[Part, ...]:
     for index, piece in enumerate(_PLACEHOLDER.split(one_line(text).strip())):
         if index % 2 == 0:
             parts += [piece.replace("\\$", "$")] if piece else []
+        elif piece.startswith("*"):
+            parts.append(RunIn(piece.strip("* ")))
         elif piece.startswith("$"):
             parts.append(Formula(piece.strip("$")))
         elif piece.startswith("`"):
@@ -193,6 +201,8 @@ def markup(part: Part) -> str:
     match part:
         case str():
             return part.replace("$", "\\$")
+        case RunIn(text):
+            return f"**{text}**"
         case Formula(text):
             return f"${text}$"
         case Judged(hypothesis):

@@ -73,7 +73,9 @@ def with_sentence_traces(passage: Passage, sources: Sources, evidence: Evidence)
                 for low, high in pairwise(sorted({start, end, *edges})):
                     inside = (x for x in bound if x in block.statements and low in range(*x.span))
                     trace = next((_trace(bound[x], sources, evidence) for x in inside), None)
-                    traced[-1].append(Span(part.text[low - start : high - start], trace=trace))
+                    traced[-1].append(
+                        Span(part.text[low - start : high - start], part.style, trace)
+                    )
             start = end
     pieces = iter(traced)
     return tuple(

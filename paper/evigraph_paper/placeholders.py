@@ -21,6 +21,7 @@ from evigraph_paper.draft import (
     Part,
     Passage,
     Pointer,
+    RunIn,
 )
 from evigraph_paper.formulas import FormulaError, mathml
 from evigraph_paper.measurements import Measurements
@@ -72,6 +73,8 @@ def fill_part(part: Part, passage: Passage, sources: Sources) -> Iterator[Span |
     match part:
         case str():
             yield Span(one_line(part))
+        case RunIn(text):
+            yield Span(text, "strong")
         case Name(text):
             yield record(text, "code")
         case Citation(key):

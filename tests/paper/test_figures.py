@@ -4,6 +4,7 @@ import io
 import math
 
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 
 from evigraph_events.errors import InputError
@@ -13,6 +14,7 @@ from evigraph_events.task import Stated
 from evigraph_paper.document import plain_text
 from evigraph_paper.exhibits.figures import figure
 from evigraph_paper.plots.drawing import draw
+from evigraph_paper.plots.looks import looks
 from evigraph_paper.plots.ranks import cliques
 from evigraph_paper.release import paper_markdown, released_document
 from tests.support.exhibits import (
@@ -76,17 +78,23 @@ def test_lines_hold_the_means_at_their_numbers_on_shared_axes():
                 assert mark.y_range[0] < mark.y < mark.y_range[1]
 
 
-def test_differences_leave_out_the_baseline_and_keep_each_level_its_colour():
+def test_differences_leave_out_the_baseline():
     plot = made("differences").plot
     (panel,) = plot.panels
     assert [series.label for series in panel.series] == ["Ridge fit", "Early stop"]
-    assert plot.palette == made("lines").plot.palette
     assert panel.y.lines == ((0, ""),)
     ridge, plain = (
         measured("test_error", method=m, dataset="wine", n_train=100)
         for m in ("ridge_fit", "plain_fit")
     )
     assert panel.series[0].marks[0].y == pytest.approx((sum(ridge) - sum(plain)) / 5)
+
+
+def test_a_level_has_one_colour_in_all_of_a_papers_figures():
+    run = study(design={"figures": (KINDS["differences"], KINDS["lines"])})
+    first, second = (looks(each.plot) for each in figures(run))
+    assert first.items() <= second.items()
+    assert len({look["color"] for look in second.values()}) == 3
 
 
 def test_a_distribution_and_a_scatter_plot_hold_single_cells():
@@ -133,6 +141,10 @@ def test_an_expression_is_evaluated_at_each_point():
         (spec("test_error", x="method", where=AT_100), "Values are pooled over data set."),
         (spec("test_error", x="method", where=AT_100), "All values are with n train = 100."),
         (spec("test_error", x="n_train", where={"n_train": (10, "30")}), "2 of the 5 levels"),
+        (
+            replace(KINDS["differences"], where={"method": ("plain_fit", "ridge_fit")}),
+            "1 of the 2 other",
+        ),
         (spec("fit_time", x="method", panels=("n_train",), log=()), "its own scale"),
     ],
 )

@@ -51,5 +51,6 @@ def test_the_pdf_sets_every_command():
     run = with_every_command()
     files = paper_files(run.state, run.blobs)
     text = "".join(pages(files["paper.pdf"]))
-    assert all(symbol in text for symbol in "𝜆≤∑√") and "\\" not in text
+    assert all(symbol in text for symbol in "𝜆≤∑√𝑏") and "\\" not in text
+    assert b"\n**Ridge.** With $b=1$, it is:\n" in files["paper.md"]
     assert rb"$$\hat{w} = (X^\top X + \lambda I)^{-1} X^\top y.$$" in files["paper.md"]

@@ -125,7 +125,7 @@ def with_every_command():
     names = sorted(COMMANDS - {"right"})
     uses = " ".join(f"$x \\{name}{arguments.get(name, '{A}')} y$" for name in names)
     ridge = r"$\hat{w} = (X^\top X + \lambda I)^{-1} X^\top y$."
-    method = [f"We use {uses}.", "Ridge is:", ridge]
+    method = [f"We use {uses}.", "**Ridge.** With $b=1$, it is:", ridge]
     return finished(answer=scripted.bent(Prose=lambda x: scripted_paper.prose(x, method=method)))
 
 

@@ -1,6 +1,7 @@
 """A figure from its specification: panels of marks, and a caption that says what they are."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,12 +13,10 @@ from evigraph_events.values import Condition
 from evigraph_paper.document import Figure, line, one_line
 from evigraph_paper.exhibits import axes
 from evigraph_paper.exhibits.marks import MOST_DOTS, Marks
-from evigraph_paper.exhibits.specs import ExhibitError, checked, combinations, is_numeric, kind_of
+from evigraph_paper.exhibits.specs import ExhibitError, checked, is_numeric, kind_of
 from evigraph_paper.measurements import Measurements
 from evigraph_paper.plots.plot import Axis, Panel, Plot, Series, Style
 from evigraph_paper.wording.names import capitalised, factor_name, number, own_name, spaced
-
-MOST_COLOURS = 8
 
 _STYLES: dict[Kind, Style] = {
     "lines": "lines",
@@ -37,6 +36,18 @@ def figure(spec: FigureSpec, measured: Measurements, blobs: Blobs) -> Figure:
     if kind_of(spec, measured.design) == "picture":
         return _pictures(spec, measured, blobs)
     return _Drawn(spec, measured).figure()
+
+
+def in_known_colours(plot: Plot, known: dict[str, int]) -> Plot:
+    """A series keeps the colour that it had in an earlier figure, which `known` is told of."""
+    if plot.is_ordered or len(plot.palette) < 2:
+        return plot
+    kept = {known[label]: label for label in reversed(plot.palette) if label in known}
+    colours = {label: colour for colour, label in kept.items()}
+    free = (colour for colour in count() if colour not in kept)
+    own = tuple(colours[label] if label in colours else next(free) for label in plot.palette)
+    known.update(dict(zip(plot.palette, own, strict=True)) | known)
+    return replace(plot, colours=own)
 
 
 def _columns(panels: int, a_row: int = 0) -> int:
@@ -95,7 +106,9 @@ class _Drawn:
         if not all(rows):
             raise self.reading.nothing()
         panels = tuple(axes.in_drawable_units(panel) for row in rows for panel in row)
-        palette = self._palette({own.label for panel in panels for own in panel.series})
+        drawn = {own.label for panel in panels for own in panel.series}
+        labels = (self._label(y, by) for by in self.reading.settings(spec.by) for y in spec.y)
+        palette = tuple(label for label in dict.fromkeys(labels) if label in drawn)
         is_stepped = len(spec.by) == 1 and is_numeric(spec.by[0], self.design) and not spec.overlay
         plot = Plot(
             _STYLES[self.kind],
@@ -107,13 +120,6 @@ class _Drawn:
         )
         caption = " ".join([*self._description(panels), *self.reading.scope()])
         return Figure("", line(caption), plot, tuple(self.marks.sources), self._subject())
-
-    def _palette(self, drawn: set[str]) -> tuple[str, ...]:
-        """Levels that are left out keep their colours, so that a level has one in all figures."""
-        spec = self.spec
-        every = combinations(self.measured.ran, spec.by, {}, self.design)
-        labels = dict.fromkeys(self._label(y, by) for by in every for y in spec.y)
-        return tuple(x for x in labels if x in drawn or len(labels) <= MOST_COLOURS)
 
     def _columns(self, panels: Sequence[Panel], a_row: int) -> int:
         columns = _columns(len(panels), a_row)

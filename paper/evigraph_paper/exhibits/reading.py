@@ -101,10 +101,11 @@ class Reading:
         if pooled := [factor_name(x, design) for x in levels if x in self.pooled]:
             yield f"Values are pooled over {series(pooled)}."
         for factor, kept in self.spec.where.items():
-            ran = levels.get(factor, design.factors[factor])
+            baseline = [level for name, level in self.spec.against.items() if name == factor]
+            ran = [x for x in levels.get(factor, design.factors[factor]) if x not in baseline]
             if factor in self.placed and (shown := sum(x in kept for x in ran)) < len(ran):
-                name = factor_name(factor, design)
-                yield f"Shown are {shown} of the {len(ran):,} levels of {name}."
+                kind = f"{'other ' * bool(baseline)}levels of {factor_name(factor, design)}"
+                yield f"Shown are {shown} of the {len(ran):,} {kind}."
         tuning = design.tuning
         if tuning and (chosen := [x for x in tuning.over if x not in (*self.placed, *self.fixed)]):
             tuned = series([factor_name(x, design) for x in chosen])

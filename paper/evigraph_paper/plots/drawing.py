@@ -6,6 +6,7 @@ import threading
 import warnings
 from functools import lru_cache
 from importlib import import_module
+from itertools import count
 from typing import Literal, NamedTuple
 
 import matplotlib
@@ -100,8 +101,7 @@ def _legend(figure: Figure, plot: Plot, panels: list[Axes]) -> None:
         return
     width, height = figure.get_size_inches()
     names = [wrapped(label, width - 0.8, 1) for label in labels]
-    fitting = max(1, int(width / (0.55 + CHARACTER * max(map(len, names)))))
-    rows = math.ceil(len(names) / fitting)
+    rows = next(rows for rows in count(1) if rows == len(names) or _width(names, rows) <= width)
     title = plot.legend if len(series) > 1 else ""
     figure.set_size_inches(width, height + 0.18 * (rows + bool(title)) + 0.05)
     figure.legend(
@@ -114,3 +114,9 @@ def _legend(figure: Figure, plot: Plot, panels: list[Axes]) -> None:
         title_fontsize=8.5,
         columnspacing=1.4,
     )
+
+
+def _width(names: list[str], rows: int) -> float:
+    """Of a legend with so many rows, in inches."""
+    columns = (names[at : at + rows] for at in range(0, len(names), rows))
+    return sum(0.5 + CHARACTER * max(map(len, column)) for column in columns)

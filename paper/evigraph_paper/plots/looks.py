@@ -1,6 +1,7 @@
 """Colours, markers and text, which all figures share."""
 
 import textwrap
+from itertools import count
 from typing import Any
 
 import matplotlib
@@ -42,15 +43,13 @@ Look = dict[str, Any]
 def looks(plot: Plot) -> dict[str, Look]:
     """For each series a colour, and a marker and dashes that tell it apart without the colour."""
     ramp, last = matplotlib.colormaps["viridis"], max(len(plot.palette) - 1, 1)
-    drawn = {series.label for panel in plot.panels for series in panel.series}
     return {
         label: {
             "color": ramp(0.88 * at / last) if plot.is_ordered else _COLOURS[at % len(_COLOURS)],
             "marker": _MARKERS[at % len(_MARKERS)],
             "linestyle": "-" if plot.is_ordered else _DASHES[at % len(_DASHES)],
         }
-        for at, label in enumerate(plot.palette)
-        if label in drawn
+        for at, label in zip(plot.colours or count(), plot.palette, strict=False)
     }
 
 

@@ -70,6 +70,8 @@ class Plot(Part, frozen=True):
     columns: int = 1
     legend: str = ""
     palette: tuple[str, ...] = ()
-    """The labels of the series, in the order in which they take their colours."""
+    """The labels of the series, in the order of the legend."""
     is_ordered: bool = False
     """The series are steps of one number, so their colours run from dark to light."""
+    colours: tuple[int, ...] = ()
+    """Which colour each takes, where that is not its place in the palette."""

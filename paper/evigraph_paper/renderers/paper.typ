@@ -18,7 +18,9 @@
   let parts = node.children.map(maths)
   let (tag, attributes) = (node.tag, node.attributes)
   if tag in ("mi", "mo") and node.text.codepoints().len() == 1 {
-    if attributes.at("mathvariant", default: "") == "normal" { math.upright(symbol(node.text)) } else { symbol(node.text) }
+    // As content, since symbols that are joined become plain text.
+    let letter = [#symbol(node.text)]
+    if attributes.at("mathvariant", default: "") == "normal" { math.upright(letter) } else { letter }
   } else if tag in ("mi", "mo") and node.text.contains(regex("[A-Za-z]")) {
     math.op(node.text)
   } else if tag in ("mi", "mo", "mn", "mtext") {

@@ -165,7 +165,8 @@ def _history(sources: Sources) -> Iterator[Line]:
 
 def limits(sources: Sources) -> list[str]:
     """What a reader must know to weigh the results."""
-    texts = (*_by_experiment(sources, _replication), *_by_experiment(sources, _trust))
+    writers = (limits_of_replication, _failed_cells, _timings, _trust)
+    texts = (text for write in writers for text in _by_experiment(sources, write))
     return list(
         filter(None, [*texts, _multiplicity(sources), _literature(sources), *unchecked(sources)])
     )
@@ -188,18 +189,19 @@ def _by_experiment(sources: Sources, write: Callable[[Sources], str]) -> Iterato
             yield text
 
 
-def _replication(sources: Sources) -> str:
-    design, text = sources.main.design, limits_of_replication(sources)
-    if any(each.failed_cells for each in sources.executions):
-        text += (
-            " Means include the scores that were set for failed cells."
-            if isinstance(design.on_failure, dict)
-            else " Means leave out failed cells, and so flatter what fails on hard cases."
-            + " Comparisons use only the replicates that all sides have." * design.paired
-        )
-    if any(metric.timing for metric in design.metrics.values()):
-        text += " Timings hold only for the hardware on which they were taken."
-    return text
+def _failed_cells(sources: Sources) -> str:
+    design = sources.main.design
+    if not any(each.failed_cells for each in sources.executions):
+        return ""
+    if isinstance(design.on_failure, dict):
+        return "Means include the scores that were set for failed cells."
+    shared = " Comparisons use only the replicates that all sides have." * design.paired
+    return f"Means leave out failed cells, and so flatter what fails on hard cases.{shared}"
+
+
+def _timings(sources: Sources) -> str:
+    is_timed = any(metric.timing for metric in sources.main.design.metrics.values())
+    return "Timings hold only for the hardware on which they were taken." * is_timed
 
 
 def _trust(sources: Sources) -> str:

@@ -27,7 +27,7 @@ def _looks(measured: Measurements) -> str:
     text = f"Every condition began with {counted(first, 'seed')}."
     if later:
         text += (
-            f" By a plan set in advance, those of an open verdict went on to "
+            f" By a plan set in advance, those of an open verdict could go on to "
             f"{series(map(str, later))} until it was settled, out of reach or out of time. "
             "The risk of a wrong verdict is spread over these looks."
         )
