@@ -47,6 +47,8 @@ class FigureSpec(Tagged, frozen=True, omit_defaults=True):
     lines: tuple[ReferenceLine, ...] = ()
     overlay: bool = False
     """Several `y` share their axes, where they would each have panels of their own."""
+    label: str = ""
+    """Of the axis that they share."""
 
 
 class TableSpec(Tagged, frozen=True, omit_defaults=True):

@@ -56,6 +56,7 @@ def _figure(keys: FigureKeys) -> FigureSpec:
         None if keys.log is None else tuple(keys.log),
         tuple(map(_line, keys.lines)),
         keys.overlay,
+        keys.label,
     )
 
 

@@ -274,6 +274,8 @@ class FigureKeys(ExhibitKeys):
     """Reference lines."""
     overlay: bool = False
     """Several `y` share their axes, where they would each have panels of their own."""
+    label: str = ""
+    """Of the axis that they share."""
 
 
 class TableKeys(ExhibitKeys):

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -56,6 +57,12 @@ def test_each_kind_is_drawn_with_every_mark_inside_the_image_and_traced(kind):
     assert "_" not in plain_text(shown.caption) + repr(shown.plot.palette)
 
 
+def test_the_fonts_have_subscripts_and_symbols():
+    (shown,) = figures(finished(design={"names": {"accuracy": "log₁₀ R² of λ ≥ √n ∈ x⁻¹"}}))
+    glyphs = re.findall(r'<path id="(\w+)-', draw(shown.plot, "svg").image.decode())
+    assert glyphs and not [font for font in glyphs if font.startswith("LastResort")]
+
+
 def test_a_mark_is_reported_where_it_is_drawn():
     drawn = draw(made("points").plot, "png")
     image = Image.open(io.BytesIO(drawn.image)).convert("RGB")
@@ -88,6 +95,17 @@ def test_differences_leave_out_the_baseline():
         for m in ("ridge_fit", "plain_fit")
     )
     assert panel.series[0].marks[0].y == pytest.approx((sum(ridge) - sum(plain)) / 5)
+
+
+def test_a_difference_is_never_pooled_with_the_baselines_own_zero():
+    against = {"x": "dataset", "against": {"method": "plain_fit"}}
+    with pytest.raises(InputError, match="one level besides the baseline"):
+        made(spec("test_error", where=AT_100, **against))
+    two = AT_100 | {"method": ("plain_fit", "ridge_fit")}
+    (panel,) = made(spec("test_error", where=two, **against)).plot.panels
+    placed = made("differences").plot.panels[0].series[0]
+    assert [mark.y for mark in panel.marks] == [mark.y for mark in placed.marks]
+    assert panel.y.label == "Difference in test error: ridge fit minus plain fit"
 
 
 def test_a_level_has_one_colour_in_all_of_a_papers_figures():

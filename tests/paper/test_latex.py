@@ -57,3 +57,9 @@ def test_outside_text_compiles_as_text(tmp_path):
 @needs_tex
 def test_every_command_that_a_formula_may_hold_compiles(tmp_path):
     assert "λ" in compiled(with_every_command(), tmp_path)
+
+
+@needs_tex
+def test_a_name_with_subscripts_and_symbols_is_set(tmp_path):
+    text = compiled(finished(design={"names": {"accuracy": "log₁₀ R² of λ ≥ √n ∈ x⁻¹"}}), tmp_path)
+    assert "[U+" not in text and "log10" in text

@@ -144,7 +144,7 @@ def test_what_cannot_be_assessed_says_why():
 def test_advice_on_the_task_is_for_the_user_and_not_for_the_paper():
     values = {"a": [0.9] * 3, "b": [0.6] * 3}
     assert "`deterministic: true`" in claim("{A} > {B}", values)
-    assert claim("{A} > {B}", values, in_paper=True).endswith("they are one replicate.")
+    assert claim("{A} > {B}", values, in_paper=True).endswith("which leaves no bound.")
 
 
 def test_any_other_prediction_is_quoted_and_its_odd_case_is_named():

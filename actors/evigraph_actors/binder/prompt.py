@@ -9,6 +9,7 @@ import numpy as np
 
 from evigraph_actors.ask import render
 from evigraph_analysis.named_results import NamedResults
+from evigraph_events.study import Design
 from evigraph_events.values import Level
 from evigraph_paper.checks.evidence import Aliases, Evidence
 from evigraph_paper.checks.numerals import numerals
@@ -128,7 +129,7 @@ def _shape(table: NamedResults) -> dict[str, object]:
         "name": table.name,
         "factors": {name: _sorted(levels) for name, levels in design.factors.items()},
         "levels in words": design.descriptions,
-        "the paper's names": design.names,
+        "the paper's names": _names(design),
         "metrics": metrics,
         "text metrics": design.labels,
         "lists": _lists(table),
@@ -139,6 +140,13 @@ def _shape(table: NamedResults) -> dict[str, object]:
     if len(sizes) < math.prod(map(len, design.factors.values())) and len(sizes) <= 4 * MOST_NAMES:
         shape["the only conditions with rows"] = _conditions(table)
     return {key: value for key, value in shape.items() if value}
+
+
+def _names(design: Design) -> dict[str, str]:
+    """Of its own factors, levels and metrics."""
+    own = {*design.factors, *design.reported, *design.labels}
+    own |= {str(level) for levels in design.factors.values() for level in levels}
+    return {key: name for key, name in design.names.items() if key.partition("=")[0] in own}
 
 
 def _lists(table: NamedResults) -> dict[str, list[str]]:

@@ -57,7 +57,7 @@ class FigurePlan(_ExhibitPlan):
     panels: list[str] = []
     log: list[Literal["x", "y"]] = []
     lines: list[Line] = Field([], description="Reference lines.")
-    overlay: bool = False
+    overlay: str = Field("", description="The name of one axis that all y share.")
 
     def as_exhibit(self) -> Exhibit:
         where, against = self._levels()
@@ -71,6 +71,7 @@ class FigurePlan(_ExhibitPlan):
             against,
             tuple(self.log),
             tuple(ReferenceLine(line.axis, line.at, line.label) for line in self.lines),
+            bool(self.overlay),
             self.overlay,
         )
         return Exhibit(self.id, self.experiment, spec)
@@ -119,7 +120,7 @@ def choice_faults(
         (x for plan in choices.figures for x in plan.y),
         (x for plan in choices.tables for x in plan.values),
     )
-    lines = (line.label for plan in choices.figures for line in plan.lines)
+    lines = (x for plan in choices.figures for x in (plan.overlay, *(y.label for y in plan.lines)))
     for text in (*choices.named.values(), *(x.label for x in chain(*variables)), *lines):
         yield from [f'"{text}" has an underscore or LaTeX; write it in words or Unicode'] * bool(
             {"_", "$", "\\"} & {*text}

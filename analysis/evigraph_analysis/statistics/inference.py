@@ -21,11 +21,9 @@ from evigraph_events.judgement import Comparison, Ratio, Tally, Verdict, Wins
 from evigraph_events.study import Design
 
 STRONGEST = 1e9
-REMEDY = "; use the seed, or set `deterministic: true` if there is no noise"
-"""For the user. A paper leaves it out."""
 ONE_REPLICATE = (
-    "every seed gave the same values, so the seed may be ignored and they are one replicate"
-    + REMEDY
+    "every seed gave the same values, so the seed may be ignored and they are one replicate; "
+    "use the seed, or set `deterministic: true` if there is no noise"
 )
 
 _OPPOSITE: dict[Verdict, Verdict] = {"supported": "unsupported", "unsupported": "supported"}

@@ -10,7 +10,7 @@ from evigraph_paper.plots.plot import Axis, Mark, Panel, Range, Series
 from evigraph_paper.wording.names import number
 
 _SHARED = 0.2
-"""Panels share a scale if each of them then still fills this much of it."""
+"""Panels share a scale if half of them then still fill this much of it."""
 
 
 def suits_log_x(levels: Sequence[float]) -> bool:
@@ -33,9 +33,11 @@ def can_share(panels: Sequence[Panel], *, log: bool) -> bool:
     each = [values_of(panel) for panel in panels]
     if log and min(map(min, each)) > 0:
         each = [[math.log(value) for value in values] for values in each]
+    elif (sizes := [max(map(abs, values)) for values in each]) and max(sizes) > 30 * min(sizes) > 0:
+        return False
     whole = max(map(max, each)) / 2 - min(map(min, each)) / 2
     spans = [max(values) / 2 - min(values) / 2 for values in each]
-    return statistics.median_low(spans) >= _SHARED * whole or not any(spans)
+    return statistics.median_high(spans) >= _SHARED * whole or not any(spans)
 
 
 def in_drawable_units(panel: Panel) -> Panel:

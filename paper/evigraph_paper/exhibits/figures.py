@@ -1,7 +1,7 @@
 """A figure from its specification: panels of marks, and a caption that says what they are."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Literal
 
 from msgspec.structs import replace
@@ -17,6 +17,9 @@ from evigraph_paper.exhibits.specs import ExhibitError, checked, is_numeric, kin
 from evigraph_paper.measurements import Measurements
 from evigraph_paper.plots.plot import Axis, Panel, Plot, Series, Style
 from evigraph_paper.wording.names import capitalised, factor_name, number, own_name, spaced
+
+COLOURS = 5
+"""So many are easy to tell apart. A new series takes one that no other has had, if it can."""
 
 _STYLES: dict[Kind, Style] = {
     "lines": "lines",
@@ -44,7 +47,9 @@ def in_known_colours(plot: Plot, known: dict[str, int]) -> Plot:
         return plot
     kept = {known[label]: label for label in reversed(plot.palette) if label in known}
     colours = {label: colour for colour, label in kept.items()}
-    free = (colour for colour in count() if colour not in kept)
+    unused = [colour for colour in range(COLOURS) if colour not in known.values()]
+    unused *= len(unused) >= len(plot.palette) - len(kept)
+    free = chain(unused, (x for x in count() if x not in kept and x not in unused))
     own = tuple(colours[label] if label in colours else next(free) for label in plot.palette)
     known.update(dict(zip(plot.palette, own, strict=True)) | known)
     return replace(plot, colours=own)
@@ -193,7 +198,12 @@ class _Drawn:
         return Axis(name, suits(values) if log is None else "x" in log, lines=self._lines("x"))
 
     def _y_axis(self, variables: Sequence[Variable], values: Sequence[float]) -> Axis:
-        name, log = series([self.reading.heading(y) for y in variables]), self.spec.log
+        name, log = self.reading.heading(*variables), self.spec.log
+        if variables[1:] and self.spec.against:
+            name = self.reading.heading(*[Variable("", self.spec.label)] * bool(self.spec.label))
+        elif variables[1:]:
+            endings = {self.reading.name(y).rpartition(" ")[2] for y in variables}
+            name = self.spec.label or (endings.pop() if len(endings) == 1 else name)
         if self.kind == "ranks":
             return Axis(one_line(f"Mean rank in {name} (1 is best)"))
         lines = ((0.0, ""),) * bool(self.spec.against) + self._lines("y")
@@ -202,7 +212,7 @@ class _Drawn:
 
     def _subject(self) -> str:
         spec = self.spec
-        what, x = series([self.reading.heading(y) for y in spec.y]), self._x_name(spec.y[0])
+        what, x = self.reading.heading(*spec.y), self._x_name(spec.y[0])
         each = [factor_name(factor, self.design) for factor in (*spec.by, *spec.panels)]
         link = "against" if self.kind in ("lines", "curves", "scatter", "tradeoff") else "by"
         text = f"{'mean rank in ' * (self.kind == 'ranks')}{what} {link} {x}"

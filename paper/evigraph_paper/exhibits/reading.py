@@ -42,10 +42,16 @@ class Reading:
             return variable.label or with_unit(expression, design)
         return measure(tree.statistics(term_of(expression, design))[0], design)
 
-    def heading(self, variable: Variable) -> str:
-        baseline = label(self.spec.against.items(), self.design)
-        name = self.name(variable)
-        return f"difference in {name} from {baseline}" if baseline else name
+    def heading(self, *variables: Variable) -> str:
+        """With none, only what is taken from what."""
+        names, against = [self.name(variable) for variable in variables], self.spec.against
+        if not against:
+            return series(names)
+        baseline = label(against.items(), self.design)
+        lead = f"difference in {series(names)}" if names else "difference"
+        if own := label((x for x in self.fixed.items() if x[0] in against), self.design):
+            return f"{lead}: {own} minus {baseline}"
+        return f"{lead} from {baseline}"
 
     def value(self, variable: Variable, condition: Condition) -> tuple[float, Trace] | None:
         """None where it has none."""
@@ -96,7 +102,11 @@ class Reading:
     def scope(self) -> Iterator[str]:
         """Sentences on all that the reader cannot see: what is fixed, pooled or left out."""
         design, levels = self.design, self.measured.levels
-        if fixed := [x for x in self.fixed.items() if design.factors[x[0]][1:]]:
+        if fixed := [
+            x
+            for x in self.fixed.items()
+            if design.factors[x[0]][1:] and x[0] not in self.spec.against
+        ]:
             yield f"All values are {where(fixed, design, subject=True)}."
         if pooled := [factor_name(x, design) for x in levels if x in self.pooled]:
             yield f"Values are pooled over {series(pooled)}."

@@ -117,13 +117,20 @@ def checked(spec: Spec, design: Design, conditions: Sequence[Condition]) -> Spec
             )
         if axes.count(factor) > 1:
             raise ExhibitError(f"{factor} is placed twice")
-        if factor not in axes and len(spec.where.get(factor, ())) > 1:
+        if factor not in (*axes, *spec.against) and len(spec.where.get(factor, ())) > 1:
             raise ExhibitError(f"keep one level of {factor}, or give it a place of its own")
     spec = replace(
         spec,
         where={f: tuple(_level(f, x, design) for x in own) for f, own in spec.where.items()},
         against={factor: _level(factor, level, design) for factor, level in spec.against.items()},
     )
+    for factor, baseline in spec.against.items():
+        if factor not in axes:
+            # Pooled with the others, the baseline's own zero would shrink every difference.
+            kept = spec.where.get(factor) or dict.fromkeys(x[factor] for x in conditions)
+            if len(others := tuple(level for level in kept if level != baseline)) != 1:
+                raise ExhibitError(f"give {factor} a place, or one level besides the baseline")
+            spec = replace(spec, where=spec.where | {factor: others})
     if problem := excess(spec, design, conditions):
         raise ExhibitError(f"{problem}; keep fewer levels with `where`")
     return spec

@@ -127,7 +127,7 @@ class _Table:
         groups = {tuple(row.values())[:-1] for row in self.rows}
         contexts = len(spec.rows) - 1 if spec.rows and len(rows) >= 3 * len(groups) else 0
         placed = [factor_name(factor, design) for factor in self.reading.placed]
-        subject = series([self.reading.heading(variable) for variable in spec.values])
+        subject = self.reading.heading(*spec.values)
         subject += f" by {series(placed)}" if placed else ""
         caption = " ".join(
             [f"{capitalised(subject)}.", *self._description(), *self.reading.scope()]

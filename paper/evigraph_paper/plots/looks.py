@@ -13,8 +13,8 @@ WIDTH = 6.3
 CHARACTER = 0.056
 """The width of an average character, in inches."""
 SETTINGS: dict[Any, Any] = {
-    "font.family": "serif",
-    "font.serif": ["STIXGeneral"],
+    # All three come with matplotlib. The later ones have the glyphs that the first lacks.
+    "font.family": ["STIXGeneral", "DejaVu Serif", "DejaVu Sans"],
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.linewidth": 0.6,

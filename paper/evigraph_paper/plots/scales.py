@@ -6,7 +6,14 @@ from itertools import pairwise
 from typing import Literal
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import (
+    FixedLocator,
+    FuncFormatter,
+    Locator,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+)
 
 from evigraph_paper.plots.looks import CHARACTER, wrapped
 from evigraph_paper.plots.plot import Axis, Range
@@ -40,38 +47,37 @@ def numeric(
     """The axis spans `values`, and as much of `ranges` as leaves them half of its length."""
     shown = [*values, *(at for at, _ in axis.lines)]
     set_scale, own = (axes.set_xscale, axes.xaxis) if side == "x" else (axes.set_yscale, axes.yaxis)
-    room = max(3, round(inches * (1.9 if side == "x" else 3.3)))
-    if axis.log and min(shown) > 0:
+    room = max(4, round(inches * (2.4 if side == "x" else 3.3)))
+    if is_log := axis.log and min(shown) > 0:
         set_scale("log")
-        _log_ticks(axes, side, shown, room)
     elif axis.log and any(shown):
         least = 10.0 ** math.floor(math.log10(min(abs(value) for value in shown if value)))
         set_scale("symlog", linthresh=least, linscale=0.7)
         own.set_major_formatter(FuncFormatter(tick))
     else:
-        are_whole = all(value == round(value) for value in shown) and len(set(shown)) > 1
+        are_whole = all(x == round(x) for x in shown) and max(shown) - min(shown) > 3
         own.set_major_locator(MaxNLocator(room, integer=are_whole, steps=[1, 2, 2.5, 5, 10]))
-    ends = [end for each in ranges if each for end in each]
-    _span(axes, side, shown, ends)
+    low, high = _span(axes, side, shown, [end for each in ranges if each for end in each])
+    if is_log:
+        own.set_major_locator(_log_ticks(sorted(set(shown)) * (side == "x"), high / low, room))
+        own.set_major_formatter(FuncFormatter(tick))
+        own.set_minor_formatter(NullFormatter())
     _reference_lines(axes, side, axis)
-    own.set_label_text(wrapped(axis.label + " (log scale)" * axis.log, inches + 0.35))
+    length = inches + (0.35 if side == "x" else 0)
+    own.set_label_text(wrapped(axis.label + " (log scale)" * axis.log, length))
 
 
-def _log_ticks(axes: Axes, side: Side, values: Sequence[float], room: int) -> None:
-    own, distinct = axes.xaxis if side == "x" else axes.yaxis, sorted(set(values))
-    decades = math.log10(distinct[-1]) - math.log10(distinct[0])
-    if decades < 0.6:
-        own.set_major_locator(MaxNLocator(room, steps=[1, 2, 5, 10]))
-    elif side == "x" and len(distinct) <= room and _are_apart(distinct, decades / (room + 1)):
-        own.set_major_locator(FixedLocator(distinct))
-    elif 3 * decades <= room + 2:
-        own.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=99))
-    elif 2 * decades <= room + 2:
-        own.set_major_locator(LogLocator(subs=(1, 3), numticks=99))
-    else:
-        own.set_major_locator(LogLocator(numticks=room + 1))
-    own.set_major_formatter(FuncFormatter(tick))
-    own.set_minor_formatter(NullFormatter())
+def _log_ticks(levels: Sequence[float], ratio: float, room: int) -> Locator:
+    """At the levels themselves if they fit. The axis spans this `ratio`."""
+    decades = math.log10(ratio)
+    if 1 < len(levels) <= room + 1 and _are_apart(levels, decades / (room + 2)):
+        return FixedLocator(levels)
+    if decades < 0.9:
+        return MaxNLocator(room - 1, steps=[1, 2, 5, 10])
+    for subs in ((1, 2, 5), (1, 3)):
+        if len(subs) * decades <= room + 1:
+            return LogLocator(subs=subs, numticks=99)
+    return LogLocator(numticks=room + 1)
 
 
 def _are_apart(values: Sequence[float], decades: float) -> bool:
@@ -80,7 +86,7 @@ def _are_apart(values: Sequence[float], decades: float) -> bool:
     return all(len(tick(value)) <= 6 for value in values) and min(steps) >= decades
 
 
-def _span(axes: Axes, side: Side, values: Sequence[float], ends: Sequence[float]) -> None:
+def _span(axes: Axes, side: Side, values: Sequence[float], ends: Sequence[float]) -> Range:
     """One very wide interval must not flatten all the rest, so it may run off the axes."""
     scale = (axes.xaxis if side == "x" else axes.yaxis).get_transform()
     is_log = (axes.get_xscale() if side == "x" else axes.get_yscale()) == "log"
@@ -91,8 +97,8 @@ def _span(axes: Axes, side: Side, values: Sequence[float], ends: Sequence[float]
     room = max((high - low) / 2, usual)
     low, high = max(min(low, reach[0]), low - room), min(max(high, reach[-1]), high + room)
     margin = _MARGIN * (high - low or abs(high) or 1)
-    limits = scale.inverted().transform([low - margin, high + margin])
-    (axes.set_xlim if side == "x" else axes.set_ylim)(*limits)
+    least, most = scale.inverted().transform([low - margin, high + margin]).tolist()
+    return axes.set_xlim(least, most) if side == "x" else axes.set_ylim(least, most)
 
 
 def _reference_lines(axes: Axes, side: Side, axis: Axis) -> None:

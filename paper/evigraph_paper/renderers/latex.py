@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import unicodedata
 from importlib.resources import files
 from string import Template
 from typing import assert_never
@@ -28,6 +29,7 @@ from evigraph_paper.document import (
     one_line,
     plain_text,
 )
+from evigraph_paper.formulas import COMMANDS
 from evigraph_paper.plots.drawing import draw
 
 # Braces are spelt as commands, because BibTeX counts even escaped ones.
@@ -161,15 +163,23 @@ def _entry(work: Reference) -> str:
     return f"@misc{{{work.key},\n{''.join(lines)}}}\n"
 
 
+def _stand_in(character: str) -> str:
+    place, _, plain = unicodedata.decomposition(character).partition(" ")
+    if place in ("<sub>", "<super>") and " " not in plain:
+        return f"\\text{place[1:-1]}script{{{chr(int(plain, 16))}}}"
+    symbol: str = unicode_to_latex(character, unknown_char_warning=False)
+    # Other symbols need packages that a basic installation lacks.
+    command = re.fullmatch(r"\\ensuremath\{(?:\\(\w+)|[-<>|])\}", symbol)
+    if command and command[1] in {None, *COMMANDS} - {"sqrt"}:
+        return symbol
+    return {"√": "\\ensuremath{\\surd}"}.get(character, f"[U+{ord(character):04X}]")
+
+
 def _stand_ins(source: str) -> str:
     """What pdfLaTeX prints for a character that it has no glyph for: a symbol, or its code."""
     lines = []
-    for character in sorted({c for c in source if not c.isascii()}):
-        code = f"{ord(character):04X}"
-        symbol = unicode_to_latex(character, unknown_char_warning=False)
-        # Other symbols need packages that a basic installation lacks.
-        basic = character in "−≤≥≠≈∞→←∈√∑" or "α" <= character <= "ω" or character in "ΓΔΘΛΠΣΦΨΩ"
-        stand_in = symbol if basic and symbol.startswith("\\ensuremath") else f"[U+{code}]"
+    for character in sorted({c for c in source + "−" if not c.isascii()}):
+        code, stand_in = f"{ord(character):04X}", _stand_in(character)
         lines.append(f"  \\standin{{{character}}}{{{code}}}{{{stand_in}}}")
     return "\n".join(lines)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.contrasts import NEGATED
 from evigraph_analysis.expressions.expression import parse
-from evigraph_analysis.statistics.inference import REMEDY
+from evigraph_analysis.statistics.inference import ONE_REPLICATE
 from evigraph_events.judgement import Judgement, Verdict, Wins
 from evigraph_events.messages import counted, exact, series
 from evigraph_events.study import Design
@@ -52,7 +52,11 @@ def claim_sentence(
     """A paper quotes the expression by itself, and has no use for advice to the user."""
     cases, term = cases_of(judgement, design), parse(prediction, design).term
     scope = judgement.scope[0].upper() + judgement.scope[1:]
-    note = judgement.note.replace(REMEDY, "") if in_paper else judgement.note
+    note = judgement.note
+    if in_paper and note.endswith(ONE_REPLICATE):
+        some = any(case.record.verdict != "not_assessable" for case in cases)
+        note = f"{'in some of its comparisons ' * some}every seed gave the same value"
+        note += ", which leaves no bound"
     verdict = f"is {VERDICTS[judgement.verdict]}"
     verdict += f", because {note}" if judgement.verdict == "not_assessable" else ""
     sole, is_negated = sole_case(term, cases)
