@@ -49,7 +49,7 @@ def written(question, study):
             "introduction": ["We test one hypothesis."],
             "method": [],
             "experiments": [{"experiment": "main", "paragraphs": [results]}],
-            "captions": [{"id": "values", "takeaway": "This is what was measured."}],
+            "captions": [{"id": "values", "text": "This is what was measured."}],
             "discussion": [sentence["draft"] for sentence in study["sentences"]],
             "limitations": [],
             "next_steps": [],

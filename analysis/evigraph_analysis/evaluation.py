@@ -71,7 +71,7 @@ class Estimates:
 
     def check_pools(self, term: tree.Term) -> None:
         factors = {name: self.results.factors[name] for name in self.results.untuned}
-        if problem := unlike_rows(term, factors, cache(self._pool), self.results.is_joint):
+        if problem := unlike_rows(term, factors, cache(self.pool), self.results.is_joint):
             raise UndefinedError(problem)
 
     def check_rows(self, term: tree.Term) -> None:
@@ -219,7 +219,7 @@ class Estimates:
                 return max(map(self.magnitude, passing))
         return abs(self.value(quantity))
 
-    def _pool(self, statistic: Statistic, factors: tuple[str, ...]) -> Pool:
+    def pool(self, statistic: Statistic, factors: tuple[str, ...]) -> Pool:
         sample, results = self.sample(statistic), self.results
         firsts = sample.rows[np.diff(sample.conditions, prepend=-1) != 0]
         columns = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from evigraph.exports.harness import PLOTS, script
+from evigraph.exports.harness import PLOTS, script, without_unused
 from evigraph.exports.readable_json import readable_json
 from evigraph_paper.document import Figure
 from evigraph_paper.plots.drawing import draw
@@ -20,4 +20,5 @@ def figure_files(figures: Sequence[Figure]) -> Iterator[tuple[str, bytes]]:
 
 def drawing_code(figures: Sequence[Figure]) -> dict[str, bytes]:
     styles = [f"{PLOTS}.{figure.plot.style}" for figure in figures]
-    return script("draw_figures", styles) if figures else {}
+    files = script("draw_figures", styles) if figures else {}
+    return {name: without_unused(code, files.values()) for name, code in files.items()}

@@ -34,6 +34,19 @@ def script(name: str, loaded: Iterable[str]) -> dict[str, bytes]:
     return files
 
 
+def without_unused(code: bytes, shipped: Iterable[bytes]) -> bytes:
+    """Less the optional fields of its classes that no shipped code reads."""
+    nodes = (node for text in shipped for node in ast.walk(ast.parse(text)))
+    read = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    unused: set[int] = set()
+    for owner in (node for node in ast.parse(code).body if isinstance(node, ast.ClassDef)):
+        for field, following in zip(owner.body, [*owner.body[1:], None], strict=True):
+            if isinstance(field, ast.AnnAssign) and field.value and read.isdisjoint(_bound(field)):
+                last = following if isinstance(following, ast.Expr) else field
+                unused.update(range(field.lineno, (last.end_lineno or last.lineno) + 1))
+    return b"".join(x for at, x in enumerate(code.splitlines(True), 1) if at not in unused)
+
+
 def _find(module: str) -> tuple[str, Traversable] | None:
     """Its path in the export and its file, if it is a module that is exported."""
     for package, exported in _EXPORTED_AS.items():

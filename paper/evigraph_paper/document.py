@@ -230,6 +230,6 @@ def plain_text(text: Line) -> str:
 
 def some(names: list[str], most: int = 10) -> str:
     """A list in words, cut short where it is long."""
-    if len(names) <= most:
-        return series(names)
-    return series([*names[: most - 2], f"{len(names) - most + 2:,} others"])
+    if len(names) > most:
+        names = [*names[: most - 2], f"{len(names) - most + 2:,} others"]
+    return "; ".join(names) if any(", " in name for name in names) else series(names)

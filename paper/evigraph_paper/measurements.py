@@ -13,7 +13,8 @@ from evigraph_analysis.evaluation import Estimates, UndefinedError, evaluate
 from evigraph_analysis.expressions import tree
 from evigraph_analysis.expressions.expression import Expression, parse_recorded
 from evigraph_analysis.named_results import NamedResults
-from evigraph_analysis.results import Results
+from evigraph_analysis.pairing import matched
+from evigraph_analysis.results import Results, Sample
 from evigraph_analysis.verdicts import interval
 from evigraph_events.blobs import Blobs
 from evigraph_events.messages import plural
@@ -76,6 +77,11 @@ class Measurements:
     def _interval(self, text: str) -> tuple[float, float] | None:
         return interval(self.parse(text), self.results, self.design)
 
+    def samples(self, text: str) -> dict[tree.Statistic, Sample]:
+        """What its value rests on, which may be only the replicates that all its parts share."""
+        term = matched(self.parse(text).term, self.results, self.design)
+        return {statistic: self.estimates.sample(statistic) for statistic in tree.statistics(term)}
+
     def count(self, metric: str, condition: Condition) -> int:
         """How many values its mean or summary rests on. 0 if they are too few to give one."""
         statistic = self._statistic(metric, condition)
@@ -90,6 +96,13 @@ class Measurements:
         if summary := self.design.summaries.get(metric):
             return tree.Statistic(summary.statistic, summary.of, tuple(condition.items()))
         return tree.Statistic("mean", metric, tuple(condition.items()))
+
+    def are_comparable(self, metric: str, conditions: Iterable[Condition]) -> bool:
+        """Means over other replicates can be in another order than their paired difference."""
+        samples = (self.estimates.sample(self._statistic(metric, x)) for x in conditions)
+        return (
+            not self.design.paired or len({frozenset(x.replicates.tolist()) for x in samples}) < 2
+        )
 
     def summary(self, metric: str, condition: Condition) -> str:
         """The mean and the standard deviation, as a model is shown them."""

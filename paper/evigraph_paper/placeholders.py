@@ -1,6 +1,5 @@
 """Fills a passage's placeholders from the record. Nothing else puts a result into prose."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, assert_never
@@ -26,7 +25,6 @@ from evigraph_paper.draft import (
 from evigraph_paper.formulas import FormulaError, mathml
 from evigraph_paper.measurements import Measurements
 from evigraph_paper.sources import Chain, Sources
-from evigraph_paper.wording.cases import coverage
 from evigraph_paper.wording.claims import between
 from evigraph_paper.wording.names import VERDICTS, apart, number
 
@@ -157,16 +155,12 @@ def _number(part: Number, passage: Passage, sources: Sources) -> Iterator[Span]:
     source = chain.trace(source) if chain else source
     scale, unit = _UNITS.get(part.form.partition(" ")[0], (1, ""))
     bounds = measured.interval(part.expression) if part.form.endswith("interval") else None
-    level = "95%"
-    kind: Literal["interval", "record"] = "interval"
-    if bounds and (claimed := _claimed_interval(part.expression, bounds, measured, sources)):
-        (level, bounds), kind = claimed, "record"
     digits = max(apart([value, other]) for other in _beside(part, passage, sources))
     yield Span(number(scale * value, max(digits, apart(bounds or ()))) + unit, trace=source)
     if bounds:
-        span = interval_span(source, bounds, kind)
+        span = interval_span(source, bounds)
         text = between(scale * bounds[0], scale * bounds[1]) + "%" * (unit == "%")
-        yield from (record(f" ({level} interval "), replace(span, text=text), record(")"))
+        yield from (record(" (95% interval "), replace(span, text=text), record(")"))
 
 
 def _beside(part: Number, passage: Passage, sources: Sources) -> Iterator[float]:
@@ -176,28 +170,6 @@ def _beside(part: Number, passage: Passage, sources: Sources) -> Iterator[float]
     for each in numbers[max(at - 1, 0) : at + 2]:
         with suppress(PlaceholderError):
             yield locate(each, passage, sources)[0].estimate(each.expression)
-
-
-def _claimed_interval(
-    text: str, usual: tuple[float, float], measured: Measurements, sources: Sources
-) -> tuple[str, tuple[float, float]] | None:
-    """A verdict's own interval of this effect, where the usual one would seem to belie it."""
-    value, own = measured.estimate(text), _parts(measured.parse(text).term)
-    for case in (case for chain in sources.chains_of(measured) for case in chain.cases):
-        _, effect, low, high, _, threshold = case.effect
-        is_same = own == _parts(case.term) and math.isclose(abs(effect), abs(value))
-        if is_same and low is not None and high is not None:
-            if not math.isclose(effect, value):
-                low, high, threshold = -high, -low, -threshold
-            if (low <= threshold <= high) != (usual[0] <= threshold <= usual[1]):
-                return coverage(case.record.alpha), (low, high)
-    return None
-
-
-def _parts(term: tree.Term) -> set[tree.Term]:
-    """An absolute gap or a maximum can equal a plain difference, but has other bounds."""
-    kinds = tree.Statistic | tree.Absolute | tree.Reduction
-    return {part for part in tree.walk(term) if isinstance(part, kinds)}
 
 
 def _check_measured(term: tree.Term) -> None:

@@ -63,8 +63,9 @@ class Chain:
         return cases_of(self.finding.judgement, self.measured.design)
 
     def deciding_cases(self, most: int) -> list[Case]:
-        """In their order. Of too many, those that went as the verdict did are kept first."""
-        ranked = sorted(self.cases, key=lambda case: case.record.verdict != self.claim.verdict)
+        """In their order. Of too many, the closest calls that went as the verdict did."""
+        verdict = self.claim.verdict
+        ranked = sorted(self.cases, key=lambda x: (x.record.verdict != verdict, x.clearance))
         return [case for case in self.cases if case in ranked[:most]]
 
     def trace(self, source: Trace) -> Trace:

@@ -5,9 +5,12 @@ import math
 import re
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 from PIL import Image
 
+from evigraph_events.effects import Failed
 from evigraph_events.errors import InputError
 from evigraph_events.exhibits import ReferenceLine, Variable
 from evigraph_events.study import Metric
@@ -18,6 +21,7 @@ from evigraph_paper.plots.drawing import draw
 from evigraph_paper.plots.looks import looks
 from evigraph_paper.plots.ranks import cliques
 from evigraph_paper.release import paper_markdown, released_document
+from evigraph_paper.sources import Sources
 from tests.support.exhibits import (
     AT_100,
     BY,
@@ -32,7 +36,7 @@ from tests.support.exhibits import (
     spec,
     study,
 )
-from tests.support.papers import finished, noise
+from tests.support.papers import HYPOTHESES, finished, noise, scaling
 
 
 def made(wanted):
@@ -158,10 +162,13 @@ def test_an_expression_is_evaluated_at_each_point():
     [
         (spec("test_error", x="method", where=AT_100), "Values are pooled over data set."),
         (spec("test_error", x="method", where=AT_100), "All values are with n train = 100."),
-        (spec("test_error", x="n_train", where={"n_train": (10, "30")}), "2 of the 5 levels"),
+        (
+            spec("test_error", x="n_train", where={"n_train": (10, "30")}),
+            "Not shown: n train = 100, n train = 300 and",
+        ),
         (
             replace(KINDS["differences"], where={"method": ("plain_fit", "ridge_fit")}),
-            "1 of the 2 other",
+            "Not shown: early stop.",
         ),
         (spec("fit_time", x="method", panels=("n_train",), log=()), "its own scale"),
     ],
@@ -183,6 +190,12 @@ def test_the_caption_says_what_the_reader_cannot_see(wanted, told):
         (spec("test_error", x="method", kind="differences"), "need `against`"),
         (spec("test_error", x="method", kind="heatmap"), "one factor under `by`"),
         (spec("error_spread", x="method", kind="distribution"), "cannot show"),
+        (spec('mean(fit_time, dataset="wine")', x="method"), "needs a label"),
+        (
+            spec(Variable('mean(fit_time, dataset="iris")', "t"), x="method", where=WINE),
+            "fixes data",
+        ),
+        (spec("fit_time", x="n_train", lines=(ReferenceLine("diagonal"),)), "has a diagonal"),
         (spec("0.97 + 0", x="method"), "reads no metric"),
         (spec("mean(fit_time) * 2", x="method"), "needs a label"),
         (spec(Variable("log(-mean(fit_time))", "l"), x="method"), "would be empty"),
@@ -224,6 +237,77 @@ def test_code_puts_the_numeric_factor_along_x_and_the_methods_on_shared_axes():
 def test_code_plots_what_the_hypothesis_reads(prediction, style, y):
     plot = figures(study((Stated("H1", "So.", prediction),)))[0].plot
     assert plot.style == style and plot.panels[0].y.label.startswith(y)
+
+
+def test_an_interval_that_runs_off_the_axis_is_owned_up_to():
+    def cell(condition, seed):
+        return {"score": condition["k"] + noise(condition, seed, 0.01 if condition["k"] else 90)}
+
+    design = {"factors": {"k": tuple(range(9))}, "metrics": {"score": Metric("maximize")}}
+    run = finished(cell, design=design, hypotheses=(Stated("H1", "So.", "mean(score, k=1) > 0"),))
+    assert "goes on beyond it" in plain_text(figures(run)[0].caption)
+    assert "goes on beyond it" not in plain_text(made("lines").caption)
+
+
+def test_a_caption_never_tells_of_other_means_than_those_drawn():
+    def cell(condition, seed):
+        if condition["method"] == "raw" and seed > 4:
+            return Failed("diverged")
+        return {
+            "accuracy": (0.3 if seed > 4 else 0.9)
+            + 0.05 * (condition["method"] == "standard")
+            + noise(condition, seed)
+        }
+
+    design = {
+        "factors": {"method": ("raw", "standard")},
+        "metrics": {"accuracy": Metric("maximize")},
+    }
+    design |= {"seeds": tuple(range(8)), "on_failure": "exclude"}
+    wins = Stated("H1", "So.", "mean(accuracy, method=standard) > mean(accuracy, method=raw)")
+    (shown,) = figures(finished(cell, design=design, hypotheses=(wins,)))
+    raw, standard = shown.plot.panels[0].marks
+    assert raw.y > standard.y
+    assert "is higher" not in plain_text(shown.caption) and "shared" in plain_text(shown.caption)
+
+
+def test_values_that_would_pool_over_unlike_levels_are_refused():
+    def cell(condition, seed):
+        is_hole = condition == {"method": "robust", "dataset": "digits"}
+        return Failed("diverged") if is_hole else scaling(condition, seed)
+
+    run = finished(
+        cell,
+        design={"on_failure": "exclude"},
+        hypotheses=HYPOTHESES[:1] + HYPOTHESES[2:] + (Stated("H4", "So.", "failure_rate() < 0.9"),),
+    )
+    with pytest.raises(InputError, match="unlike levels of dataset"):
+        figure(spec("accuracy", x="method"), Sources(run.state.research, run.blobs).main, None)
+
+
+@given(
+    st.lists(st.sampled_from([0, 5e-324, 1e-300, -1e-9, 0.5, 1, 1e300]), min_size=4, max_size=4),
+    st.sampled_from(["lines", "points", "heatmap", "distribution"]),
+    st.sampled_from([None, ("y",)]),
+)
+@example([1, 1, 1, 1], "heatmap", ("y",))
+@example([0, 5e-324, 1, 1], "lines", ("y",))
+@example([1e-300, 1e300, 1, 1], "lines", None)
+@settings(max_examples=20)
+def test_any_values_can_be_drawn_and_levels_that_differ_in_case_stay_apart(values, kind, log):
+    run = finished(
+        lambda c, seed: {"score": values[2 * (c["m"] == "adam") + c["k"]] * (1 + seed / 99)},
+        design={
+            "factors": {"m": ("adam", "Adam"), "k": (0, 1)},
+            "metrics": {"score": Metric("report")},
+            "figures": (spec("score", x="k", by=("m",), kind=kind, log=log),),
+            "ties_expected": True,
+        },
+        hypotheses=(Stated("H1", "So.", "failure_rate() < 0.9"),),
+    )
+    (shown,) = figures(run)
+    assert ("adam", "Adam") in (shown.plot.palette, shown.plot.panels[0].y.categories)
+    assert draw(shown.plot, "svg").places
 
 
 def test_among_too_many_levels_the_baseline_that_a_prediction_names_is_drawn():

@@ -1,4 +1,4 @@
-"""An interval in the prose is at 95%, as in figures, unless that would seem to belie a verdict."""
+"""An interval in the prose is at 95%, as in the figures."""
 
 import pytest
 
@@ -19,23 +19,13 @@ def interval(prediction, expression):
     return "".join(span.text for span in spans), spans[2].trace.value
 
 
-def test_a_verdicts_interval_stands_in_only_where_the_usual_one_would_belie_it():
-    text, (usual, _) = interval(f"{RAW} > {ROBUST}", f"{RAW} - {ROBUST}")
+def test_a_difference_has_one_interval_whatever_is_predicted_and_whichever_way_round():
+    text, (low, high) = interval(f"{RAW} > {ROBUST}", f"{RAW} - {ROBUST}")
     assert "95% interval" in text
-    narrow = f"{RAW} - {ROBUST} > {usual + 0.001}"
-    text, (low, high) = interval(narrow, f"{RAW} - {ROBUST}")
-    assert "90% interval" in text and low > usual + 0.001
-    assert interval(narrow, f"{ROBUST} - {RAW}")[1] == (-high, -low)
+    narrow = f"{RAW} - {ROBUST} > {low + 0.001}"
+    assert interval(narrow, f"{ROBUST} - {RAW}")[1] == pytest.approx((-high, -low))
 
 
 def test_a_percentage_has_its_interval_in_percent():
     text, (low, high) = interval(f"{RAW} > {ROBUST}", f"{RAW} |percent")
     assert text.endswith(f"% (95% interval {100 * low:.1f} to {100 * high:.1f}%)")
-
-
-@pytest.mark.parametrize(
-    "prediction", [f"abs({RAW} - {STANDARD}) < 0.05", f"max({RAW}, {ROBUST}) - {STANDARD} > 0"]
-)
-def test_a_difference_does_not_take_the_interval_of_a_gap_or_a_maximum(prediction):
-    text, (low, high) = interval(prediction, f"{STANDARD} - {RAW}")
-    assert "95% interval" in text and low < 0 < high

@@ -166,7 +166,7 @@ def test_five_hundred_conditions_make_a_short_paper():
         cell, design={"factors": factors, "seeds": (0, 1)}, hypotheses=(Stated("H1", "So.", one),)
     )
     text = text_of(run)
-    assert "Shown are 1 of the 5 levels of part." in text
+    assert "Not shown: b, c, d and e." in text
     assert "| 1 | a | m0 |" in text
     assert len(pages(paper_files(run.state, run.blobs)["paper.pdf"])) <= 5
 
@@ -301,7 +301,7 @@ def test_a_metrics_meaning_is_listed_with_its_name():
     metrics = {"accuracy": Metric("maximize", description="on held-out rows")}
     design = {"metrics": metrics | {"log_loss": Metric("minimize")}, "names": {"log_loss": "NLL"}}
     text = text_of(finished(design=design))
-    assert "- **Accuracy**: on held-out rows\n- **NLL** (`log_loss`)\n" in text
+    assert "> **Accuracy**: on held-out rows\n>\n> **NLL** (`log_loss`)\n" in text
 
 
 def test_no_id_reaches_the_title_the_abstract_or_a_table():

@@ -13,7 +13,7 @@ from evigraph_paper.document import plain_text
 from evigraph_paper.exhibits.tables import table
 from evigraph_paper.sources import Sources
 from tests.support.exhibits import AT_100, WINE, error, sources
-from tests.support.papers import finished
+from tests.support.papers import failing, finished
 
 
 def made(*values, **keys):
@@ -69,3 +69,11 @@ def test_no_difference_is_rounded_away(base, steps):
     assert len(set(printed)) == len(steps)
     for mean in means:
         assert agrees(mean.trace.value, numerals(mean.text)[0])
+
+
+def test_means_over_other_seeds_are_not_ranked():
+    run = finished(failing, design={"on_failure": "exclude"})
+    spec = TableSpec((Variable("accuracy"),), ("dataset", "method"))
+    shown = table(spec, Sources(run.state.research, run.blobs).main, "method")
+    assert {row[2][0].style for row in shown.rows} == {"plain"}
+    assert "A paired difference uses shared replicates" in plain_text(shown.caption)

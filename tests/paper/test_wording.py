@@ -123,6 +123,15 @@ def test_the_stated_effect_meets_the_stated_need_just_where_the_comparison_holds
     assert effect.low is None or effect.high is None or effect.low <= effect.value <= effect.high
 
 
+@given(st.lists(st.floats(0.05, 30), min_size=12, max_size=12), st.sampled_from([1.2, 2, 3]))
+def test_the_stated_interval_clears_the_threshold_just_where_the_verdict_is_settled(drawn, times):
+    values = {"a": [3 * x + 1 for x in drawn[:6]], "b": [x / 2 + 1 for x in drawn[6:]]}
+    (case,) = cases_of(judged(f"{A} >= {times} * {B}", values), study(values)[0])
+    effect = case.effect
+    if effect.low is not None and effect.high is not None and effect.low < effect.high:
+        assert (effect.low <= effect.threshold <= effect.high) == (case.record.verdict == "mixed")
+
+
 def test_an_open_claim_says_what_is_ruled_out_and_what_would_settle_it():
     assert claim("{A} - {B} >= 0.25").endswith(
         "A difference below 0.216 or above 0.384 is ruled out; if the effect is as large as it "
@@ -152,9 +161,19 @@ def test_any_other_prediction_is_quoted_and_its_odd_case_is_named():
     prediction = "all(mean(y, method=m) > 0.75 for m in method)"
     assert claim(prediction, values) == (
         f"Across 3 seeds, the prediction `{prediction}` is contradicted. Of its 3 comparisons, 2 "
-        "hold beyond noise and 1 fails beyond noise. The one that fails: mean y for b."
+        "hold beyond noise and 1 fails beyond noise. The one that fails: mean y for b (needs a "
+        "value above 0.75)."
     )
     assert "the prediction is contradicted" in claim(prediction, values, in_paper=True)
+
+
+def test_a_case_that_an_if_leaves_out_is_not_said_to_fail():
+    prediction = "all(mean(y, method=m) > 0.8 for m in method if mean(y, method=m) > 0.7)"
+    assert claim(prediction, {"a": [0.9, 0.91, 0.92], "b": [0.6, 0.61, 0.6]}).endswith("supported.")
+
+
+def test_a_ratio_is_only_ever_that_of_the_statistics():
+    assert "a difference of its sides of 0.300" in claim("2 * {A} > 2.5 * {B}")
 
 
 def test_one_slow_run_does_not_hide_a_large_speed_up():

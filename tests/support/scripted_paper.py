@@ -48,7 +48,7 @@ def prose(prompt, **changes):
             }
             for name, hypotheses in _experiments(prompt).items()
         ],
-        "captions": [{"id": id, "takeaway": "This is what we measured."} for id in exhibits],
+        "captions": [{"id": id, "text": "This is what we measured."} for id in exhibits],
         "discussion": ["The cause was not tested, and may lie in the data."],
         "limitations": [],
         "next_steps": ["Other data would be worth a try."],

@@ -10,7 +10,7 @@ from evigraph_analysis.curves import spaced_places
 from evigraph_paper.document import Figure, Tabular, plain_text
 from evigraph_paper.draft import Exhibit
 from evigraph_paper.exhibits.blocks import exhibit_block
-from evigraph_paper.plots.plot import Axis, Mark, Panel, Style
+from evigraph_paper.plots.plot import Axis, Mark, Panel
 from evigraph_paper.sources import Sources
 from evigraph_paper.wording.names import number
 
@@ -41,7 +41,7 @@ def _figure(figure: Figure) -> Iterator[str]:
             yield f"{name}: {'; '.join(_marks(series.marks, panel, figure.plot.style))}"
 
 
-def _marks(marks: Sequence[Mark], panel: Panel, style: Style) -> Iterator[str]:
+def _marks(marks: Sequence[Mark], panel: Panel, style: str) -> Iterator[str]:
     if style == "distribution":
         for x, group in itertools.groupby(marks, lambda mark: mark.x):
             quantiles = np.quantile([mark.y for mark in group], (0, 0.25, 0.5, 0.75, 1)).tolist()

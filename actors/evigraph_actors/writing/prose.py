@@ -19,7 +19,7 @@ class ExperimentProse(Reply):
 
 class Caption(Reply):
     id: str
-    takeaway: str = Field(min_length=1)
+    text: str = Field(min_length=1)
 
 
 class Prose(Reply):
@@ -100,9 +100,9 @@ def _caption(passage: Passage, exhibit: Exhibit, sources: Sources) -> Passage:
 def _captions(
     captions: Iterable[Caption], exhibits: Sequence[Exhibit], sources: Sources
 ) -> Iterator[Passage]:
-    for id, takeaway in {caption.id: caption.takeaway for caption in captions}.items():
+    for id, text in {caption.id: caption.text for caption in captions}.items():
         if exhibit := next((each for each in exhibits if each.id == id), None):
-            yield from (_caption(x, exhibit, sources) for x in _passages("caption", [takeaway]))
+            yield from (_caption(x, exhibit, sources) for x in _passages("caption", [text]))
 
 
 def arranged(passages: Sequence[Passage]) -> tuple[Passage, ...]:

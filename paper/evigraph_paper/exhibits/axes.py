@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from evigraph_paper.plots.plot import Axis, Mark, Panel, Range, Series
+from evigraph_paper.plots.reach import reach
 from evigraph_paper.wording.names import number
 
-_SHARED = 0.2
-"""Panels share a scale if half of them then still fill this much of it."""
+_SHARED = 0.15
+"""Panels share a scale if each of them then still fills this much of it."""
 
 
 def suits_log_x(levels: Sequence[float]) -> bool:
@@ -29,15 +30,30 @@ def values_of(panel: Panel) -> list[float]:
     return [mark.y if mark.value is None else mark.value for mark in panel.marks]
 
 
-def can_share(panels: Sequence[Panel], *, log: bool) -> bool:
+def can_share(panels: Sequence[Panel], *, log: bool, are_differences: bool) -> bool:
+    """Among differences, that one panel's are small is a finding that must show."""
     each = [values_of(panel) for panel in panels]
     if log and min(map(min, each)) > 0:
         each = [[math.log(value) for value in values] for values in each]
-    elif (sizes := [max(map(abs, values)) for values in each]) and max(sizes) > 30 * min(sizes) > 0:
-        return False
     whole = max(map(max, each)) / 2 - min(map(min, each)) / 2
     spans = [max(values) / 2 - min(values) / 2 for values in each]
-    return statistics.median_high(spans) >= _SHARED * whole or not any(spans)
+    least = min(filter(None, spans), default=whole)
+    return least >= whole * (_SHARED / 10 if are_differences else _SHARED)
+
+
+def is_cut(panels: Sequence[Panel]) -> bool:
+    """Whether an interval runs off its axis."""
+    for panel in panels:
+        shared = [x for own in panels if own.scale == panel.scale != "" for x in own.marks]
+        sides = (
+            (panel.x, [(mark.x, mark.x_range) for mark in panel.marks]),
+            (panel.y, [(mark.y, mark.y_range) for mark in shared or panel.marks]),
+        )
+        for axis, marks in sides:
+            low, high = reach(axis, [value for value, _ in marks], [ends for _, ends in marks])
+            if any(ends and (ends[0] < low or ends[1] > high) for _, ends in marks):
+                return True
+    return False
 
 
 def in_drawable_units(panel: Panel) -> Panel:
@@ -54,6 +70,7 @@ def in_drawable_units(panel: Panel) -> Panel:
 
     series = tuple(Series(own.label, tuple(map(scaled, own.marks))) for own in panel.series)
     panel = replace(panel, series=series, scale="", x=_in_unit(panel.x, x))
+    panel = replace(panel, diagonal=panel.diagonal and x == y)
     if panel.colours:
         return replace(panel, colours=_in_unit(panel.colours, y))
     return replace(panel, y=_in_unit(panel.y, y))

@@ -1,6 +1,6 @@
 """A figure from its specification: panels of marks, and a caption that says what they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import Literal
 
@@ -8,20 +8,20 @@ from msgspec.structs import replace
 
 from evigraph_events.blobs import Blobs
 from evigraph_events.exhibits import FigureSpec, Kind, Picture, Variable
-from evigraph_events.messages import exact, series
+from evigraph_events.messages import counted, exact, series
 from evigraph_events.values import Condition
 from evigraph_paper.document import Figure, line, one_line
 from evigraph_paper.exhibits import axes
 from evigraph_paper.exhibits.marks import MOST_DOTS, Marks
 from evigraph_paper.exhibits.specs import ExhibitError, checked, is_numeric, kind_of
 from evigraph_paper.measurements import Measurements
-from evigraph_paper.plots.plot import Axis, Panel, Plot, Series, Style
-from evigraph_paper.wording.names import capitalised, factor_name, number, own_name, spaced
+from evigraph_paper.plots.plot import Axis, Panel, Plot, Series
+from evigraph_paper.wording.names import apart, capitalised, factor_name, number, own_name, spaced
 
 COLOURS = 5
 """So many are easy to tell apart. A new series takes one that no other has had, if it can."""
 
-_STYLES: dict[Kind, Style] = {
+_STYLES: dict[Kind, str] = {
     "lines": "lines",
     "curves": "lines",
     "points": "points",
@@ -135,7 +135,13 @@ class _Drawn:
     def _label(self, y: Variable, by: Condition) -> str:
         names = [self.measured.level(*level) for level in by.items()]
         names += [self.reading.name(y)] * self.spec.overlay
-        return one_line(capitalised(", ".join(names)))
+        return self._cased(", ".join(names), by)
+
+    def _cased(self, name: str, factors: Iterable[str]) -> str:
+        """With a capital, unless only that tells two levels apart."""
+        names = ([self.measured.level(f, x) for x in self.design.factors[f]] for f in factors)
+        is_safe = all(len({*map(capitalised, own)}) == len(own) for own in names)
+        return one_line(capitalised(name) if is_safe else name)
 
     def _row(self, variables: Sequence[Variable]) -> list[Panel]:
         """The panels that show the same values."""
@@ -153,7 +159,7 @@ class _Drawn:
         marks = [mark for panel in panels for mark in panel.marks]
         x = self._x_axis(variables[0], [mark.x for mark in marks])
         y = self._y_axis(variables, [mark.y for mark in marks])
-        is_shared = axes.can_share(panels, log=y.log)
+        is_shared = axes.can_share(panels, log=y.log, are_differences=bool(spec.against))
         self.has_own_scales |= not is_shared
         diagonal = any(own.axis == "diagonal" for own in spec.lines)
         scale = y.label * is_shared
@@ -165,9 +171,11 @@ class _Drawn:
             return replace(panel, critical_difference=critical)
         if self.kind != "heatmap":
             return panel
+        values = axes.values_of(panel)
+        digits = apart([min(values), max(values)], 2) + 1
         rows = [self._label(self.spec.y[0], by) for by in self.reading.settings(self.spec.by)]
         cells = tuple(
-            replace(mark, y=rows.index(own.label), value=mark.y, text=number(mark.y))
+            replace(mark, y=rows.index(own.label), value=mark.y, text=number(mark.y, digits))
             for own in panel.series
             for mark in own.marks
         )
@@ -193,7 +201,7 @@ class _Drawn:
     def _x_axis(self, y: Variable, values: Sequence[float]) -> Axis:
         name, log = one_line(capitalised(self._x_name(y))), self.spec.log
         if names := [self.measured.level(*x) for own in self.marks.categories for x in own.items()]:
-            return Axis(name, categories=tuple(one_line(capitalised(x)) for x in names))
+            return Axis(name, categories=tuple(self._cased(x, [self.spec.x]) for x in names))
         suits = axes.suits_log_x if self.kind in ("lines", "curves") else axes.suits_log_y
         return Axis(name, suits(values) if log is None else "x" in log, lines=self._lines("x"))
 
@@ -214,9 +222,11 @@ class _Drawn:
         spec = self.spec
         what, x = self.reading.heading(*spec.y), self._x_name(spec.y[0])
         each = [factor_name(factor, self.design) for factor in (*spec.by, *spec.panels)]
-        link = "against" if self.kind in ("lines", "curves", "scatter", "tradeoff") else "by"
-        text = f"{'mean rank in ' * (self.kind == 'ranks')}{what} {link} {x}"
-        return f"{text}, split by {series(each)}" if each else text
+        what = "mean rank in " * (self.kind == "ranks") + what
+        what += "," * bool(spec.against or spec.y[1:])
+        if self.kind in ("lines", "curves", "scatter", "tradeoff"):
+            return f"{what} against {x}" + (f", by {series(each)}" if each else "")
+        return f"{what} by {series([x, *each])}"
 
     def _description(self, panels: Sequence[Panel]) -> Iterator[str]:
         spec, reading, kind = self.spec, self.reading, self.kind
@@ -225,7 +235,7 @@ class _Drawn:
         if kind == "ranks":
             critical, settings = self.marks.critical_difference(marks[0])
             yield (
-                f"Ranks are over {settings:,} settings. A bar joins those that are closer than the "
+                f"Ranks are over {counted(settings, 'setting')}. A bar joins those closer than the "
                 f"critical difference of Nemenyi's test at 5%, {critical:.2f}. No verdict rests on "
                 "that test."
             )
@@ -253,5 +263,7 @@ class _Drawn:
             yield "Each mean ends where the shortest of its curves does."
         for factor in self.marks.path:
             yield f"Points are labelled with their {factor_name(factor, self.design)}."
+        if axes.is_cut(panels):
+            yield "An interval that reaches the edge goes on beyond it."
         if self.has_own_scales:
             yield "Each panel has its own scale."

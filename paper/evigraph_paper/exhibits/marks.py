@@ -85,8 +85,8 @@ class Marks:
         for level in [{}] if is_scatter else self.reading.settings([self.spec.x], at):
             if not (found := self.reading.value(y, at | level)):
                 continue
-            (statistic,) = self.measured.parse(found[1].expression).statistics
-            rows, source = self.measured.estimates.sample(statistic).rows, self._source(found[1])
+            (sample,) = self.measured.samples(found[1].expression).values()
+            rows, source = sample.rows, self._source(found[1])
             ys = results.column(y.expression)[rows]
             xs = results.column(self.spec.x)[rows] if is_scatter else ys * 0 + self._place(level)
             pairs = [(a, b) for a, b in zip(xs.tolist(), ys.tolist(), strict=True) if a == a]

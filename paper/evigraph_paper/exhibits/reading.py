@@ -13,7 +13,9 @@ from evigraph_paper.document import Trace
 from evigraph_paper.exhibits.specs import ExhibitError, combinations, is_metric, placed, term_of
 from evigraph_paper.measurements import Measurements, mean_of
 from evigraph_paper.wording.measures import label, measure, where
-from evigraph_paper.wording.names import factor_name, metric_name, with_unit
+from evigraph_paper.wording.names import factor_name, level_name, metric_name, with_unit
+
+MOST_NAMED = 4
 
 
 class Reading:
@@ -24,8 +26,8 @@ class Reading:
         self.measured, self.design, self.spec = measured, measured.design, spec
         self.placed = (*placed(spec, self.design), *path)
         self.fixed = {name: own[0] for name, own in spec.where.items() if name not in self.placed}
-        self.counts: set[int] = set()
-        """How many replicates the values read so far rest on."""
+        self._counts, self._tried = set[int](), set[int]()
+        self._pools: dict[tuple[str, ...], object] = {}
         self.pooled: set[str] = set()
         self._lack = "there are no results at these levels"
 
@@ -45,6 +47,8 @@ class Reading:
     def heading(self, *variables: Variable) -> str:
         """With none, only what is taken from what."""
         names, against = [self.name(variable) for variable in variables], self.spec.against
+        if any("," in name for name in names):
+            names = ["; ".join(names)]
         if not against:
             return series(names)
         baseline = label(against.items(), self.design)
@@ -64,16 +68,29 @@ class Reading:
         except UndefinedError as error:
             self._lack = str(error)
             return None
-        for statistic in self.measured.parse(text).statistics:
+        for statistic in self.measured.samples(text):
             self.note(statistic)
         return self.measured.estimate(text), source
 
     def note(self, statistic: tree.Statistic) -> None:
         """That the caption has to account for this."""
-        sample = self.measured.estimates.sample(statistic)
-        self.counts.add(len(set(sample.replicates.tolist())))
+        measured = self.measured
+        count = len(set(measured.estimates.sample(statistic).replicates.tolist()))
+        (self._tried if statistic.metric == tree.FAILURE_RATE else self._counts).add(count)
         named = {*dict(statistic.filters), *statistic.names, *self.placed}
-        self.pooled |= {x for x, own in self.measured.levels.items() if own[1:]} - named
+        if pooled := tuple(x for x, own in measured.levels.items() if own[1:] and x not in named):
+            self.pooled.update(pooled)
+            pool = measured.estimates.pool(statistic, pooled)
+            if self._pools.setdefault(pooled, pool) != pool:
+                raise ExhibitError(
+                    f"its values would be pooled over unlike levels of {series(pooled)}, as not all "
+                    "ran everywhere; give that a place, or fix it with `where`"
+                )
+
+    @property
+    def counts(self) -> set[int]:
+        """How many replicates the values read so far rest on, failure rates aside."""
+        return self._counts or self._tried
 
     def _at(self, variable: Variable, condition: Condition) -> str:
         if is_metric(variable.expression, self.design):
@@ -113,13 +130,20 @@ class Reading:
         for factor, kept in self.spec.where.items():
             baseline = [level for name, level in self.spec.against.items() if name == factor]
             ran = [x for x in levels.get(factor, design.factors[factor]) if x not in baseline]
-            if factor in self.placed and (shown := sum(x in kept for x in ran)) < len(ran):
-                kind = f"{'other ' * bool(baseline)}levels of {factor_name(factor, design)}"
-                yield f"Shown are {shown} of the {len(ran):,} {kind}."
+            if factor in self.placed and (rest := [x for x in ran if x not in kept]):
+                names = series([level_name(factor, level, design) for level in rest[:MOST_NAMED]])
+                many = f"{len(rest):,} further levels of {factor_name(factor, design)}"
+                yield f"Not shown: {names if len(rest) <= MOST_NAMED else many}."
+        if (
+            (len(self.counts) > 1 or self.measured.failed_cells)
+            and design.paired
+            and not self.spec.against
+        ):
+            yield "A paired difference uses shared replicates, so it may not be that of two means."
         tuning = design.tuning
         if tuning and (chosen := [x for x in tuning.over if x not in (*self.placed, *self.fixed)]):
             tuned = series([factor_name(x, design) for x in chosen])
-            yield f"For each seed, {tuned} is chosen by {metric_name(tuning.by, design)}."
+            yield f"For each seed, {metric_name(tuning.by, design)} chooses the {tuned}."
         if self.measured.failed_cells:
             is_scored = isinstance(design.on_failure, dict)
             yield f"Failed cells are {'given set scores' if is_scored else 'left out'}."

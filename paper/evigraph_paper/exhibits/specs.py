@@ -15,6 +15,7 @@ from evigraph_events.exhibits import FigureSpec, Kind, Selection, TableSpec, Var
 from evigraph_events.messages import listing, suggestion
 from evigraph_events.study import Design
 from evigraph_events.values import Condition, Level
+from evigraph_paper.wording.measures import levels_of
 
 MOST_PANELS = 12
 MOST_SERIES = 10
@@ -146,17 +147,25 @@ def _level(factor: str, written: Level, design: Design) -> Level:
     raise ExhibitError(f'{factor} has no level "{written}"; it has {listing(levels)}')
 
 
-def _check_values(variables: Iterable[Variable], design: Design) -> None:
-    for variable in variables:
-        if not is_metric(variable.expression, design):
-            term = term_of(variable.expression, design)
-            if not (variable.label or isinstance(term, tree.Statistic)):
-                raise ExhibitError(f"{variable.expression} needs a label")
+def _check_values(
+    variables: Sequence[Variable], spec: FigureSpec | TableSpec, design: Design
+) -> None:
+    for variable in (x for x in variables if not is_metric(x.expression, design)):
+        term = term_of(variable.expression, design)
+        if not (variable.label or (isinstance(term, tree.Statistic) and not levels_of(term))):
+            raise ExhibitError(f"{variable.expression} needs a label")
+        for factor in (*placed(spec, design), *spec.where, *spec.against):
+            if all(factor in dict(levels_of(x)) for x in tree.statistics(term)):
+                raise ExhibitError(
+                    f"{variable.expression} fixes {factor}, so leave that out elsewhere"
+                )
+    if len({variable.label or variable.expression for variable in variables}) < len(variables):
+        raise ExhibitError("two of its values have the same label")
 
 
 def _check_shown(spec: FigureSpec | TableSpec, design: Design) -> None:
     if isinstance(spec, TableSpec):
-        _check_values([x for x in spec.values if x.expression not in design.labels], design)
+        _check_values([x for x in spec.values if x.expression not in design.labels], spec, design)
         return
     kind, names = kind_of(spec, design), [variable.expression for variable in spec.y]
     allowed: dict[str, Collection[str]] = {
@@ -171,7 +180,7 @@ def _check_shown(spec: FigureSpec | TableSpec, design: Design) -> None:
         if spec.against:
             raise ExhibitError(f"{kind} cannot show differences, so leave out `against`")
     else:
-        _check_values([*spec.y, *[Variable(spec.x)] * (kind == "tradeoff")], design)
+        _check_values([*spec.y, *[Variable(spec.x)] * (kind == "tradeoff")], spec, design)
     if x_factor(spec, design) == ("",):
         raise ExhibitError("`x` must name a factor")
     if spec.kind == "differences" and not spec.against:
@@ -182,6 +191,10 @@ def _check_shown(spec: FigureSpec | TableSpec, design: Design) -> None:
         raise ExhibitError(f"{kind} cannot take `by`, nor leave out levels of `x`")
     if kind in ("heatmap", "ranks", "picture") and spec.overlay:
         raise ExhibitError(f"{kind} cannot overlay several values")
+    if kind == "ranks" and spec.x in design.factors and not design.factors[spec.x][1:]:
+        raise ExhibitError(f"{spec.x} has one level, so there is nothing to rank")
+    if kind not in ("scatter", "tradeoff") and any(x.axis == "diagonal" for x in spec.lines):
+        raise ExhibitError("only a scatter plot or a trade-off has a diagonal")
     is_flat = kind in ("points", "distribution", "heatmap", "ranks", "picture")
     is_flat |= kind == "lines" and spec.x in design.factors and not is_numeric(spec.x, design)
     if is_flat and any(line.axis != "y" for line in spec.lines):

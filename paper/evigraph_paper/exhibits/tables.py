@@ -59,10 +59,10 @@ class _Table:
             if variable.expression not in self.design.labels
             and (found := reading.value(variable, row | column))
         }
-        self.rivals = defaultdict[object, list[float]](list)
+        self.rivals = defaultdict[object, list[_Cell]](list)
         for cell in self.cells.values():
             for factor in placed:
-                self.rivals[self._context(cell, factor)].append(cell.value)
+                self.rivals[self._context(cell, factor)].append(cell)
         self.decimals = {variable: self._decimals(variable) for variable in spec.values}
         self.best = {place for place, cell in self.cells.items() if self._is_best(cell)}
         self.has_spreads = not (spec.against or reading.pooled)
@@ -78,8 +78,11 @@ class _Table:
         if not (metric and self.compared) or metric.direction == "report" or self.spec.against:
             return False
         rivals = self.rivals[self._context(cell, self.compared)]
-        best = max(rivals) if metric.direction == "maximize" else min(rivals)
-        return cell.value == best and len(set(rivals)) > 1
+        values = {rival.value for rival in rivals}
+        best = max(values) if metric.direction == "maximize" else min(values)
+        conditions = (self.reading.fixed | rival.condition for rival in rivals)
+        is_fair = self.measured.are_comparable(cell.variable.expression, conditions)
+        return cell.value == best and len(values) > 1 and is_fair
 
     def _decimals(self, variable: Variable) -> int | None:
         """For all its cells: three digits of most, and one more if need be. None if sizes vary."""
@@ -95,7 +98,9 @@ class _Table:
         return usual + any(self._needed(cell, usual) > usual for cell in cells)
 
     def _others(self, cell: _Cell) -> list[float]:
-        rivals = (x for factor in cell.condition for x in self.rivals[self._context(cell, factor)])
+        rivals = (
+            x.value for factor in cell.condition for x in self.rivals[self._context(cell, factor)]
+        )
         return [x for x in rivals if not math.isclose(x, cell.value, rel_tol=10.0**-MOST_DIGITS)]
 
     def _needed(self, cell: _Cell, decimals: int) -> int:
@@ -111,7 +116,7 @@ class _Table:
             raise self.reading.nothing()
         header = [capitalised(factor_name(factor, design)) for factor in spec.rows]
         header += [self._heading(*column) for column in self.columns]
-        has_counts = not spec.columns and (
+        has_counts = not (spec.columns or spec.against) and (
             len(self.reading.counts) > 1 or self.measured.failed_cells
         )
         if has_counts:
@@ -128,7 +133,7 @@ class _Table:
         contexts = len(spec.rows) - 1 if spec.rows and len(rows) >= 3 * len(groups) else 0
         placed = [factor_name(factor, design) for factor in self.reading.placed]
         subject = self.reading.heading(*spec.values)
-        subject += f" by {series(placed)}" if placed else ""
+        subject += f"{',' * bool(spec.against)} by {series(placed)}" if placed else ""
         caption = " ".join(
             [f"{capitalised(subject)}.", *self._description(), *self.reading.scope()]
         )
@@ -164,6 +169,7 @@ class _Table:
             )
             with suppress(UndefinedError):  # Of one value, or past the largest float.
                 spread = measured.estimate(std)
+                spread *= spread > abs(cell.value) * 10.0**-MOST_DIGITS
                 is_lost = decimals is None or (spread and not round(spread, decimals))
                 text = (
                     number(spread, 2 if decimals is None else 1)
@@ -188,10 +194,9 @@ class _Table:
             return Span(f"{many:,}", trace=trace)
 
         own = (self.cells.get((down, across)) for across in range(len(self.columns)))
-        read = (
-            x for cell in own if cell for x in measured.parse(cell.source.expression).statistics
-        )
-        sizes = [len(measured.estimates.sample(statistic).values) for statistic in read] or [0]
+        read = (measured.samples(cell.source.expression) for cell in own if cell)
+        samples = [pair for each in read for pair in each.items()]
+        sizes = [len(x.values) for by, x in samples if by.metric != tree.FAILURE_RATE] or [0]
         fewest, most = span("n", min(sizes)), span("n", max(sizes))
         yield (most,) if fewest == most else line(fewest, " to ", most)
         if measured.failed_cells:
@@ -216,4 +221,5 @@ class _Table:
                 yield f"Of {metric_name(name, design)}, the most common is given."
         if self.best and self.compared:
             name = f"levels of {factor_name(self.compared, design)}"
+            name += " that share their replicates" * (len(reading.counts) > 1 and design.paired)
             yield f"Bold marks the best value across {name}, which is not a test."

@@ -23,7 +23,7 @@ def draw(frame: Frame) -> Placed:
     for series in frame.panel.series:
         look, own = frame.looks[series.label], []
         for category, group in itertools.groupby(series.marks, lambda mark: mark.x):
-            marks, row = list(group), category + 1.15 * frame.offset(series.label)
+            marks, row = list(group), category + 1.15 * points.offset_of(series.label, frame)
             low, median, high = np.quantile([mark.y for mark in marks], (0.25, 0.5, 0.75))
             box = {"color": look["color"], "alpha": 0.2, "linewidth": 0}
             axes.fill_between([low, high], row - half, row + half, **box)

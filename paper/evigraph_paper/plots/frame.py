@@ -22,8 +22,3 @@ class Frame:
     """The marks of all the panels that share this one's scale."""
     width: float
     height: float
-
-    def offset(self, label: str) -> float:
-        """How far a series stands from the middle of a category, so that none hides another."""
-        count = len(self.looks)
-        return (list(self.looks).index(label) - (count - 1) / 2) * min(0.22, 0.74 / count)

@@ -8,6 +8,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from evigraph_paper.plots.frame import Frame, Placed
 from evigraph_paper.plots.looks import CHARACTER, wrapped
 from evigraph_paper.plots.plot import Axis, Panel
+from evigraph_paper.plots.reach import LEAST_SHARE
 from evigraph_paper.plots.scales import categorical, tick
 
 
@@ -18,7 +19,7 @@ def height(panel: Panel, _: float) -> float:
 
 def _colours(axis: Axis, values: list[float]) -> tuple[Normalize, str]:
     """Around a reference value, two hues. Otherwise one ramp."""
-    if axis.log and min(values) > 0:
+    if axis.log and 0 < max(values) * LEAST_SHARE < min(values) < max(values):
         return LogNorm(min(values), max(values)), "viridis"
     if axis.lines:
         centre = axis.lines[0][0]

@@ -1,11 +1,7 @@
 """All that a figure shows, as a value."""
 
-from typing import Literal
-
 import msgspec
 
-Style = Literal["lines", "points", "distribution", "scatter", "heatmap", "ranks", "picture"]
-"""Each is drawn by the module of its name."""
 Range = tuple[float, float]
 
 
@@ -65,7 +61,8 @@ class Panel(Part, frozen=True):
 class Plot(Part, frozen=True):
     """Panels fill rows of `columns` each."""
 
-    style: Style
+    style: str
+    """The module that draws each panel."""
     panels: tuple[Panel, ...]
     columns: int = 1
     legend: str = ""

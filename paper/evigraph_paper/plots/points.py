@@ -17,7 +17,7 @@ def draw(frame: Frame) -> Placed:
     """Within a category, each series has a row of its own."""
     axes, placed = frame.axes, []
     for series in frame.panel.series:
-        look, offset = frame.looks[series.label], frame.offset(series.label)
+        look, offset = frame.looks[series.label], offset_of(series.label, frame)
         own = [(mark, (mark.y, mark.x + offset)) for mark in series.marks]
         if bounded := [(row, *mark.y_range) for mark, (_, row) in own if mark.y_range]:
             rows, lows, highs = zip(*bounded, strict=True)
@@ -27,6 +27,12 @@ def draw(frame: Frame) -> Placed:
         placed += own
     sideways(frame)
     return placed
+
+
+def offset_of(label: str, frame: Frame) -> float:
+    """How far a series stands from the middle of a category, so that none hides another."""
+    count = len(frame.looks)
+    return (list(frame.looks).index(label) - (count - 1) / 2) * min(0.22, 0.74 / count)
 
 
 def sideways(frame: Frame) -> None:

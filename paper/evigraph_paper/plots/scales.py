@@ -17,6 +17,7 @@ from matplotlib.ticker import (
 
 from evigraph_paper.plots.looks import CHARACTER, wrapped
 from evigraph_paper.plots.plot import Axis, Range
+from evigraph_paper.plots.reach import LEAST_SHARE, reach
 
 Side = Literal["x", "y"]
 
@@ -44,20 +45,22 @@ def numeric(
     ranges: Iterable[Range | None],
     inches: float,
 ) -> None:
-    """The axis spans `values`, and as much of `ranges` as leaves them half of its length."""
+    """Its scale, limits, ticks, reference lines and name."""
     shown = [*values, *(at for at, _ in axis.lines)]
     set_scale, own = (axes.set_xscale, axes.xaxis) if side == "x" else (axes.set_yscale, axes.yaxis)
     room = max(4, round(inches * (2.4 if side == "x" else 3.3)))
-    if is_log := axis.log and min(shown) > 0:
+    largest = max(map(abs, shown))
+    if is_log := axis.log and min(shown) > largest * LEAST_SHARE:
         set_scale("log")
-    elif axis.log and any(shown):
-        least = 10.0 ** math.floor(math.log10(min(abs(value) for value in shown if value)))
+    elif axis.log and largest:
+        smallest = max(min(abs(value) for value in shown if value), largest * 1e-12)
+        least = 10.0 ** math.floor(math.log10(smallest))
         set_scale("symlog", linthresh=least, linscale=0.7)
         own.set_major_formatter(FuncFormatter(tick))
     else:
         are_whole = all(x == round(x) for x in shown) and max(shown) - min(shown) > 3
         own.set_major_locator(MaxNLocator(room, integer=are_whole, steps=[1, 2, 2.5, 5, 10]))
-    low, high = _span(axes, side, shown, [end for each in ranges if each for end in each])
+    low, high = _span(axes, side, reach(axis, values, ranges))
     if is_log:
         own.set_major_locator(_log_ticks(sorted(set(shown)) * (side == "x"), high / low, room))
         own.set_major_formatter(FuncFormatter(tick))
@@ -86,16 +89,10 @@ def _are_apart(values: Sequence[float], decades: float) -> bool:
     return all(len(tick(value)) <= 6 for value in values) and min(steps) >= decades
 
 
-def _span(axes: Axes, side: Side, values: Sequence[float], ends: Sequence[float]) -> Range:
-    """One very wide interval must not flatten all the rest, so it may run off the axes."""
+def _span(axes: Axes, side: Side, limits: Range) -> Range:
+    """With a margin."""
     scale = (axes.xaxis if side == "x" else axes.yaxis).get_transform()
-    is_log = (axes.get_xscale() if side == "x" else axes.get_yscale()) == "log"
-    low, high = scale.transform([min(values), max(values)])
-    drawn = [end for end in ends if end > 0 or not is_log]
-    reach = sorted(scale.transform(drawn)) if drawn else [low]
-    usual = reach[len(reach) * 3 // 4] - reach[len(reach) // 4]
-    room = max((high - low) / 2, usual)
-    low, high = max(min(low, reach[0]), low - room), min(max(high, reach[-1]), high + room)
+    low, high = scale.transform(limits)
     margin = _MARGIN * (high - low or abs(high) or 1)
     least, most = scale.inverted().transform([low - margin, high + margin]).tolist()
     return axes.set_xlim(least, most) if side == "x" else axes.set_ylim(least, most)

@@ -103,6 +103,13 @@
   (least.zip(most).map(((a, b)) => scale * (a + share * (b - a)) + 2 * cell-inset), scale)
 }
 
+// A figure or a table stands where it is, if it fits the page. If not, it floats and text goes on.
+#let placed(make) = context {
+  let height = measure(make(none), width: text-width).height
+  let fits = here().position().y + height + 1.4em.to-absolute() < page.height - 2.6cm
+  make(if not fits { top })
+}
+
 // The first `contexts` columns are set once, above each group of rows.
 #let set-table(data, contexts, floats) = {
   let header = data.header.slice(contexts)
@@ -117,13 +124,14 @@
       (table.header(level: 2, table.cell(colspan: header.len(), emph(breakable(names.join("; "))))),)
     }
   }
-  let long = rows.len() > 15 or rows.map(row => row.map(plain).join(default: "").len()).sum(default: 0) > 900
+  let size = rows.map(row => row.map(plain).join(default: "").len()).sum(default: 0)
+  let long = if floats { rows.len() > 32 or size > 3200 } else { rows.len() > 15 or size > 900 }
   let (columns, scale) = fitted(header, rows, labels)
   show table: set text(size: scale * 1em)
   show figure: set block(breakable: long)
-  figure(
+  let make(placement) = figure(
     caption: text(1.1em, inline(data.caption)),
-    placement: if floats and not long { auto },
+    placement: placement,
     table(
       columns: columns,
       align: (x, y) => (if x < labels { left } else { right }) + (if y == 0 { bottom } else { top }),
@@ -135,6 +143,7 @@
       table.hline(stroke: 0.8pt),
     ),
   )
+  if floats and not long { placed(make) } else { make(none) }
 }
 
 // A row names its whole condition where there is room, so that it can be read and audited alone.
@@ -173,7 +182,7 @@
     pad(left: 0.6em, block(
       stroke: (left: 1.5pt + luma(190)),
       inset: (left: 0.9em, y: 0.25em),
-      for parts in item.paragraphs { par(inline(parts)) },
+      for parts in item.paragraphs { par(spacing: 0.65em, inline(parts)) },
     ))
   } else if item.type == "Bullets" {
     list(..item.items.map(inline))
@@ -183,7 +192,7 @@
     tabular(item, floats)
   } else if item.type == "Figure" {
     let drawing = image(bytes(paper.figures.at(item.name)), format: "svg")
-    figure(drawing, caption: inline(item.caption), placement: if floats { auto })
+    placed(placement => figure(drawing, caption: inline(item.caption), placement: placement))
   } else if item.type == "Bibliography" {
     set text(9.3pt)
     set par(justify: false)

@@ -59,8 +59,11 @@ def _predictions(sources: Sources) -> Iterator[Block]:
 def _experiments(sources: Sources, state: State) -> Iterator[Block]:
     yield from hypotheses.goal(sources, state.settings, by_code=False)
     said = set[str]()
-    if len(sources.experiments) > 1:
-        yield paragraph("A name is explained at the first experiment that has it.")
+    yield paragraph(
+        "The plan of each experiment was written before its cells ran. Where the code departs from "
+        "the plan's words, the code is what ran.",
+        " A name is explained at the first experiment that has it." * bool(sources.experiments[1:]),
+    )
     for own in sources.experiments:
         if own.place:
             name = record(own.main.design.name, "code")

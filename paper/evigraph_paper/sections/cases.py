@@ -7,7 +7,7 @@ from evigraph_events.messages import exact
 from evigraph_paper.document import Line, Span, Tabular, Trace, line
 from evigraph_paper.placeholders import interval_span
 from evigraph_paper.sources import Chain
-from evigraph_paper.wording.cases import Case, coverage, split
+from evigraph_paper.wording.cases import Case, coverage, has_guards, split
 from evigraph_paper.wording.measures import where
 from evigraph_paper.wording.names import VERDICTS, capitalised
 
@@ -24,8 +24,11 @@ def case_table(chain: Chain) -> Iterator[Tabular]:
     context = where(understood, chain.measured.design, subject=True)
     caption = f"The comparisons of {chain.hypothesis.id}, in its order{context and ', '}{context}."
     caption += " Each interval has the coverage that the verdict needed."
+    if has_guards(chain.prediction.term):
+        caption += " They include those of its condition, and the cases that this leaves out."
     if len(shown) < len(cases):
-        caption += f" Shown are {len(shown)} of {len(cases):,}, first of all those that decide it."
+        caption += f" Shown are {len(shown)} of {len(cases):,}: by preference the closest calls"
+        caption += " among those with the verdict's own outcome."
     header = ("Comparison", "Needs", "Outcome", "Estimate", "Interval", "Coverage")
     rows = ((line(capitalised(x.named(understood))), *_cells(chain, x)) for x in shown)
     yield Tabular(line(caption), tuple(map(line, header)), tuple(rows), 3)

@@ -98,7 +98,9 @@ def takeaway(sources: Sources, measured: Measurements, figure: Figure) -> str:
         if mark.kind == "value"
         for x in measured.parse(mark.expression).statistics
     }
-    read = [x for x in sources.chains_of(measured) if shown.issuperset(x.prediction.statistics)]
+    read = [x for x in sources.chains_of(measured) if x.finding.judgement.comparisons]
+    # On shared replicates only, a verdict's means are not those that are drawn.
+    read = [x for x in read if shown.issuperset(measured.samples(x.finding.prediction))]
     clause = next(filter(None, (summary_clause([chain]) for chain in read)), None)
     verdicts = [f"{x.hypothesis.id} ({VERDICTS[x.claim.verdict]})" for x in read]
     said = [f"{sentence_case(clause)}."] if clause else []

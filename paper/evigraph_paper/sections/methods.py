@@ -8,8 +8,8 @@ from evigraph_events.study import Design, Metric, described_as
 from evigraph_paper.document import (
     CUT_ROWS,
     Block,
-    Bullets,
     Line,
+    Quotation,
     line,
     paragraph,
     plain_text,
@@ -40,7 +40,7 @@ def setup(sources: Sources, said: set[str]) -> Iterator[Block]:
     """Of one experiment. `said` holds the definitions that earlier ones have given."""
     main = sources.main
     yield topic("Design", _design(sources, main))
-    yield from _listed(_level_meanings(main), said)
+    yield from _listed("levels", _level_meanings(main), said)
     yield from tuning(main)
     yield from replication(main)
     yield from procedure(main)
@@ -56,7 +56,7 @@ def setup(sources: Sources, said: set[str]) -> Iterator[Block]:
         yield paragraph("The author gives this account of the work, which EviGraph did not check:")
         yield quotation(sources.task.methods)
     yield _metrics(sources)
-    yield from _listed(_metric_meanings(sources), said)
+    yield from _listed("metrics", _metric_meanings(sources), said)
 
 
 def judging(sources: Sources, cache_hits: int) -> Iterator[Block]:
@@ -65,9 +65,11 @@ def judging(sources: Sources, cache_hits: int) -> Iterator[Block]:
         "Verdicts",
         f"{_registration(sources, cache_hits)} Code judged each: it is supported if it is true "
         "beyond noise, contradicted if it is false beyond noise, inconclusive if noise could turn "
-        "it, and not assessable if there is no valid bound. The appendix has every prediction as "
-        "it was registered. Intervals are at 95% unless another level is given, and may reach "
-        "beyond the values that a metric can take.",
+        "it, and not assessable if there is no valid bound. A verdict rests on one-sided bounds "
+        "at a 5% risk, which the appendix gives with each prediction. Other intervals are "
+        "two-sided at 95%, so near a threshold the two can disagree. For means they are t "
+        "intervals over replicates, widened where values are skewed or splits share rows, and "
+        "they may reach beyond the values that a metric can take.",
         *_also_tried(sources),
     )
 
@@ -121,7 +123,7 @@ def _design(sources: Sources, measured: Measurements) -> str:
     return text
 
 
-def _listed(meanings: Iterable[tuple[str, str, str]], said: set[str]) -> Iterator[Block]:
+def _listed(what: str, meanings: Iterable[tuple[str, str, str]], said: set[str]) -> Iterator[Block]:
     """Each name, what the results call it, and what it stands for. Not where they are all one."""
     items: list[Line] = []
     for name, key, meaning in meanings:
@@ -135,7 +137,9 @@ def _listed(meanings: Iterable[tuple[str, str, str]], said: set[str]) -> Iterato
             items.append(item)
     if rest := items[CUT_ROWS:]:
         items[CUT_ROWS:] = [line(f"The run's log describes {len(rest):,} more.")]
-    yield from [Bullets(tuple(items))] * bool(items)
+    if items:
+        yield paragraph(f"These are the {what}, in the words of the plan:")
+        yield Quotation(tuple(items))
 
 
 def _level_meanings(measured: Measurements) -> Iterator[tuple[str, str, str]]:
@@ -234,10 +238,19 @@ def _inference(sources: Sources) -> str:
     }
     if not used:
         return ""
-    is_resplit = any(measured.design.has_resplits for measured in sources.executions)
-    return (
-        "A verdict rests on one-sided bounds, at a 5% risk that is shared out where a prediction "
-        "chooses among comparisons or is looked at more than once. So a single comparison that a "
-        "prediction makes has an interval of 90% or more, and any other estimate one of 95%. "
-        f"The bounds used here: {'; '.join(used)}."
-    ) + " The correction for splits that share rows has a safety margin." * is_resplit
+    text = (
+        "The 5% risk of a verdict is shared out where a prediction chooses among comparisons, and "
+        "spread over the looks where seeds are added. So a single comparison has an interval of "
+        f"90% or more. The bounds used here: {'; '.join(used)}."
+    )
+    if any("skew" in method for method in used):
+        text += (
+            " Where a metric has one sign and varies by over 10%, its bound is widened away from "
+            "zero, for a tail as long as a lognormal's with a sigma of 1."
+        )
+    if any(measured.design.has_resplits for measured in sources.executions):
+        text += (
+            " Where n splits of one data set each hold out a share f, the variance is multiplied "
+            "by 1 + 1.5 n f / (1 − f): Nadeau and Bengio's correction, with a margin."
+        )
+    return text

@@ -195,7 +195,7 @@ def _extremes(
 ) -> Iterator[Part]:
     """A sentence, after a space."""
     valued = [condition for condition in conditions if measured.count(metric, condition)]
-    if len(valued) < 2:
+    if len(valued) < 2 or not measured.are_comparable(metric, valued):
         return
     ends = (pick(valued, key=partial(measured.mean, metric)) for pick in (min, max))
     stem, names = factored([measured.label(condition, context) for condition in valued])
@@ -266,6 +266,6 @@ def _conclusion(sources: Sources, answer: str, answering: Sequence[Chain]) -> It
     yield f"This {found}speaks only for {ground}."
     if unsettled := sources.having("mixed"):
         can_settle = any(chain.finding.judgement.needs for chain in sources.chains)
-        more = plural(design.unit) if can_settle else "data"
+        more = "data" if not can_settle else "seeds" if design.unit == "seed" else "replicates"
         which = series(unsettled) if len(unsettled) <= MOST_RESULTS else "the open hypotheses"
         yield f" More {more} would be the next step towards settling {which}."

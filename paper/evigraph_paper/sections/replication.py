@@ -93,8 +93,12 @@ def limits_of_replication(sources: Sources) -> str:
             "are widened for that; other data may rank the conditions differently."
         )
     return (
-        "The unit of replication is the seed. The bounds cover what the seed changes, and say "
-        "nothing about what it leaves fixed or about settings that were not run."
+        (
+            "The unit of replication is the seed. The bounds cover what the seed changes, and say "
+            "nothing about what it leaves fixed or about settings that were not run."
+        )
+        + " Where seeds split one data set anew, bounds are widened for the rows that they share."
+        * design.has_resplits
     )
 
 

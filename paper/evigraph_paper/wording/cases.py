@@ -49,7 +49,11 @@ class Case:
 
     @cached_property
     def contrast(self) -> Contrast | None:
-        return contrast(self.term)
+        """Only between statistics, or the best of several. A ratio of more would be misread."""
+        found, plain = contrast(self.term), tree.Statistic | tree.Reduction
+        return (
+            found if found and isinstance(found.a, plain) and isinstance(found.b, plain) else None
+        )
 
     @cached_property
     def values(self) -> dict[tree.Quantity, float]:
@@ -80,16 +84,20 @@ class Case:
         if found:
             name, sign, shift = _EFFECTS[found.kind], found.sign, found.margin
             is_negative = self.values.get(found.b, 0) < 0
-            if (ratio := record.ratio) and (found.is_quotient or found.b in self.values):
-                turns = is_negative and not found.is_quotient
-                relation = mirrored(found.relation) if turns else found.relation
-                return Effect(name, ratio.value, ratio.low, ratio.high, relation, found.margin)
+            ratio = record.ratio
+            # The ratio's own bounds did not decide, and are shown only where they agree.
+            if ratio and _spans(ratio.low, ratio.high, found.margin) == _spans(
+                record.low, record.high, 0
+            ):
+                return Effect(
+                    name, ratio.value, ratio.low, ratio.high, found.relation, found.margin
+                )
             if found.kind == "multiple" and not against_constant:
                 name, shift = "difference from the threshold", 0.0
             if found.kind == "change" and found.is_quotient and is_negative:
                 sign, shift = -sign, -shift  # A fall is negative, also from below zero.
         elif not against_constant:
-            name, shift = "difference", 0.0
+            name, shift = "difference of its sides", 0.0
 
         def shown(effect: float) -> float:
             is_zero = math.isclose(sign * effect, -shift, rel_tol=1e-12)
@@ -98,6 +106,16 @@ class Case:
         low, high = [None if x is None else shown(x) for x in (record.low, record.high)][::sign]
         relation = term.relation if sign > 0 else mirrored(term.relation)
         return Effect(name, shown(record.effect), low, high, relation, shift)
+
+    @property
+    def clearance(self) -> float:
+        """How far its estimate is from the threshold, in widths of its interval."""
+        low, high = self.record.low, self.record.high
+        return (
+            abs(self.record.effect) / (high - low)
+            if low is not None and high is not None and high > low
+            else math.inf
+        )
 
     def named(self, understood: Filters = ()) -> str:
         """Enough to find it among a prediction's cases, which all share what is `understood`."""
@@ -117,6 +135,10 @@ class Case:
         return f"computed from {subject}" + (
             f", at {series(levels)}" if 0 < len(levels) <= 4 else ""
         )
+
+
+def _spans(low: float | None, high: float | None, value: float) -> bool:
+    return (low is None or low <= value) and (high is None or value <= high)
 
 
 def _side(side: tree.Quantity, labels: Mapping[tree.Statistic, str]) -> str:
@@ -146,6 +168,12 @@ def noun(statistic: tree.Statistic, design: Design, understood: Filters = ()) ->
 def pooling(statistic: tree.Statistic, design: Design) -> str:
     names = [factor_name(factor, design) for factor in pooled(statistic, design)]
     return f" (pooled over {series(names)})" if names else ""
+
+
+def has_guards(prediction: tree.Term) -> bool:
+    """Whether it has an `if` on results, whose comparisons are recorded with all that it skips."""
+    parts = (x for x in tree.walk(prediction) if isinstance(x, tree.Logic | tree.Reduction))
+    return any(part.guards for part in parts)
 
 
 def cases_of(judgement: Judgement, design: Design) -> list[Case]:

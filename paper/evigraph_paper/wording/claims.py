@@ -13,7 +13,7 @@ from evigraph_analysis.statistics.inference import ONE_REPLICATE
 from evigraph_events.judgement import Judgement, Verdict, Wins
 from evigraph_events.messages import counted, exact, series
 from evigraph_events.study import Design
-from evigraph_paper.wording.cases import Case, cases_of, coverage, noun, pooling, split
+from evigraph_paper.wording.cases import Case, cases_of, coverage, has_guards, noun, pooling, split
 from evigraph_paper.wording.measures import measure, where
 from evigraph_paper.wording.names import VERDICTS, apart, number
 
@@ -68,9 +68,11 @@ def claim_sentence(
         text = f"{scope}, the prediction{quoted} {verdict}."
         if sole:
             text += f" It needs {_amount(sole, is_negated)}, and the results give {_effect(sole)}."
-        elif cases:
+        elif cases and not has_guards(term):
             text += f" {_counted(cases, judgement)}"
-    outlook = "; ".join(filter(None, [_ruled_out(cases), judgement.outlook]))
+    # How many seeds our bounds would ask for is advice, and no fact about the effect.
+    forecast = "" if in_paper and judgement.needs else judgement.outlook
+    outlook = "; ".join(filter(None, [_ruled_out(cases), forecast]))
     is_open = judgement.verdict == "mixed" and outlook
     return f"{text} {outlook[:1].upper()}{outlook[1:]}." if is_open else text
 
@@ -153,7 +155,9 @@ def _counted(cases: Sequence[Case], judgement: Judgement) -> str:
     understood = split(tuple(x for case in cases for x in tree.statistics(case.term)))[0]
     for verdict, own in groups.items():
         if verdict != "supported" and len(own) <= MOST_NAMED:
-            names = "; ".join(case.named(understood) for case in own)
+            names = "; ".join(
+                f"{case.named(understood)} (needs {_amount(case, False)})" for case in own
+            )
             which = "one" if len(own) == 1 else "ones"
             text += f" The {which} that {_OUTCOMES[verdict][len(own) > 1]}: {names}."
     return text

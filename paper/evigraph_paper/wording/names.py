@@ -84,6 +84,7 @@ def with_unit(name: str, design: Design) -> str:
     measured = design.metrics.get(source) or design.curves.get(source)
     unit = measured.unit if measured else ""
     is_said = words.endswith((f" {unit}", *_TIME_UNITS.values())) or words == unit
+    is_said |= unit.casefold() in words.casefold().split()
     is_said |= name in design.names and words.endswith(")")
     return f"{words} in {unit}" if unit and not is_said else words
 
@@ -108,7 +109,9 @@ def own_name(factor: str, level: Level, design: Design) -> str:
 
 def level_alone(factor: str, level: Level, design: Design) -> str:
     """Where the factor has been named already, as on an axis."""
-    return own_name(factor, level, design) or spaced(str(design.spelled(factor, level)))
+    written = str(design.spelled(factor, level))
+    is_taken = "_" in written and spaced(written) in design.factors.get(factor, ())
+    return own_name(factor, level, design) or (written if is_taken else spaced(written))
 
 
 def level_name(factor: str, level: Level, design: Design) -> str:

@@ -61,7 +61,7 @@ def test_exhibits_are_numbered_as_the_prose_meets_them_and_use_the_writers_names
     main, _, appendix = paper_markdown(run.state, run.blobs).partition("## Appendix")
     starts = [
         "First Figure 1 (H1: supported).",
-        "Figure 1: This is what we measured. Difference in test error from plain fit against",
+        "Figure 1: This is what we measured. Difference in test error from plain fit, against",
         "Then Table 1 and Figure 2.",
         "| Training points | Plain fit | Ridge | Early stop |",
         "Figure 2: This is what we measured. Test error against training points",
@@ -80,7 +80,7 @@ def test_the_tasks_figure_is_drawn_whatever_the_writer_chooses():
 def test_a_false_caption_is_refused_like_any_sentence():
     claim = 'mean(test_error, method="plain_fit") < mean(test_error, method="ridge_fit")'
     entry = {"claims": [{"expression": claim, "strength": "observation"}]}
-    captions = [{"id": id, "takeaway": "Plain fit wins."} for id in ("sweep", "gaps", "means")]
+    captions = [{"id": id, "text": "Plain fit wins."} for id in ("sweep", "gaps", "means")]
     run, _ = written(
         Prose=prose(captions=captions),
         SentenceBindings=lambda prompt: scripted_paper.bindings(prompt, {"Plain fit wins": entry}),

@@ -37,7 +37,7 @@ def test_the_paper_has_the_tasks_figure_table_and_names(tmp_path):
         "tables: [{values: {'median(test_mse)': typical error}, rows: estimator}]\n",
     )
     text = done.paper.read_text()
-    assert "Test MSE against number of features, split by estimator." in text
+    assert "Test MSE against number of features, by estimator." in text
     assert "| Estimator | Typical error |\n|---|--:|\n| minimum norm |" in text
     assert [path.name for path in (done.folder / "figures").iterdir()] == ["figure-1.svg"]
 
