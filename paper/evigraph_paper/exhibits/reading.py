@@ -83,8 +83,8 @@ class Reading:
             pool = measured.estimates.pool(statistic, pooled)
             if self._pools.setdefault(pooled, pool) != pool:
                 raise ExhibitError(
-                    f"its values would be pooled over unlike levels of {series(pooled)}, as not all "
-                    "ran everywhere; give that a place, or fix it with `where`"
+                    f"its values would be pooled over unlike levels of {series(pooled)}, as not "
+                    "all ran everywhere; give that a place, or fix it with `where`"
                 )
 
     @property
