@@ -33,6 +33,21 @@ class Metric(Value, frozen=True):
     unit: str = ""
     deterministic: bool = False
     """It has no noise, as a count of parameters has none."""
+    name: str = ""
+    """What the file that holds it calls it, if not as the task does."""
+    values: dict[str, float] = {}
+    """Words that stand for numbers."""
+
+
+class Steps(Value, frozen=True):
+    """Rows are the steps of one run, of which one counts."""
+
+    column: str = ""
+    """What numbers them. Without it, their order does."""
+    best: str = ""
+    """The metric whose best step counts. Without it, the last step does."""
+    direction: Goodness = "report"
+    """Of `best`."""
 
 
 class Summary(Value, frozen=True):
@@ -131,6 +146,7 @@ class Design(Value, frozen=True):
     tables: tuple[TableSpec, ...] = ()
     pictures: dict[str, str] = {}
     """Image files that each cell saves, each with its description."""
+    steps: Steps | None = None
 
     def from_seed(self, first: int) -> "Design":
         """With as many seeds, counted from this one."""

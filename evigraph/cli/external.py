@@ -45,8 +45,9 @@ def answer(
 ) -> None:
     """Check and record the reply to a pending request."""
     from evigraph.runs.answer import is_audit
-    from evigraph.tasks.files import decoded, read_text
+    from evigraph.tasks.files import read_text
     from evigraph_actors.effects.external import MAX_REPLY_BYTES
+    from evigraph_analysis.records.text import decoded
 
     if str(file) == "-":
         reply = decoded(sys.stdin.buffer.read(), "the input")

@@ -7,7 +7,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from evigraph.tasks.keys import SeedRangeKeys, TaskKeys
+from evigraph.tasks.keys import AtKeys, SeedRangeKeys, TaskKeys
 from evigraph.tasks.spellings import keep_spellings
 from evigraph.tasks.yaml_document import YamlDocument
 from evigraph_analysis.expressions.expression import parse_prediction
@@ -22,6 +22,7 @@ from evigraph_events.study import (
     Grid,
     Metric,
     Resplit,
+    Steps,
     Summary,
     Tuning,
     planned_looks,
@@ -64,6 +65,7 @@ def stated_design(keys: TaskKeys, document: YamlDocument) -> Design:
         spellings=spellings,
         deterministic=keys.deterministic,
         looks=looks,
+        steps=_steps(keys, document),
     )
     _check_names(keys, document)
     for name, problem in declaration_faults(design):
@@ -71,6 +73,16 @@ def stated_design(keys: TaskKeys, document: YamlDocument) -> Design:
         raise document.error(problem, next(x for x in kinds if name in getattr(keys, x)), name)
     _check_grid(design, document)
     return design
+
+
+def _steps(keys: TaskKeys, document: YamlDocument) -> Steps | None:
+    if not isinstance(keys.at, AtKeys):
+        return Steps(keys.step or "") if keys.step or keys.at else None
+    metric = keys.metrics.get(best := keys.at.best)
+    if metric is None or metric.direction == "report":
+        problem = f'list "{best}" under `metrics`, with maximize or minimize, to say what is best'
+        raise document.error(problem + suggestion(best, set(keys.metrics) - {best}), "at")
+    return Steps(keys.step or "", best, metric.direction)
 
 
 def _inherited(keys: TaskKeys, document: YamlDocument) -> dict[str, Condition]:

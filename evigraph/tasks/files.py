@@ -1,8 +1,8 @@
 """A user's file as bytes or as text, with a message for each way in which that fails."""
 
-from json import detect_encoding
 from pathlib import Path
 
+from evigraph_analysis.records.text import decoded
 from evigraph_events.errors import InputError
 from evigraph_events.messages import suggestion
 
@@ -37,16 +37,3 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
     """The file's text, with `\\n` at the end of each line."""
     return decoded(read_bytes(path, limit), path)
-
-
-def decoded(data: bytes, path: Path | str) -> str:
-    """Unicode only. Nothing in a short file tells one code page from another."""
-    try:
-        text = data.decode(detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = len(error.object[: error.start + 1].splitlines())
-        raise InputError(
-            f"{path}:{line}: the byte 0x{error.object[error.start]:02X} is not UTF-8, and the file"
-            ' does not say which encoding it has; save it as UTF-8 (from Excel, as "CSV UTF-8")'
-        ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pydantic_core import from_json
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from evigraph.tasks.files import MEGABYTE, read_bytes, read_text
-from evigraph.tasks.nested_json import Row, Shared, Tables, tables_in, tables_of_rows
+from evigraph.tasks.nested_json import Row, Shared, Tables, tables_in
+from evigraph_analysis.records.files import json_value
+from evigraph_analysis.records.text import separator_of
 from evigraph_events.errors import InputError
 
 MOST_BYTES = 512 * MEGABYTE
@@ -44,8 +45,7 @@ def read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
     if not text.strip():
         raise InputError(f"{path} is empty")
     head = text[:MEGABYTE].split("\n", HEAD)[:HEAD]
-    sample = "\n".join(head[:3] + [line for line in head[3:] if len(line) < 2000])
-    separator = _separator(sample)
+    separator = separator_of(head)
     width = max(line.count(separator) for line in head) + 1
     check_size(path, text.count("\n"), width)
     try:
@@ -66,15 +66,6 @@ def read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
         problem = f"a quote in row {begun[1]} is never closed" if begun else str(error)
         raise InputError(f"{path}: {problem}") from None
     return grid.iloc[1:], separator
-
-
-def _separator(sample: str) -> str:
-    if not re.search(r"[;\t|]", sample):
-        return ","  # There is nothing to choose, and the detector takes 0.1 s to import.
-    from clevercsv import Detector
-
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    return (dialect and dialect.delimiter) or ","
 
 
 def read_workbook(path: Path) -> dict[str, pd.DataFrame]:
@@ -124,25 +115,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 def read_json(path: Path, needs: Collection[str] = ()) -> Tables:
     """JSON Lines, or one JSON value."""
-    text = read_text(path, MOST_BYTES)
-    try:
-        return tables_in(from_json(text), needs)
-    except ValueError as error:
-        if path.suffix.lower() == ".json" and "trailing characters" not in str(error):
-            raise InputError(f"{path} is not valid JSON: {error}") from None
-    lines = enumerate(text.split("\n"), 1)
-    return tables_of_rows(_line(path, number, line) for number, line in lines if line.strip())
-
-
-def _line(path: Path, number: int, line: str) -> Row:
-    try:
-        row = from_json(line)
-    except ValueError as error:
-        problem = str(error).replace("line 1 ", "")
-        raise InputError(f"{path}:{number}: not valid JSON: {problem}") from None
-    if not isinstance(row, dict):
-        raise InputError(f'{path}: row {number} is not an object such as {{"seed": 0}}')
-    return row
+    return tables_in(json_value(read_text(path, MOST_BYTES), str(path)), needs)
 
 
 def json_frame(path: Path, rows: list[Row]) -> tuple[pd.DataFrame, pd.DataFrame]:

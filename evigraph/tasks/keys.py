@@ -164,6 +164,15 @@ class MetricKeys(Keys):
     """Such as ms. It is shown in tables, axes and sentences."""
     deterministic: bool = False
     """It has no noise, as a count of parameters has none, so it is judged as it is."""
+    name: str = ""
+    """What the file that holds it calls it, such as eval/accuracy."""
+    values: dict[str, Annotated[float, _NUMERIC]] = {}
+    """Words that stand for numbers, as in {C: 1, I: 0}."""
+
+
+class AtKeys(Keys):
+    best: Text
+    """A metric of the task, measured on validation data."""
 
 
 class SummaryKeys(Keys):
@@ -353,6 +362,10 @@ FractionEntry = Annotated[
     | Annotated[dict[str, dict[Scalar, Fraction]], Tag(SHAPES[1])],
     Discriminator(_is_mapping),
 ]
+AtEntry = Annotated[
+    Annotated[Literal["last"], Tag(SHAPES[0])] | Annotated[AtKeys, Tag(SHAPES[1])],
+    Discriminator(_is_mapping),
+]
 MetricEntry = Annotated[MetricKeys, _short_for("direction", Direction, MetricKeys)]
 CurveEntry = Annotated[CurveKeys, _short_for("x", str, CurveKeys)]
 HypothesisEntry = Annotated[HypothesisKeys, _short_for("statement", str, HypothesisKeys)]
@@ -378,6 +391,10 @@ class TaskKeys(Keys):
     """The cells have no noise, so their values are judged as they are."""
     metrics: dict[str, MetricEntry] = {}
     """What each cell measures."""
+    step: Text | None = None
+    """What numbers the steps of one run, such as epoch."""
+    at: AtEntry | None = None
+    """The step that counts: last, or {best: METRIC}."""
     summaries: dict[str, SummaryKeys] = {}
     """Metrics across seeds, which code computes for each condition."""
     labels: Described = {}

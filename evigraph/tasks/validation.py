@@ -26,6 +26,7 @@ _APPLIES_TO = {
     "where": ("results",),
     "methods": ("results", "code", "command"),
     "metrics_file": ("command",),
+    **dict.fromkeys(("step", "at"), ("results", "code", "command")),
     "setup": ("code", "command"),
     "repository": _PROGRAMS,
     **dict.fromkeys(("tune", "deterministic"), (*_PROGRAMS, "results")),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 from pydantic import Field
 
 from evigraph_actors.ask import Reply, render
@@ -185,7 +186,9 @@ def _merged(plan: DesignPlan, given: Design, can_grow: bool) -> Design:
             timing, unit = known.timing or metric.timing, known.unit or metric.unit
             words = _refined(known.description, metric.description)
             exact = known.deterministic or metric.deterministic
-            metrics[metric.name] = Metric(known.direction, timing, words, unit, exact)
+            metrics[metric.name] = replace(
+                known, timing=timing, description=words, unit=unit, deterministic=exact
+            )
     for summary in plan.summaries:
         # A given metric keeps its name, direction and description, and leaves the cell.
         stated = metrics.pop(summary.name, summary)
