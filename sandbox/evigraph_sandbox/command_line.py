@@ -30,8 +30,12 @@ def filled(word: str, values: Mapping[str, object]) -> tuple[str, ...]:
 
 
 def command_words(template: str, values: Mapping[str, object]) -> tuple[tuple[str, ...], ...]:
-    """Split before it is filled, so that a value is one word whatever it holds."""
-    return tuple(filled(word, values) for word in shlex.split(template))
+    """Split before it is filled, so that a value is one word whatever it holds.
+
+    A word that its values leave empty is left out, so that a level can switch a bare flag off.
+    """
+    words = ((word, filled(word, values)) for word in shlex.split(template))
+    return tuple(pieces for word, pieces in words if pieces != ("",) or not word)
 
 
 def _spelled(value: object) -> str:

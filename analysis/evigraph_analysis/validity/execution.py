@@ -21,7 +21,7 @@ from evigraph_events.values import Condition, Level
 def collect(
     request: CellsRequested, finished: Sequence[CellFinished]
 ) -> tuple[Results, tuple[FailedCell, ...]]:
-    """A cell that did not return just what the design declares has failed."""
+    """A cell that did not return what the design declares has failed."""
     design = request.study.design
     rows: list[Row] = []
     failures = []
@@ -33,7 +33,8 @@ def collect(
         elif problem := misfit(record.outcome.rows, cell, design):
             failures.append(FailedCell(condition, seed, problem))
         else:
-            rows += [{**row, **cell} for row in record.outcome.rows]
+            declared = (*design.returned, design.unit)
+            rows += [{x: row.get(x) for x in declared} | cell for row in record.outcome.rows]
     rows += list(_failed_rows(failures, rows, design))
     return Results.from_rows(design, rows), tuple(failures)
 

@@ -1,4 +1,4 @@
-"""Whether what a cell returned is what the design declares."""
+"""Whether what a cell returned holds what the design declares. Other keys are passed over."""
 
 import re
 import sys
@@ -30,9 +30,7 @@ def misfit(rows: Sequence[Row], cell: Condition, design: Design) -> str | None:
             return f'the cell returned no "{absent[0]}"{suggestion(absent[0], extra)}; {declared}'
         if computed := [name for name in extra if name in design.summaries]:
             return f"{computed[0]} is computed across seeds, so a cell must not return it"
-        if extra:
-            return f"the cell returned {listing(map(literal, extra))}, but {declared} only"
-        if wrong := [name for name in cell if str(row.get(name, cell[name])) != str(cell[name])]:
+        if wrong := [x for x in cell if not _is_same(row.get(x, cell[x]), cell[x])]:
             return f"the cell was given {describe(cell)} and returned another {wrong[0]}"
         if problem := next(_value_faults(row, design), None):
             return problem
@@ -43,6 +41,10 @@ def misfit(rows: Sequence[Row], cell: Condition, design: Design) -> str | None:
                 return f"the cell returned two rows for {design.unit} {literal(unit)}; return one"
             units.add(unit)
     return None
+
+
+def _is_same(returned: Reading, given: Reading) -> bool:
+    return returned == given or str(returned) == str(given)
 
 
 def _value_faults(row: Row, design: Design) -> Iterator[str]:
