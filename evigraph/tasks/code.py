@@ -7,13 +7,22 @@ from pathlib import Path
 from evigraph.tasks.arguments import Parameters, check_arguments
 from evigraph.tasks.imports import parse_python, with_imports
 from evigraph.tasks.packing import Packer
+from evigraph.tasks.wrapper import with_wrapper
 from evigraph_events.errors import InputError
 from evigraph_events.study import Code, Design
 
 
-def pack_code(entry: Path, root: Path, project: Collection[Path], packer: Packer) -> Code:
-    """`root` is where cells run, and `project` what its repository brings."""
+def pack_code(
+    entry: Path, root: Path, project: Collection[Path], packer: Packer, beside: Path
+) -> Code:
+    """`root` is where cells run, and `project` what its repository brings.
+
+    An entry outside it is a wrapper, in the folder `beside` it.
+    """
     packer.note(entry)  # It cannot be read in place.
+    if not entry.is_relative_to(root):
+        files = with_wrapper(packer.files([], root, project), [entry], beside, packer)
+        return Code(entry.relative_to(beside).as_posix(), files, "user")
     files = packer.files(with_imports([entry], root), root, project)
     return Code(entry.relative_to(root).as_posix(), files, "user")
 

@@ -12,6 +12,7 @@ from evigraph.tasks.files import MEGABYTE, must_exist, read_bytes
 from evigraph.tasks.folders import files_under, is_foreign
 from evigraph.tasks.imports import module_files, with_imports
 from evigraph.tasks.packing import Packer
+from evigraph.tasks.wrapper import with_wrapper
 from evigraph_events.errors import InputError
 from evigraph_events.study import Command, Design
 from evigraph_sandbox.arguments import arguments
@@ -43,9 +44,13 @@ def pack_command(
     project: Collection[Path],
     granted: Collection[Path],
     packer: Packer,
+    beside: Path,
     has_setup: bool = False,
 ) -> Command:
-    """Without a `project`, it takes the files that the command names, but for those `granted`."""
+    """Without a `project`, it takes the files that the command names, but for those `granted`.
+
+    What it names that the project lacks, such as a wrapper, comes from the folder `beside` it.
+    """
     # A script that is named by its whole path has to be found in the cell's copy.
     for word in _words(template):
         if _is_script(word) and word.startswith(f"{root}/"):
@@ -59,7 +64,9 @@ def pack_command(
     is_built = has_setup and words[0].startswith("./") and not _is_script(words[0])
     if is_built and not (root / words[0]).exists():
         words = words[1:] or [""]
-    named = _scripts(words, root, granted)
+    outside = _beside(words, design, root, beside, granted)
+    brought = {path.relative_to(beside) for path in outside}
+    named = _scripts([word for word in words if Path(word) not in brought], root, granted)
     if not project:
         for word in _expanded(words, design):
             named += _named_by(word, root, granted)
@@ -70,6 +77,7 @@ def pack_command(
         named += {*mentioned, *_called_by(named, root)}.intersection(project)
     python = [path for path in dict.fromkeys(named) if path.suffix == ".py"]
     files = packer.files({*named, *with_imports(python, root)}, root, project)
+    files = with_wrapper(files, outside, beside, packer)
     executables = tuple(name for name in files if name in packer.executables)
     return Command(template, files, executables, metrics_file)
 
@@ -81,10 +89,26 @@ def pack_setup(
     project: Collection[Path],
     granted: Collection[Path],
     packer: Packer,
+    beside: Path,
 ) -> Command:
     if names := [x for x in PLACEHOLDER.findall(command) if x in {*design.factors, "seed", "out"}]:
         raise InputError(f"`setup` runs once for all cells, so it has no {{{names[0]}}}")
-    return pack_command(command, None, Design({}, {}, (0,)), root, project, granted, packer)
+    design = Design({}, {}, (0,))
+    return pack_command(command, None, design, root, project, granted, packer, beside)
+
+
+def _beside(
+    words: list[str], design: Design, root: Path, folder: Path, granted: Collection[Path]
+) -> list[Path]:
+    """The files that the command names, and that lie in `folder` and not in `root`."""
+    named = (
+        path
+        for word in _expanded(words, design)
+        if not os.path.lexists(root / (name := word.rpartition("=")[2]))
+        and os.path.isfile(folder / name)  # noqa: PTH113
+        for path in _named_by(word, folder, granted)
+    )
+    return _called_by([path for path in named if not path.is_relative_to(root)], folder)
 
 
 def _is_script(name: str) -> bool:
@@ -127,7 +151,8 @@ def _scripts(words: list[str], root: Path, granted: Collection[Path]) -> list[Pa
         if Path(word).is_absolute() or not path.is_relative_to(root):
             raise InputError(
                 f"cells run in a copy of {root}, from which {word} cannot be reached; set"
-                " `repository` to the script's project, and name the script from there"
+                " `repository` to the script's project, and name the script from there, or a"
+                " wrapper from the task file's folder"
             )
         found.append(path)
     return found

@@ -216,9 +216,10 @@ def _source(
     with document.at("repository"):
         without = _not_of_the_project(keys, document)
         project = repository_files(root, without) if keys.repository else []
+    beside = absolute(document.folder)
     if keys.setup:
         with document.at("setup"):
-            setup = pack_setup(keys.setup, design, root, project, granted, packer)
+            setup = pack_setup(keys.setup, design, root, project, granted, packer, beside)
 
     def with_setup(source: Code | Command) -> Source:
         if setup is None:
@@ -229,17 +230,25 @@ def _source(
     if keys.code:
         entry = _entry(keys.code, root, document)
         with document.at("code"):
-            if not absolute(entry).is_relative_to(root):
-                raise InputError(f"{entry} is outside the repository {root}")
+            if not any(map(absolute(entry).is_relative_to, (root, beside))):
+                raise InputError(f"{entry} is outside the repository {root} and the task's folder")
             check_run(entry, design, keys.pilot.set)
-            return design, with_setup(pack_code(absolute(entry), root, project, packer))
+            return design, with_setup(pack_code(absolute(entry), root, project, packer, beside))
     if keys.command:
         with document.at("metrics_file"):
             check_metrics_file(keys.metrics_file or "", design)
         with document.at("command"):
             check_command(keys.command, design, keys.pilot.set)
             command = pack_command(
-                keys.command, keys.metrics_file, design, root, project, granted, packer, bool(setup)
+                keys.command,
+                keys.metrics_file,
+                design,
+                root,
+                project,
+                granted,
+                packer,
+                beside,
+                bool(setup),
             )
             return design, with_setup(command)
     return design, None
