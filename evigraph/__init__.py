@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from evigraph.runs.start import adapt as adapt
     from evigraph.runs.start import run as run
     from evigraph.runs.verify import verify as verify
+    from evigraph.tasks.first_run import init as init
     from evigraph.viewer.server import view as view
     from evigraph_events.errors import DamageError as DamageError
     from evigraph_events.errors import EviGraphError as EviGraphError
@@ -50,6 +51,7 @@ _HOMES = {
     "evigraph.runs.resume": ["resume"],
     "evigraph.runs.start": ["adapt", "run"],
     "evigraph.runs.verify": ["verify"],
+    "evigraph.tasks.first_run": ["init"],
     "evigraph_events.errors": ["DamageError", "EviGraphError", "InputError"],
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names}

@@ -37,6 +37,10 @@ class Metric(Value, frozen=True):
     """What the file that holds it calls it, if not as the task does."""
     values: dict[str, float] = {}
     """Words that stand for numbers."""
+    pattern: str = ""
+    """A regular expression that finds it in what a cell prints."""
+    file: str = ""
+    """The file of a cell that holds it, with placeholders and wildcards."""
 
 
 class Steps(Value, frozen=True):
@@ -71,10 +75,19 @@ class Curve(Value, frozen=True):
     """The x of each place, where they are not evenly spaced."""
     description: str = ""
     unit: str = ""
+    name: str = ""
+    pattern: str = ""
+    file: str = ""
+    """These three are as for a metric."""
 
     def positions(self, length: int) -> list[float]:
         evenly = (float(f"{self.start + self.step * place:.12g}") for place in range(length))
         return [float(x) for x in self.at[:length] or evenly]
+
+
+def steps_key(curve: str) -> str:
+    """Where a cell's row has the x at which it logged a curve."""
+    return f"{curve}@x"
 
 
 def described_as(factor: str, level: Level) -> str:
@@ -183,6 +196,35 @@ class Design(Value, frozen=True):
     def returned(self) -> tuple[str, ...]:
         """The names in a cell's row."""
         return (*self.metrics, *self.labels, *self.curves)
+
+    @property
+    def measures(self) -> dict[str, Metric | Curve]:
+        return {**self.metrics, **self.curves}
+
+    @property
+    def files(self) -> list[str]:
+        """Those of a cell that hold metrics or curves."""
+        return list(dict.fromkeys(x.file for x in self.measures.values() if x.file))
+
+    @property
+    def reads_logs(self) -> bool:
+        """Whether a cell's row is put together from its logs, and not taken as it is returned."""
+        is_located = any(x.pattern or x.file or x.name for x in self.measures.values())
+        return is_located or bool(self.steps) or any(x.values for x in self.metrics.values())
+
+    def as_returned(self) -> "Design":
+        """For a program other than the one whose logs it describes."""
+        metrics = {
+            name: replace(metric, name="", values={}, pattern="", file="")
+            for name, metric in self.metrics.items()
+        }
+        curves = {name: replace(x, name="", pattern="", file="") for name, x in self.curves.items()}
+        return replace(self, metrics=metrics, curves=curves, steps=None)
+
+    def keys_of(self, measure: Metric | Curve) -> list[str]:
+        """What the groups of its pattern may name, beside the value."""
+        keys = [self.steps.column if self.steps else "", self.unit if self.unit != "seed" else ""]
+        return [*filter(None, keys), *([measure.x] if isinstance(measure, Curve) else [])]
 
     @property
     def reported(self) -> dict[str, Metric | Summary]:

@@ -55,7 +55,7 @@ for command in (
     setup.doctor,
     setup.mcp,
 ):
-    app.command()(command)
+    app.command(cls=setup.InitCommand if command is setup.init else None)(command)
 app.command("adapt", help=run.ADAPT_HELP)(run.run)
 app.add_typer(records.app, name="records")
 

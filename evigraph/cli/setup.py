@@ -2,25 +2,35 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import evigraph
 from evigraph.cli import options
 from evigraph.cli.output import Exit, plain, print_json
-from evigraph_events.errors import InputError
 
 
-def init(file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("task.yaml")) -> None:
-    """Write a commented task file to start from."""
-    from evigraph.tasks.starter import starter_text
+class InitCommand(TyperCommand):
+    """The parser drops `--`, and with it the difference between a file and a command."""
 
-    try:
-        with file.open("x", encoding="utf-8") as new:
-            new.write(starter_text())
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from None
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta["command"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+
+def init(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="[FILE] [-- COMMAND]")] = Path("task.yaml"),
+) -> None:
+    """Write a task file to start from.
+
+    With a command, as in `evigraph init -- python train.py`, run it once, and write a task with
+    its seed argument and the metrics that it printed or saved.
+    """
+    evigraph.init(file, context.meta["command"])
     typer.echo(f"Wrote {file}. Edit it, then: evigraph run {file}")
 
 

@@ -8,7 +8,13 @@ from importlib.resources.abc import Traversable
 from evigraph_analysis.python_imports import imports
 
 OWN, PLOTS = "evigraph.exports.standalone", "evigraph_paper.plots"
-_EXPORTED_AS = {OWN: "study_harness", "evigraph_sandbox": "study_harness", PLOTS: "plots"}
+_EXPORTED_AS = {
+    OWN: "study_harness",
+    "evigraph_sandbox": "study_harness",
+    "evigraph_analysis.records": "study_harness.records",
+    "evigraph_events": "study_harness.events",
+    PLOTS: "plots",
+}
 _EXCERPTS = {"evigraph_sandbox.calling": "call"}
 """Modules of which an export uses one function. The rest serves the sandbox."""
 
@@ -54,7 +60,7 @@ def _find(module: str) -> tuple[str, Traversable] | None:
             stem = module.removeprefix(package).replace(".", "/")
             for path in (f"{stem}/__init__.py", *[f"{stem}.py"] * bool(stem)):
                 if (file := package_files(package) / path.lstrip("/")).is_file():
-                    return exported + path, file
+                    return exported.replace(".", "/") + path, file
     return None
 
 

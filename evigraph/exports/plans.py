@@ -55,6 +55,17 @@ def plan_of(experiment: Experiment, rows: list[Row], everything: set[tuple[str, 
 
 
 def _program(study: Study) -> Row:
+    design, program = study.design, _returning_program(study)
+    if not (program and design.reads_logs):
+        return program
+    read = {key: getattr(design, key) for key in ("metrics", "curves", "labels", "steps", "unit")}
+    stated = msgspec.to_builtins(read)
+    for key in ("metrics", "curves"):
+        stated[key] = {name: {k: v for k, v in x.items() if v} for name, x in stated[key].items()}
+    return program | {"way": "logs", "spellings": design.spellings, "design": stated}
+
+
+def _returning_program(study: Study) -> Row:
     design = study.design
     match source := study.source:
         case Code():

@@ -103,7 +103,7 @@ def _inherited_keys(base: Study, own: Collection[str]) -> dict[str, object]:
     """A table has its own metrics, and supplied rows their own grid and seeds."""
     if isinstance(base.source, Table) or "data" in own:
         return {}
-    keys = _keys_of(base.design, own)
+    keys = _keys_of(base.design.as_returned() if "results" in own else base.design, own)
     if "results" in own:
         return {key: keys[key] for key in ("metrics", "summaries", "unit")}
     if isinstance(base.source, Supplied):
@@ -119,9 +119,12 @@ def _keys_of(design: Design, own: Collection[str]) -> dict[str, object]:
     }
     keys["curves"] = {
         name: {"x": x.x, "description": x.description, "unit": x.unit}
+        | {"name": x.name, "pattern": x.pattern, "file": x.file}
         | ({"at": x.at} if x.at else {"start": x.start, "step": x.step})
         for name, x in design.curves.items()
     }
+    if steps := design.steps:
+        keys |= {"step": steps.column or None, "at": {"best": steps.best} if steps.best else "last"}
     keys["pictures"] = design.pictures
     keys["seeds"] = len(design.first_seeds)
     if len(design.looks) > 1:

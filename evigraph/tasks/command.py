@@ -27,15 +27,6 @@ def check_command(template: str, design: Design, pilot: Collection[str]) -> None
     check_arguments("the command", "{{{}}}", Parameters(names, names), design, pilot)
 
 
-def check_metrics_file(template: str, design: Design) -> None:
-    settings = {name for one in design.settings.values() for name in one}
-    for name in PLACEHOLDER.findall(template):
-        if name not in {*design.factors, *settings, "seed", "out"}:
-            raise InputError(f"`metrics_file` has {{{name}}}, but the task has no such factor")
-    if Path(template).is_absolute() or ".." in Path(template).parts:
-        raise InputError("a cell can write only in its own folders; use {out}/metrics.json")
-
-
 def pack_command(
     template: str,
     metrics_file: str | None,

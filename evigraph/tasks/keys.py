@@ -168,6 +168,10 @@ class MetricKeys(Keys):
     """What the file that holds it calls it, such as eval/accuracy."""
     values: dict[str, Annotated[float, _NUMERIC]] = {}
     """Words that stand for numbers, as in {C: 1, I: 0}."""
+    pattern: str = ""
+    r"""Finds it in what a cell prints, with a group for the value, as in 'val acc: (\S+)'."""
+    file: str = ""
+    """The JSON, JSON Lines, CSV or TensorBoard events in which a cell writes it."""
 
 
 class AtKeys(Keys):
@@ -192,6 +196,12 @@ class CurveKeys(Keys):
     """The x of each place, where they are not evenly spaced."""
     description: str = ""
     unit: Unit = ""
+    name: str = ""
+    """What the file that holds it calls it."""
+    pattern: str = ""
+    """Finds each of its values in what a cell prints."""
+    file: str = ""
+    """The JSON, JSON Lines, CSV or TensorBoard events in which a cell writes it."""
 
     @model_validator(mode="after")
     def _one_spacing(self) -> Self:
@@ -427,7 +437,7 @@ class TaskKeys(Keys):
     code: Text | None = None
     """A Python file whose run(<factors>, seed) returns the metrics."""
     command: Text | None = None
-    """A command with {factor} and {seed} in it, whose last line of output is JSON."""
+    """A command with {factor} and {seed} in it. It prints or writes its metrics."""
     setup: Text | None = None
     """A command that runs once. Every cell gets the files that it saves."""
     data: Text | None = None

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from evigraph.tasks.adaptation import check_verb, stated_adaptation
 from evigraph.tasks.code import check_run, pack_code
-from evigraph.tasks.command import check_command, check_metrics_file, pack_command, pack_setup
+from evigraph.tasks.command import check_command, pack_command, pack_setup
 from evigraph.tasks.design import check_scores, stated_design, stated_hypotheses, with_named_levels
 from evigraph.tasks.exhibits import with_exhibits
 from evigraph.tasks.experiments import load_experiments
 from evigraph.tasks.files import MEGABYTE, read_text
 from evigraph.tasks.folders import repository_files
 from evigraph.tasks.keys import TaskKeys
+from evigraph.tasks.logged_metrics import check_logged
 from evigraph.tasks.manifest import as_task_file, is_manifest
 from evigraph.tasks.packing import Packer, absolute, located
 from evigraph.tasks.runtime import input_paths, stated_runtime
@@ -116,6 +117,7 @@ def read_task(
     check_together(keys, document)
     root = _working_folder(keys, document)
     design = replace(stated_design(keys, document), descriptions=dict(words))
+    check_logged(keys, design, document)
     design, origin = _source(keys, design, document, root, packer, setup)
     design = replace(with_named_levels(design, keys, document), name=name)
     design = with_exhibits(design, keys, document)
@@ -235,8 +237,6 @@ def _source(
             check_run(entry, design, keys.pilot.set)
             return design, with_setup(pack_code(absolute(entry), root, project, packer, beside))
     if keys.command:
-        with document.at("metrics_file"):
-            check_metrics_file(keys.metrics_file or "", design)
         with document.at("command"):
             check_command(keys.command, design, keys.pilot.set)
             command = pack_command(

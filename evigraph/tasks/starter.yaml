@@ -10,7 +10,8 @@ goal: Does feature scaling help k-nearest neighbours?
 # code: experiment.py           # def run(method, dataset, seed) -> {"accuracy": 0.9}
 #
 # command: python train.py --method {method} --dataset {dataset} --seed {seed}
-#                               # its last line of output is {"accuracy": 0.9}
+#                               # its last line of output is {"accuracy": 0.9}; for any
+#                               # other script, use: evigraph init -- python train.py
 #
 # results: results.csv          # one row a cell; factors and seeds may be left out
 #

@@ -48,6 +48,10 @@ class Cell(msgspec.Struct, frozen=True):
     """Note what its processes, in any language, ask for in vain. That slows each `open`."""
     pictures: tuple[str, ...] = ()
     """The image files that it must save."""
+    logs: dict[str, str] | None = None
+    """Given if its metrics are read from its folder once it has ended: the files to read there."""
+    stale: tuple[str, ...] = ()
+    """Files of its working folder that it is to write, and that hold the user's earlier values."""
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -145,6 +149,8 @@ class Record(msgspec.Struct, frozen=True):
     """How many paths a watched cell looked up."""
     cpu_seconds: float = 0.0
     pictures: dict[str, bytes] = {}
+    is_unread: bool = False
+    """It ran to its end, and failed only in that its metrics could not be read."""
 
 
 class SandboxError(Exception):

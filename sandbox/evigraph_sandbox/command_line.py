@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d]\w*)\}")
 
@@ -27,6 +27,14 @@ def filled(word: str, values: Mapping[str, object]) -> tuple[str, ...]:
         else:
             pieces[-1] += f"{{{part}}}"
     return tuple(pieces)
+
+
+def filled_paths(
+    files: Iterable[str], metrics_file: str | None, values: Mapping[str, object]
+) -> dict[str, str]:
+    """Each file by its template, and the `metrics_file` by "". `{out}` stays as it is."""
+    templates = {"": metrics_file, **{file: file for file in files}}
+    return {key: "{out}".join(filled(path, values)) for key, path in templates.items() if path}
 
 
 def command_words(template: str, values: Mapping[str, object]) -> tuple[tuple[str, ...], ...]:

@@ -72,11 +72,15 @@ def exit_cause(code: int, stderr: str) -> str:
     return f"{cause}\n{last}"
 
 
+def shortened(error: str) -> str:
+    if len(error) <= _LONGEST:
+        return error
+    return f"{error[: _LONGEST // 4]}\n...\n{error[-3 * _LONGEST // 4 :]}"
+
+
 def with_remedies(error: str, denied: Sequence[tuple[str, str]], grants: Grants) -> str:
     """Adds what was denied, and the setting that grants it."""
-    error = error.strip()
-    if len(error) > _LONGEST:
-        error = f"{error[: _LONGEST // 4]}\n...\n{error[-3 * _LONGEST // 4 :]}"
+    error = shortened(error.strip())
     remedies = [
         f"{name} was denied: {_GRANT_NETWORK if kind == 'address' else _GRANT_FILE}"
         for kind, name in denied

@@ -12,6 +12,13 @@ from evigraph_sandbox.stand_ins import StandIns
 WORKING_FOLDER, HOME_FOLDER, PARENT_FOLDER = "working-folder", "home-folder", "parent-folder"
 
 
+def name_of(kept: Path) -> str:
+    """What the cell called the file that is kept at this path in its folder."""
+    places = {WORKING_FOLDER: "", HOME_FOLDER: "~/", PARENT_FOLDER: "../"}
+    top, _, rest = kept.as_posix().partition("/")
+    return places[top] + rest if rest and top in places else f"{{out}}/{kept.as_posix()}"
+
+
 def saved_in(scratch: Scratch, stand_ins: StandIns) -> list[Path]:
     """The files and links that the cell made or changed, but for temporary ones and caches."""
     ours = (scratch.temporary, scratch.cache, scratch.report, scratch.rehearsal, scratch.out)

@@ -63,7 +63,7 @@ class Worker:
 
     def __init__(self, setup: Setup, secrets: Mapping[str, str]) -> None:
         self.setup, self.secrets = setup, secrets
-        self._redaction = Redaction(secrets, setup.grants.shared)
+        self.redaction = Redaction(secrets, setup.grants.shared)
         self._memory = setup.limits.memory or memory.total() * 4 // 5
         self._warm = WarmProcess(setup)
         self._scratch = self._warm.scratch
@@ -93,7 +93,7 @@ class Worker:
             raise
         finally:
             if work and out.exists():
-                is_withheld = withhold(out, Path(self.setup.withheld), self._redaction)
+                is_withheld = withhold(out, Path(self.setup.withheld), self.redaction)
                 if [(path.name, path.lstat().st_size) for path in out.iterdir()] == [(LOG, 0)]:
                     remove(out)
             self._warm.unchecked.unlink(missing_ok=True)
@@ -102,6 +102,9 @@ class Worker:
 
     def _warmed_up(self, cell: Cell, out: Path, stop: threading.Event) -> Record:
         watch: Watch = "lookups" if cell.watched else "writes"
+        if cell.logs is not None:
+            # The steps of an interrupted attempt would be read as this one's.
+            remove(out)
         if not cell.warm_up:
             return self._attempt(cell, out, stop, watch)
         # A timing must not start from a checkpoint.
@@ -123,6 +126,8 @@ class Worker:
         unchanged_since = 0 if any(out.iterdir()) else self._warm.unchanged_since
         if stale := self._metrics_file(program, out):
             stale.unlink(missing_ok=True)
+        for name in cell.stale:
+            (scratch.folder / name).unlink(missing_ok=True)
         disk, rounds = limits.disk or room.free(scratch.root, out) // 2, 1 + cell.warm_up
         bounds = Bounds(limits.seconds, self._memory, disk, limits.output, limits.processes, rounds)
         launch = self._launch(cell, out, bounds, watch, feigns_room)
@@ -132,7 +137,7 @@ class Worker:
         started, kills = time.monotonic(), memory.kills()
         with (
             open_log(out) as log,
-            closing(Output(log, self._redaction)) as output,
+            closing(Output(log, self.redaction)) as output,
             self._warm.fork(launch, out, programs) as running,
         ):
             ending = follow(running, bounds, output, stop)
@@ -150,9 +155,9 @@ class Worker:
         result: Rows | bytes | str
         pictures = {}
         try:
-            result = self._result(program, ending, output, out)
+            result = self._result(cell, ending, output, out)
             pictures = {
-                name: read_picture(name, out, scratch, saved, self._redaction)
+                name: read_picture(name, out, scratch, saved, self.redaction)
                 for name in cell.pictures
             }
         except UnreadableError as failure:
@@ -172,6 +177,7 @@ class Worker:
             raise SandboxError(bounds.out_of_disk)
         if not out.is_relative_to(scratch.root):
             saved_files.keep(saved, scratch, self._warm.stand_ins, out)
+        raised = self._reported(calling.ERROR)
         record = Record(
             result,
             seconds,
@@ -184,6 +190,7 @@ class Worker:
             lookups.count if lookups else 0,
             running.cpu_seconds,
             pictures,
+            isinstance(result, str) and ending == 0 and not (raised or cell.pictures),
         )
         if feigns_room:
             return record
@@ -260,29 +267,32 @@ class Worker:
                 argv = [python, calling.__file__, launch.report, call]
         return msgspec.structs.replace(launch, argv=argv)
 
-    def _result(
-        self, program: Call | Execute | Fit, ending: int | str, output: Output, out: Path
-    ) -> Rows | bytes:
+    def _result(self, cell: Cell, ending: int | str, output: Output, out: Path) -> Rows | bytes:
+        program = cell.program
         if error := self._reported(calling.ERROR):
             raise UnreadableError(error.decode(errors="replace"))
         if isinstance(ending, str):
             raise UnreadableError(ending)
         returned = self._reported(calling.RESULT)
         if ending or (returned is None and not isinstance(program, Execute)):
-            said = self._redaction.text(output.ends[STDERR].decode(errors="replace"))
+            said = self.redaction.text(output.ends[STDERR].decode(errors="replace"))
             raise UnreadableError(explaining.exit_cause(ending, said))
         if isinstance(program, Fit):
             return returned or b""
         if isinstance(program, Call):
             origin = "what `run` returned"
-            rounds = cell_result.parse(returned or b"", origin, self._redaction)
+            rounds = cell_result.parse(returned or b"", origin, self.redaction)
             *warm_ups, kept = rounds if isinstance(rounds, list) and rounds else [None]
-            rows = cell_result.rows(kept, origin, self._redaction)
+            if cell.logs is not None and not isinstance(kept, dict | list):
+                return ({},)
+            rows = cell_result.rows(kept, origin, self.redaction)
             for warm_up in warm_ups:
                 rows = cell_result.with_cost_of(
-                    cell_result.rows(warm_up, origin, self._redaction), rows
+                    cell_result.rows(warm_up, origin, self.redaction), rows
                 )
             return rows
+        if cell.logs is not None:
+            return ({},)
         if program.metrics_file:
             origin = "{out}".join(program.metrics_file)
             path = self._metrics_file(program, out)
@@ -292,8 +302,8 @@ class Worker:
             origin = "the command's last line of output"
             if not (data := bytes(output.ends[STDOUT].rstrip().rpartition(b"\n")[2])):
                 raise UnreadableError("the command printed no metrics")
-        printed = cell_result.parse(data, origin, self._redaction)
-        return cell_result.rows(printed, origin, self._redaction)
+        printed = cell_result.parse(data, origin, self.redaction)
+        return cell_result.rows(printed, origin, self.redaction)
 
     def _metrics_file(self, program: Call | Execute | Fit, out: Path) -> Path | None:
         """None unless it lies in one of the cell's folders."""
@@ -327,4 +337,4 @@ class Worker:
             str(scratch.temporary): "$TMPDIR",
             str(out): "{out}",
         }
-        return explaining.portable(self._redaction.text(text), places)
+        return explaining.portable(self.redaction.text(text), places)

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from evigraph_actors.effects.budget import affordable, overrun, reasoning_room
+from evigraph_actors.effects.cells.shared_fault import shared_fault
 from evigraph_actors.effects.cells.surroundings import Surroundings
 from evigraph_actors.effects.external import is_outside
 from evigraph_actors.effects.host import Host
 from evigraph_events.blobs import Blobs
 from evigraph_events.catalogue import Body, RunPaused
 from evigraph_events.effects import (
+    CellFinished,
     CellsRequested,
     ModelCallRequested,
     SearchFinished,
@@ -104,6 +106,8 @@ class Executor:
                 )
 
         check_cost()
+        # Whoever resumes a grid that was stopped wants the rest of it.
+        first: list[CellFinished] | None = None if done else []
         cells = self._host.cells(
             request,
             todo,
@@ -117,5 +121,9 @@ class Executor:
             for finished in cells:
                 if finished:
                     yield finished
+                    if first is not None:
+                        first += finished
+                        if fault := shared_fault(request, first):
+                            raise UnavailableError(fault)
                     dearest = max(dearest, *(cell.usd for cell in finished))
                     check_cost()

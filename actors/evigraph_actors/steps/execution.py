@@ -12,6 +12,7 @@ from evigraph_actors.steps.setup import prepared
 from evigraph_actors.turn import Turn, together
 from evigraph_analysis.expressions.expression import parse_prediction
 from evigraph_analysis.results import Results
+from evigraph_analysis.validity.curve_steps import observed_curves
 from evigraph_analysis.validity.execution import collect, violations
 from evigraph_analysis.validity.resplits import observed_resplits
 from evigraph_analysis.verdicts import next_look
@@ -133,7 +134,7 @@ def execute(
         return Execution(name, study, conditions, seeds, study.source.results, failures, found)
     pictured = _pictured(study.design, conditions)
     trial = run_trial(turn, step, "full", _on_seeds(study, seeds), conditions, seeds, pictured)
-    study = replace(trial.request.study, design=_with_resplits(trial, study))
+    study = replace(trial.request.study, design=_as_observed(trial, study))
     blob, environments = turn.blobs.put(trial.results.encode()), _environments([trial])
     execution = Execution(
         name, study, conditions, seeds, blob, trial.failures, trial.violations, environments
@@ -233,9 +234,9 @@ def _environments(trials: Sequence[Trial], known: Iterable[Blob] = ()) -> tuple[
     return tuple(sorted(used, key=lambda blob: blob.blob))
 
 
-def _with_resplits(trial: Trial, study: Study) -> Design:
-    """The design, with the re-splits that the harness makes or that the cells were seen to make."""
-    design = study.design
+def _as_observed(trial: Trial, study: Study) -> Design:
+    """With the steps that curves were logged at, and the re-splits of the harness or the cells."""
+    design = replace(study.design, curves=observed_curves(study.design, trial.finished))
     seen = observed_resplits(trial.request, trial.finished)
     if isinstance(study.source, Table):
         seen = (Resplit({}, design.test_fraction or 0.0, observed=True),)

@@ -101,6 +101,6 @@ def _number(value: Level, name: str, source: str, words: Mapping[str, float]) ->
         return words[str(value)] if str(value) in words else float(value)  # type: ignore[arg-type]
     except ValueError:
         raise InputError(
-            f'{source}: "{name}" is "{str(value)[:60]}", which is not a number; if it stands for'
+            f'{source}: "{name}" is "{value}", which is not a number; if it stands for'
             " one, say so in the metric's `values`"
         ) from None

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evigraph_analysis.results import Floats
 from evigraph_events.errors import InputError
 from evigraph_events.messages import exact
 from evigraph_events.study import Steps
 
+Floats = NDArray[np.float64]
 Runs = NDArray[np.int64]
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from evigraph_analysis.expressions.tree import describe
 from evigraph_analysis.results import FAILED, Results
+from evigraph_analysis.validity.curve_steps import unlike_steps
 from evigraph_analysis.validity.patterned_metrics import patterned_metrics
-from evigraph_analysis.validity.returned_values import Row, misfit
-from evigraph_events.effects import CellFinished, CellsRequested, Failed, Measured, Reading
+from evigraph_analysis.validity.returned_values import Row, failure_of
+from evigraph_events.effects import CellFinished, CellsRequested, Measured, Reading
 from evigraph_events.messages import counted, listing
 from evigraph_events.research import FailedCell
 from evigraph_events.study import Design, Study
@@ -28,11 +29,9 @@ def collect(
     for record in sorted(finished, key=lambda record: record.index):
         condition, seed = request.cell(record.index)
         cell = {**condition, "seed": seed}
-        if isinstance(record.outcome, Failed):
-            failures.append(FailedCell(condition, seed, record.outcome.error))
-        elif problem := misfit(record.outcome.rows, cell, design):
+        if (problem := failure_of(request, record)) is not None:
             failures.append(FailedCell(condition, seed, problem))
-        else:
+        elif isinstance(record.outcome, Measured):
             declared = (*design.returned, design.unit)
             rows += [{x: row.get(x) for x in declared} | cell for row in record.outcome.rows]
     rows += list(_failed_rows(failures, rows, design))
@@ -68,6 +67,7 @@ def violations(
         *_missing(design, conditions, results),
         *_failed(design, results, failures),
         *_scattered(design, results, finished),
+        *unlike_steps(design, finished),
     ]
     if study.is_model_written or "substituted_data" not in overruled:
         found += _without_data(study, finished)

@@ -16,15 +16,16 @@ def run_cell(code: Path, plan: Plan, cell: Cell) -> list[Row]:
     """One row, or one for each unit. Only a cell that failed in the recorded run may fail."""
     way = import_module(f"{__package__}.ways.{plan.program['way']}")
     files = plan.files_at.get(cell.condition.get("condition", ""), plan.files)
-    with tempfile.TemporaryDirectory() as work, tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as parent, tempfile.TemporaryDirectory() as out:
+        (work := Path(parent, "cell")).mkdir()
         for folder, names in files.items():
             for name in names:
-                _copy(code / folder, name, Path(work))
+                _copy(code / folder, name, work)
         try:
             with contextlib.chdir(work):
                 returned = way.run(plan.program, cell, out)
             rows = returned if isinstance(returned, list) else [returned]
-            return [{**row, **_measured(plan, row), **cell.key} for row in rows]
+            return [{**cell.key, **_measured(plan, row)} for row in rows]
         except (Exception, SystemExit) as error:
             recorded = [row for row in plan.failed if cell.key.items() <= row.items()]
             if not recorded:
@@ -51,4 +52,5 @@ def _measured(plan: Plan, row: Row) -> Row:
     curves = {name: [float(y) for y in row[name]] for name in plan.curves}
     if not all(map(math.isfinite, itertools.chain(values.values(), *curves.values()))):
         raise ValueError(f"a metric or a curve is not finite: {values}")
-    return {**values, **curves, **{name: str(row[name]) for name in plan.labels}}
+    unit = {} if plan.unit == "seed" else {plan.unit: row[plan.unit]}
+    return {**unit, **values, **curves, **{name: str(row[name]) for name in plan.labels}}

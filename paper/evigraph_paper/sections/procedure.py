@@ -1,6 +1,7 @@
 """What ran in each cell, and where it ran."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
@@ -46,10 +47,17 @@ def procedure(measured: Measurements) -> Iterator[Block]:
                 *("Each cell called ", record("run", "code"), " in ", record(entry, "code")),
                 f", which {whose}.",
                 *_grants(measured),
+                *_readout(measured),
                 level,
             )
         case Command(template):
-            yield topic("Procedure", level.strip(), *_grants(measured), " Each cell ran:")
+            yield topic(
+                "Procedure",
+                level.strip(),
+                *_grants(measured),
+                *_readout(measured),
+                " Each cell ran:",
+            )
             yield Listing(printable(template), "sh")
         case Table():
             # The protocol's module loads the recipe catalogue, which other studies do not need.
@@ -100,6 +108,32 @@ def _grants(measured: Measurements) -> Iterator[str | Span]:
         yield " Cells could use the network."
     if runtime.env:
         yield from (" Cells got ", *_names(runtime.env), " from the environment.")
+
+
+def _readout(measured: Measurements) -> Iterator[str | Span]:
+    """How metrics were read from a script's logs, and at which step."""
+    design, source = measured.study.design, measured.study.source
+    if not design.reads_logs:
+        return
+    default = source.metrics_file if isinstance(source, Command) else None
+    places = defaultdict(list)
+    for name, metric in design.metrics.items():
+        places["" if metric.pattern else metric.file or default].append(name)
+    yield " We read "
+    for count, (place, names) in enumerate(places.items()):
+        yield from (", and " if count else "", *_names(names), " from ")
+        if place:
+            yield record(place, "code")
+        else:
+            is_printed = place == "" or isinstance(source, Command)
+            yield "what each cell printed" if is_printed else "what each cell returned"
+    if (steps := design.steps) and steps.best:
+        extreme = "highest" if steps.direction == "maximize" else "lowest"
+        yield from (", at the step with the ", extreme, " ", record(steps.best, "code"))
+        yield " (a value that was logged without a step, and only once, as it stood)"
+    elif steps:
+        yield ", each at its last step"
+    yield "."
 
 
 def _names(names: Sequence[str], most: int = 5) -> Iterator[str | Span]:

@@ -2,13 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
 from evigraph_actors.effects.cells.inputs import check_untouched, dated_tree
 from evigraph_actors.effects.cells.kept_files import take_saved
+from evigraph_actors.effects.cells.readout import Readout
 from evigraph_actors.effects.cells.sites import Site
 from evigraph_actors.effects.home import home
 from evigraph_events.errors import UnavailableError
@@ -43,6 +43,8 @@ class Job(msgspec.Struct, frozen=True):
     variables: dict[str, str]
     unset: tuple[str, ...]
     is_setup: bool
+    readout: Readout | None = None
+    """For the user's own script."""
 
     @property
     def slice(self) -> float:
@@ -85,7 +87,7 @@ class Workers:
         records: list[Record] = []
         try:
             for cell in cells:
-                records.append(self._record(cell, lambda: self._take(setup, job), place, stop))
+                records.append(self._record(cell, job, setup, place, stop))
                 if len(records) == 1:
                     ends = time.monotonic() + job.slice - records[0].seconds
                 if time.monotonic() > ends:
@@ -100,11 +102,11 @@ class Workers:
         return Done(tuple(records), site.node.name, site.hardware, site.sandbox.description, saved)
 
     def _record(
-        self, cell: Cell, take: Callable[[], Worker], place: Place, stop: threading.Event
+        self, cell: Cell, job: Job, setup: Setup, place: Place, stop: threading.Event
     ) -> Record:
         node = place.site.node.name
         for _ in range(1 + LOSSES):
-            worker = take()
+            worker = self._take(setup, job)
             try:
                 record = worker.run(cell, place.work, stop)
             except ConnectionError:
@@ -113,6 +115,8 @@ class Workers:
                 raise UnavailableError(f"on {node}, {error}") from error
             with self._lock:
                 self._idle.append(worker)
+            if job.readout and place.work:
+                return job.readout.completed(record, cell, place.work / cell.name, worker.redaction)
             return record
         raise UnavailableError(f"on {node}, the worker of cell {cell.name} was killed repeatedly")
 

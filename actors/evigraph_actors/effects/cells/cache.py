@@ -36,6 +36,9 @@ class Result(msgspec.Struct, frozen=True):
     cpu_seconds: float = 0.0
     pictures: dict[str, bytes] = {}
     """Only of a cell that might have been shown, as they would crowd the rest out."""
+    readout: str = ""
+    """Tells apart the ways of reading that `outcome` may have come from."""
+    is_unread: bool = False
 
 
 @functools.cache

@@ -9,11 +9,11 @@ from evigraph_analysis.python_imports import libraries
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import CellsRequested, Failed, Measured
 from evigraph_events.study import Code, Command, Joined, Supplied, Table
-from evigraph_events.values import Blob
+from evigraph_events.values import Blob, Condition
 from evigraph_sandbox.access import program_names
 from evigraph_sandbox.arguments import arguments
 from evigraph_sandbox.cell import Call, Execute, Fit, Record
-from evigraph_sandbox.command_line import as_written, command_words, filled
+from evigraph_sandbox.command_line import as_written, command_words, filled, filled_paths
 from evigraph_sandbox.explaining import without_data
 
 if TYPE_CHECKING:
@@ -39,6 +39,9 @@ class Programs(Protocol):
 
     def names(self, index: int) -> list[str]:
         """Of the programs on the PATH that this cell may start."""
+
+    def logs(self, index: int) -> dict[str, str]:
+        """The files from which this cell's metrics are read."""
 
     def program(self, index: int) -> Call | Execute | Fit | Failed: ...
 
@@ -69,22 +72,35 @@ class _Reported:
         self.preload = _preload(source, blobs) if isinstance(source, Code) else ()
 
     def own(self, index: int) -> object:
-        return type(program := self.program(index)).__name__, program
+        program = self.program(index)
+        # Where the metrics are read from changes nothing that the cell does.
+        return type(program).__name__, program.words if isinstance(program, Execute) else program
 
     def names(self, index: int) -> list[str]:
         return program_names(self.program(index)) if isinstance(self._source, Command) else []
 
+    def logs(self, index: int) -> dict[str, str]:
+        metrics_file = self._source.metrics_file if isinstance(self._source, Command) else None
+        return filled_paths(self._request.study.design.files, metrics_file, self._values(index))
+
     def program(self, index: int) -> Call | Execute:
-        request, source = self._request, self._source
+        if isinstance(source := self._source, Code):
+            return Call(source.entry, *self._arguments(index))
+        values = self._values(index)
+        metrics_file = filled(source.metrics_file, values) if source.metrics_file else None
+        return Execute(command_words(source.template, values), metrics_file)
+
+    def _arguments(self, index: int) -> tuple[Condition, Condition]:
+        """Those that the cell must take, and those that it may."""
+        request = self._request
         condition, seed = request.cell(index)
         given = arguments(request.study.design.settings, condition) | request.overrides
         optional = {name: level for name, level in condition.items() if name not in given}
-        optional["seed"] = seed
-        if isinstance(source, Code):
-            return Call(source.entry, given, optional)
-        values = as_written(request.study.design.spellings, optional | given)
-        metrics_file = filled(source.metrics_file, values) if source.metrics_file else None
-        return Execute(command_words(source.template, values), metrics_file)
+        return given, optional | {"seed": seed}
+
+    def _values(self, index: int) -> dict[str, object]:
+        given, optional = self._arguments(index)
+        return as_written(self._request.study.design.spellings, optional | given)
 
     def outcome(self, index: int, record: Record) -> Measured | Failed:
         assert not isinstance(record.result, bytes)
@@ -120,6 +136,9 @@ class _Scored:
 
     def names(self, index: int) -> list[str]:
         return []
+
+    def logs(self, index: int) -> dict[str, str]:
+        return {}
 
     def program(self, index: int) -> Fit | Failed:
         from evigraph_sandbox.tables.layout import TableError

@@ -8,6 +8,7 @@ import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
+from stat import S_ISREG
 from typing import Protocol
 
 import msgspec
@@ -19,9 +20,11 @@ from evigraph_actors.effects.cells.entry_points import programs_of
 from evigraph_actors.effects.cells.kept_files import bring_back, kept_in
 from evigraph_actors.effects.cells.ordering import LongestFirst, Shuffled
 from evigraph_actors.effects.cells.pictures import PictureChoice
+from evigraph_actors.effects.cells.readout import readout_of
 from evigraph_actors.effects.cells.sites import THIS_MACHINE, Node, Site, check_site, fitting
 from evigraph_actors.effects.cells.surroundings import Surroundings
 from evigraph_actors.effects.cells.variables import lasting, of_the_machine
+from evigraph_analysis.records.cell_logs import matching
 from evigraph_events.blobs import Blobs
 from evigraph_events.effects import (
     CellFinished,
@@ -36,6 +39,7 @@ from evigraph_events.study import Design, Runtime
 from evigraph_events.task import Settings
 from evigraph_events.values import Blob, content_hash
 from evigraph_sandbox.cell import Cell, Execute, Record, Sought
+from evigraph_sandbox.redaction import Redaction
 
 _LOOKUP = 900
 _HEARTBEAT = 0.5
@@ -144,7 +148,10 @@ class _Execution:
             variables=variables,
             unset=tuple(sorted(surroundings.unset)),
             is_setup=request.stage == "setup",
+            readout=readout_of(request.study),
         )
+        self._present = [*files, *(x for x, y in self.job.stand_ins.items() if S_ISREG(y.mode))]
+        self._matching = functools.cache(lambda path: matching(path, self._present))
         self._saved: dict[str, Blob] = {}
         self._pictures = PictureChoice(request)
         self._environments: dict[tuple[str, str], Blob] = {}
@@ -181,7 +188,25 @@ class _Execution:
 
     def _key(self, index: int) -> str:
         programs = self._readable.own(self._programs.names(index))
-        return content_hash((self._given, self._programs.own(index), ascii(programs)))
+        own = (self._programs.own(index), ascii((programs, self._stale(index))))
+        return content_hash((self._given, own))
+
+    def _stale(self, index: int) -> tuple[str, ...]:
+        paths = self._programs.logs(index).values()
+        return tuple(sorted({name for path in paths for name in self._matching(path)}))
+
+    @functools.cached_property
+    def _reading(self) -> str:
+        design = self._request.study.design
+        parts = (design.measures, design.labels, design.steps, design.unit)
+        return content_hash(parts) if design.reads_logs else ""
+
+    def _readout(self, index: int) -> str:
+        return f"{self._reading}{self._programs.logs(index)}"
+
+    @functools.cached_property
+    def _redaction(self) -> Redaction:
+        return Redaction(self.job.secrets, grants_of(self.job.runtime).shared)
 
     def recalled(
         self, indices: Sequence[int], cache: Cache, missed: list[int]
@@ -193,7 +218,7 @@ class _Execution:
             keys = {index: self._key(index) for index in indices[start : start + _LOOKUP]}
             found, hits = cache.get(list(keys.values())), {}
             for index, key in keys.items():
-                if (result := found.get(key)) and self._recall(index, result):
+                if (known := found.get(key)) and (result := self._recall(index, known)):
                     hits[index] = result
                     self._note(index, result.outcome)
                 else:
@@ -202,7 +227,22 @@ class _Execution:
                 self._keep(hits, cache)
                 yield [self._finished(index, result, cached=True) for index, result in hits.items()]
 
-    def _recall(self, index: int, result: Result) -> bool:
+    def _recall(self, index: int, result: Result) -> Result | None:
+        """A result that was read in another way is read again from the files of its cell."""
+        if result.readout == (identity := self._readout(index)):
+            return result if self._whole(result) and self._restore(index, result) else None
+        readout, work, paths = self.job.readout, self.job.work, self._programs.logs(index)
+        if not (readout and work and readout.needs_only_files(paths)):
+            return None
+        if not self._restore(index, result):
+            return None
+        rows = readout.read(work / self._name(index), paths, (), self._redaction)
+        outcome = Failed(rows) if isinstance(rows, str) else Measured(rows)
+        return msgspec.structs.replace(
+            result, outcome=outcome, readout=identity, is_unread=isinstance(rows, str)
+        )
+
+    def _restore(self, index: int, result: Result) -> bool:
         """Whether the result still holds, and the cell's folder has its files again."""
         programs, work = self._readable.own(self._programs.names(index)), self.job.work
         return (
@@ -216,7 +256,8 @@ class _Execution:
     def _keep(self, results: Mapping[int, Result], cache: Cache) -> None:
         kept, work = {}, self.job.work
         for index, result in results.items():
-            if cache.enabled and result.unchanged_since and self._whole(result):
+            has_ended = isinstance(result.outcome, Measured) or result.is_unread
+            if cache.enabled and result.unchanged_since and has_ended:
                 files = kept_in(work / self._name(index), result.output) if work else None
                 kept[self._key(index)] = msgspec.structs.replace(result, files=files)
         cache.put(kept)
@@ -282,7 +323,9 @@ class _Execution:
             is_cheap = warm_up if self.job.alone else self._condition(index) not in self._busy
             watched = is_cheap and self._surroundings.folder is not None
             pictures = tuple(self._request.study.design.pictures)
-            cells[index] = Cell(self._name(index), program, warm_up, watched, pictures)
+            logs = self._programs.logs(index) if self._reading else None
+            name, stale = self._name(index), self._stale(index)
+            cells[index] = Cell(name, program, warm_up, watched, pictures, logs, stale)
         return cells
 
     def _condition(self, index: int) -> int:
@@ -320,6 +363,8 @@ class _Execution:
             missing_data=record.missing_data,
             cpu_seconds=record.cpu_seconds,
             pictures=record.pictures if self._pictures.may_show(index) else {},
+            readout=self._readout(index),
+            is_unread=record.is_unread,
         )
 
     def _note(self, index: int, outcome: Measured | Failed) -> None:

@@ -117,7 +117,7 @@ def _written_probe(
 def _probe(turn: Turn, step: str, command: str, script: Variant) -> Condition | Failed:
     research, source = turn.research, baseline(turn.research)
     executables = source.executables if isinstance(source, Command) else ()
-    design = design_of(research, ["probe"])
+    design = design_of(research, ["probe"]).as_returned()
     study = Study(
         design,
         Command(command, source.files, executables, variants={"probe": script}),

@@ -13,12 +13,22 @@ from evigraph_sandbox.command_line import as_written, command_words, filled
 
 def run(program: Row, cell: Cell, out: str) -> object:
     """The JSON in the command's `metrics_file`, or else in its last line of output."""
-    given = cell.key | arguments(program.get("settings", {}), cell.condition)
-    values = as_written(program.get("spellings", {}), given)
-    first, *rest = (out.join(pieces) for pieces in command_words(program["command"], values))
-    command = [sys.executable if first in ("python", "python3") else first, *rest]
-    variables = os.environ | {"PYTHONPATH": os.pathsep.join([".", "src"])}
-    printed = subprocess.run(command, stdout=subprocess.PIPE, env=variables, check=True).stdout
+    values = values_of(program, cell)
+    printed = execute(program, values, out, subprocess.PIPE)
     if metrics_file := program.get("metrics_file"):
         return json.loads(Path(out.join(filled(metrics_file, values))).read_bytes())
     return json.loads(printed.rstrip().rpartition(b"\n")[2])
+
+
+def values_of(program: Row, cell: Cell) -> Row:
+    """What the placeholders stand for."""
+    given = cell.key | arguments(program.get("settings", {}), cell.condition)
+    return as_written(program.get("spellings", {}), given)
+
+
+def execute(program: Row, values: Row, out: str, stdout: int | None) -> bytes:
+    """What the command printed, if `stdout` is a pipe."""
+    first, *rest = (out.join(pieces) for pieces in command_words(program["command"], values))
+    command = [sys.executable if first in ("python", "python3") else first, *rest]
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join([".", "src"]), "PYTHONUNBUFFERED": "1"}
+    return subprocess.run(command, stdout=stdout, env=variables, check=True).stdout
