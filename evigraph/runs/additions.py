@@ -65,7 +65,10 @@ def added_round(path: str | Path, research: Research, blobs: Blobs) -> Experimen
             problem = "to change the `setup`, name the `code` or `command` too"
             raise document.error(problem, "experiments", name)
         part.values = _inherited_keys(base, own) | own
-        task = read_task(part, name, taken, packer=packer, setup=_inherited_setup(base, own))
+        setup = _inherited_setup(base, own)
+        task = read_task(
+            part, name, taken, packer=packer, setup=setup, inherits_script=is_inherited
+        )
         if not isinstance(own.get("seeds"), list) and "results" not in own:
             task = replace(task, design=task.design.from_seed(fresh))
         if own.keys().isdisjoint(("data", "results")):

@@ -9,7 +9,7 @@ from evigraph.tasks.yaml_document import YamlDocument
 from evigraph_events.exhibits import FigureSpec, ReferenceLine, TableSpec, Variable
 from evigraph_events.study import FIRST_EXPERIMENT, Design
 from evigraph_paper.exhibits.specs import Spec, checked
-from evigraph_paper.wording.names import name_faults
+from evigraph_paper.wording.names import name_faults, spaced
 
 
 def with_exhibits(design: Design, keys: TaskKeys, document: YamlDocument) -> Design:
@@ -26,9 +26,11 @@ def with_exhibits(design: Design, keys: TaskKeys, document: YamlDocument) -> Des
     if design.metrics and design.factors and design.name == FIRST_EXPERIMENT:
         for key, problem in name_faults(names, [design]):
             raise document.error(problem, "names", key)
+    # An empty level leaves its argument out, and would leave a gap in a sentence.
+    absent = {f"{x}=": f"no {spaced(x)}" for x, levels in design.factors.items() if "" in levels}
     return replace(
         design,
-        names=names,
+        names=(absent if keys.command else {}) | names,
         figures=tuple(valid(_figure(x), "figures", at) for at, x in enumerate(keys.figures)),
         tables=tuple(valid(_table(x), "tables", at) for at, x in enumerate(keys.tables)),
     )

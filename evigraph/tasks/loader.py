@@ -108,13 +108,14 @@ def read_task(
     adapt: bool = False,
     words: Mapping[str, str] = {},
     setup: Command | None = None,
+    inherits_script: bool = False,
 ) -> Task:
     """One experiment. `taken` are the ids of other hypotheses, and `words` describe its levels.
 
-    `setup` is one that it inherits from a run.
+    `setup` is one that it inherits from a run, as it may the run's code or command.
     """
     keys = validated(TaskKeys, document)
-    check_together(keys, document)
+    check_together(keys, document, inherits_script)
     root = _working_folder(keys, document)
     design = replace(stated_design(keys, document), descriptions=dict(words))
     check_logged(keys, design, document)

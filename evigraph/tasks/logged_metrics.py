@@ -16,9 +16,6 @@ def check_logged(keys: TaskKeys, design: Design, document: YamlDocument) -> None
         _check_path("metrics_file", keys.metrics_file or "", design)
     for name, entry in design.measures.items():
         section = "metrics" if name in design.metrics else "curves"
-        for key in ("pattern", "file"):
-            if getattr(entry, key) and not (keys.command or keys.code):
-                raise document.error(f"`{key}` goes with `command` or `code`", section, name, key)
         with document.at(section, name, "file"):
             _check_path("file", entry.file, design)
         with document.at(section, name, "pattern"):

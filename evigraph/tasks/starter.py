@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evigraph_analysis.records.candidates import Candidate, quoted
 
-_MOST_METRICS, _MOST_SHOWN = 8, 30
+_MOST_METRICS, _MOST_SHOWN = 8, 16
 
 
 def starter_text() -> str:

@@ -88,19 +88,23 @@ def _keys_under(model: type[BaseModel], key: str | None) -> list[str]:
     return []
 
 
-def check_together(keys: TaskKeys, document: YamlDocument) -> None:
+def check_together(keys: TaskKeys, document: YamlDocument, inherits_script: bool = False) -> None:
     """Refuse keys that make no sense with each other, so that none is ignored in silence."""
     given = keys.model_dump(exclude_defaults=True).keys()
     sources = [name for name in _SOURCES if name in given]
     if len(sources) > 1:
         both = " and ".join(f"`{name}`" for name in sources)
         raise document.error(f"{both} each say where results come from; keep one", sources[-1])
-    source = sources[0] if sources else _MODEL_WRITTEN
+    source = sources[0] if sources else "code" if inherits_script else _MODEL_WRITTEN
     for name, fitting in _APPLIES_TO.items():
         if name in given and source not in fitting:
             needed = " or ".join(f"`{other}`" for other in fitting if other in _SOURCES)
             clash = f"makes no sense with `{source}`; it " if sources else ""
             raise document.error(f"`{name}` {clash}goes with {needed}", name)
+    for section in ("metrics", "curves") if source not in ("code", "command") else ():
+        for name, entry in getattr(keys, section).items():
+            if key := "pattern" if entry.pattern else "file" if entry.file else "":
+                raise document.error(f"`{key}` goes with `code` or `command`", section, name, key)
     for name, problem in _clashes(keys).items():
         raise document.error(problem, name)
 

@@ -15,7 +15,7 @@ from evigraph_analysis.records.patterns import NUMBER, PUNCTUATION
 from evigraph_analysis.records.record import Record
 from evigraph_events.errors import InputError
 
-_NUMBER = re.compile(rf"(?<![\w.@])(?<![A-Za-z]-)(?:{NUMBER}|nan\b)")
+_NUMBER = re.compile(rf"(?<![\w.@])(?<![A-Za-z]-)(?<!\.py:)(?<!\.cpp:)(?:{NUMBER}|nan\b)")
 _TABLES = (*JSON, ".csv", ".tsv")
 _LINES, _WIDTH, _PLACES, _FILES = 2000, 500, 60, 30
 
@@ -24,6 +24,8 @@ class Candidate(NamedTuple):
     name: str
     keys: dict[str, str]
     values: list[str]
+    line: str = ""
+    """The last that printed it."""
 
     def entry(self, name: str, **first: str) -> str:
         """As a task file has it."""
@@ -36,7 +38,8 @@ class Candidate(NamedTuple):
     @property
     def seen(self) -> str:
         count = len(self.values)
-        return self.values[-1] + (f", the last of {count:,}" if count > 1 else "")
+        last = self.values[-1] + (f", the last of {count:,}" if count > 1 else "")
+        return last + (f', in "{self.line[:80]}"' if self.line else "")
 
 
 def quoted(text: str) -> str:
@@ -91,31 +94,34 @@ def _printed(printed: str) -> Iterator[Candidate]:
                 places[*before].append((offset + number.start(), offset + number.end()))
             end = number.end()
         offset += len(line) + 1
-    for words, spans in list(places.items())[-_PLACES:]:
+    # Results come at the end of the output, and settings at its start.
+    latest = sorted(places.items(), key=lambda place: -text.rfind("\n", 0, place[1][-1][0]))
+    for words, spans in latest[:_PLACES]:
         after = text[spans[-1][1] :].partition("\n")[0].partition(" ")[0].rstrip(PUNCTUATION)
         value = rf"([^\s{re.escape(after[0])}]+)" if after else r"(\S+)"
-        for label, start in _openings(words):
-            # Where a space always comes before the value, it keeps other labels from matching.
-            gap = " +" if all(text[at - 1] == " " for at, _ in spans) else r"\s*"
-            gap = "" if not any(text[at - 1].isspace() for at, _ in spans) else gap
+        # Where a space always comes before the value, it keeps other labels from matching.
+        gap = " +" if all(text[at - 1] == " " for at, _ in spans) else r"\s*"
+        gap = gap if any(text[at - 1].isspace() for at, _ in spans) else ""
+        for label, start in (x for space in (" ", r"\s+") for x in _openings(words, space)):
             matches = re.finditer(pattern := start + gap + value, text, re.MULTILINE)
             if [match.start(1) for match in matches] == [at for at, _ in spans]:
+                line = lines[text.count("\n", 0, spans[-1][0])].strip()
                 values = [text[slice(*span)] for span in spans]
-                yield Candidate(_identifier(label), {"pattern": pattern}, values)
+                yield Candidate(_identifier(label), {"pattern": pattern}, values, line)
                 break
 
 
-def _openings(words: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _openings(words: tuple[str, ...], space: str) -> Iterator[tuple[str, str]]:
     """Labels, each with a pattern for what precedes the value. The shortest comes first."""
+
+    def literal(text: str) -> str:
+        return re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", text).replace(" ", space)
+
     label = re.sub(r"^[^A-Za-z]+", "", words[-1])
     short = re.sub(r"^[^A-Za-z]+", "", re.split(r"[|,;]| - ", label)[-1]) or label
     head = re.sub(r"^[^A-Za-z]+", "", next(x for x in words if re.search("[A-Za-z]", x)))
     for each in (short, label):
-        yield each, _literal(each)
-        yield each, rf"\b{_literal(each)}"
-    yield f"{head} {short}", rf"{_literal(head)}.*\b{_literal(short)}"
-    yield f"{head} {short}", "^ *" + r" *\S+? *".join(map(_literal, words))
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", text).replace(" ", r"\s+")
+        yield each, literal(each)
+        yield each, rf"\b{literal(each)}"
+    yield f"{head} {short}", rf"{literal(head)}.*\b{literal(short)}"
+    yield f"{head} {short}", "^ *" + r" *\S+? *".join(map(literal, words))

@@ -130,7 +130,9 @@ def _readout(measured: Measurements) -> Iterator[str | Span]:
     if (steps := design.steps) and steps.best:
         extreme = "highest" if steps.direction == "maximize" else "lowest"
         yield from (", at the step with the ", extreme, " ", record(steps.best, "code"))
-        yield " (a value that was logged without a step, and only once, as it stood)"
+        yield " (a metric that was logged for the whole run has no step)" * (
+            len(design.metrics) > 1
+        )
     elif steps:
         yield ", each at its last step"
     yield "."

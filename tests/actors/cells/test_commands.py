@@ -6,6 +6,7 @@ import pytest
 
 from evigraph_events.effects import Environment
 from evigraph_events.errors import UnavailableError
+from evigraph_events.study import Design, Metric
 from tests.support.cells import Grid, is_alive
 
 ECHO = {"echo.py": "import json, sys; print('noise'); print(json.dumps({'y': repr(sys.argv[1:])}))"}
@@ -90,3 +91,10 @@ def test_requirements_go_into_an_environment_of_their_own(host, tmp_path, monkey
 def test_an_interpreter_that_is_gone_is_named(host):
     with pytest.raises(UnavailableError, match="/no/python does not run"):
         Grid(command="python a.py", python="/no/python").run(host)
+
+
+def test_the_log_of_an_interrupted_attempt_is_not_read(host, tmp_path):
+    design = Design({"x": (1,)}, {"y": Metric("maximize", pattern=r"y (\S+)")}, (0,))
+    (out := tmp_path / "r1.cells" / "0-x=1,seed=0").mkdir(parents=True)
+    (out / "output.log").write_text("y 5\n")
+    assert Grid(command="echo y {x}", design=design).values(host, work=tmp_path) == [1]

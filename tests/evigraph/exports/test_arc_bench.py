@@ -20,7 +20,7 @@ from evigraph.viewer.report import report_html
 from evigraph_events.catalogue import FeedbackGiven, RunResumed
 from evigraph_events.errors import InputError
 from evigraph_paper.plots.plot import Style
-from tests.support import papers, scripted, tuning
+from tests.support import papers, scripted, training_script, tuning
 from tests.support.folders import CODE, TASK
 from tests.support.simulations import run_bare_goal
 
@@ -86,6 +86,7 @@ STUDIES = {
         "project/train.py": SCRIPT,
         "project/people.csv": people(),
     },
+    "a script's log lines and files": training_script.FILES,
     "summaries, labels and curves": tuning.FILES,
     "a curve and a label of a failed cell": {
         "task.yaml": tuning.TASK + "on_failure: exclude\n",
@@ -143,9 +144,9 @@ def test_the_code_runs_by_itself_and_writes_the_same_metrics(study, tmp_path):
     assert len(json.loads(recorded)["cells"]) == len(run.results)
     assert "Canary" not in report_html(run)
     ways = [path.stem for path in submission.glob("code/study_harness/ways/[a-z]*.py")]
-    assert len(ways) == 1
+    assert len(ways) == 1 or "logs" in ways
     assert (submission / "code/study_harness/tables").exists() == (ways == ["table"])
-    assert (submission / "code/study_harness/calling.py").exists() == (ways == ["function"])
+    assert (submission / "code/study_harness/calling.py").exists() == ("function" in ways)
 
 
 SEVERAL = {

@@ -189,3 +189,28 @@ def test_requirements_are_read_into_the_task(load, write):
 )
 def test_requirements_that_cannot_travel_are_refused(line, message, refusal):
     assert message in refusal(f"goal: g\nrequirements: ['{line}']")
+
+
+@pytest.mark.parametrize(
+    ("keys", "more", "said"),
+    [
+        (r"pattern: 'acc \S+'", "", "task.yaml:3: `pattern` has no group"),
+        ("pattern: 'acc ('", "", "no regular expression"),
+        (r'pattern: "\bacc (.+)"', "", "single quotes"),
+        ("pattern: 'acc (.+)', file: m.json", "", "takes no `file`"),
+        ("pattern: 'acc (.+)'", "step: epoch", "no `pattern` has a group (?P<epoch>"),
+        ("file: '{lr}/m.json'", "", "no such factor"),
+    ],
+)
+def test_a_reading_that_cannot_work_is_refused_before_any_cell(keys, more, said, refusal, write):
+    write("train.py")
+    assert said in refusal(COMMAND.replace("maximize", f"{{direction: max, {keys}}}") + more)
+
+
+def test_code_beside_the_task_file_joins_its_repository(load, write, refusal):
+    write("project/model.py", "WIDTH = 1")
+    write("exp.py", "import model" + RUN)
+    source = load(task := CODE + "repository: project").source
+    assert (source.entry, set(source.files)) == ("exp.py", {"exp.py", "model.py"})
+    write("model.py", "WIDTH = 2")
+    assert "the repository has a model.py too" in refusal(task)

@@ -30,5 +30,6 @@ def execute(program: Row, values: Row, out: str, stdout: int | None) -> bytes:
     """What the command printed, if `stdout` is a pipe."""
     first, *rest = (out.join(pieces) for pieces in command_words(program["command"], values))
     command = [sys.executable if first in ("python", "python3") else first, *rest]
-    variables = os.environ | {"PYTHONPATH": os.pathsep.join([".", "src"]), "PYTHONUNBUFFERED": "1"}
+    import_path = os.pathsep.join(map(str, (Path.cwd(), Path.cwd() / "src")))
+    variables = os.environ | {"PYTHONPATH": import_path, "PYTHONUNBUFFERED": "1"}
     return subprocess.run(command, stdout=stdout, env=variables, check=True).stdout

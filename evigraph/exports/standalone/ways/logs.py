@@ -32,7 +32,9 @@ def run(program: Row, cell: Cell, out: str) -> object:
             command.execute(program, values, out, None)
         else:
             value = function.run(program, cell, out)
-            returned = value if isinstance(value, list) else [value if isinstance(value, dict) else {}]
+            returned = (
+                value if isinstance(value, list) else [value if isinstance(value, dict) else {}]
+            )
     written = {x: at for x, at in _files(out).items() if at.stat().st_mtime_ns != times.get(x)}
     files = {name: path.read_bytes for name, path in written.items()}
     return read_cell(design, CellLogs(as_shown(bytes(printed)), files, returned), paths)
