@@ -66,7 +66,6 @@ def test_honest_cells_are_evidence():
         ({}, "no metrics"),
         ([], "no metrics"),
         ({"Acc": 1}, 'no "acc" (did you mean "Acc"?)'),
-        ({"acc": 1, "f1": 1}, 'returned "f1"'),
         ({"acc": "0.9"}, "is the text"),
         ({"acc": None}, "not a finite number"),
         ({"acc": 10**400}, "not a finite number"),

@@ -149,7 +149,7 @@ def test_a_round_that_changes_a_protected_file_supports_nothing(tmp_path, patter
 
 def test_a_baseline_that_fails_is_reported_with_its_traceback(tmp_path):
     run = adapt(tmp_path, source=TRAIN + "raise KeyError('late')\n", rounds=[MEDIAN])
-    assert "baseline did not run validly" in run.reason and "KeyError" in run.reason
+    assert run.status == "incomplete" and "KeyError" in run.reason
 
 
 @pytest.mark.parametrize(
