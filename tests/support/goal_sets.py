@@ -5,6 +5,7 @@ of these claims, with `;` between them, and each may end in `@metric`:
 
     a ~ b ~ c               these arms, in any direction, with no margin
     a > b, a > b by 0.02    a does better; a negative margin is a shortfall, and 5% is relative
+    not a > b               the claim is denied
     a >= 0.8                a does at least this well
     a > b more than c > d   the first gain is the larger
 
@@ -16,10 +17,9 @@ from pathlib import Path
 
 import msgspec
 
-from evigraph_actors.studies.table.framing import asked_by_goal
+from evigraph_actors.studies.table.framing import read_goal
 from evigraph_actors.turn import BlockedError
-from evigraph_events.study import Table
-from tests.support.table_turns import played, table_research
+from evigraph_events.study import Design, Table
 
 FOLDER = Path(__file__).parents[2] / "bench" / "goals"
 TABLES = msgspec.json.decode((FOLDER / "tables.json").read_bytes(), type=dict[str, Table])
@@ -31,31 +31,27 @@ def goals(name):
     return [line.split(" | ") for line in lines if not line.startswith("#")]
 
 
-def mark(row, reply):
-    """`right`, `refused` or `wrong`, with what was read."""
+def mark(row, table=None):
+    """Whether it `runs`, `offers` or `refuses`, whether that plan is right, and what was read."""
     name, goal, *label = row
-    research = table_research(goal, TABLES[name])
     try:
-        comparisons = played(
-            lambda turn: asked_by_goal(turn, research.task.design, TABLES[name]),
-            research,
-            "local/model",
-            reply,
-        )
+        reading = read_goal(goal, Design({}, {}, ()), table or TABLES[name])
     except BlockedError as error:
-        return "refused" if label else "right", str(error)
+        return "refuses", not label, str(error)
+    comparisons = reading.comparisons
     claims = label[0].split("; ") if label else []
     is_right = all(any(_fits(c, claim) for claim in claims) for c in comparisons) and all(
         any(_is(arm, want) for c in comparisons if _fits(c, claim) for arm in c.arms)
         for claim in claims
         for want in _parts(claim)[0]
     )
-    return "right" if is_right else "wrong", "; ".join(map(_shown, comparisons))
+    shown = "; ".join([*map(_shown, comparisons), *reading.doubts])
+    return "offers" if reading.doubts else "runs", is_right, shown
 
 
 def _parts(claim):
     arms, sign, amount, metric = re.fullmatch(
-        r"(.*?)(?: (by|>=) (\S+))?(?: @(\w+))?", claim
+        r"(?:not )?(.*?)(?: (by|>=) (\S+))?(?: @(\w+))?", claim
     ).groups()
     return re.split(" (?:~|>|more than) ", arms), sign, amount or "0", metric
 
@@ -74,6 +70,7 @@ def _fits(comparison, claim):
         has_arms = all(any(_is(arm, want) for want in wanted) for arm in arms)
     return (
         has_arms
+        and (" ~ " in claim or claim.startswith("not ") == comparison.is_denied)
         and (sign == ">=") == (not comparison.rivals)
         and metric in (None, comparison.metric)
         and _amount(comparison) == amount
@@ -106,4 +103,7 @@ def _amount(comparison):
 
 def _shown(comparison):
     arms = [" ".join([a.model, *map("=".join, _settings(a).items())]) for a in comparison.arms]
-    return f"{arms[0]} > {', '.join(arms[1:])} by {_amount(comparison)} @{comparison.metric}"
+    denial = "not " * comparison.is_denied
+    return (
+        f"{denial}{arms[0]} > {', '.join(arms[1:])} by {_amount(comparison)} @{comparison.metric}"
+    )

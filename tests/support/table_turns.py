@@ -1,5 +1,7 @@
 """Dispatch a function of a turn on a table task, with a function in the model's place."""
 
+import json
+
 from evigraph_actors.turn import Suspended, Turn
 from evigraph_events.blobs import Blobs
 from evigraph_events.catalogue import AnalysisRequested
@@ -11,6 +13,14 @@ from evigraph_events.task import Budget, Settings, Task
 
 def table_research(goal, table, design=None, **fields):
     return Research(Task(goal, design or Design({}, {}, ()), table, **fields))
+
+
+def first_option(prompt, *_):
+    """In the embedded model's place."""
+    if "because" in prompt.schema["properties"]:
+        return json.dumps({"because": "It uses the features more evenly."})
+    answer = prompt.schema["properties"]["answer"]
+    return json.dumps({"answer": answer.get("const") or answer["enum"][0]})
 
 
 def played(function, research, model, reply):

@@ -14,17 +14,10 @@ from evigraph_events.errors import InputError
 from evigraph_events.graph.nodes import Problem
 from evigraph_events.research import Literature
 from evigraph_events.study import Design
-from tests.support.goal_sets import SETS, TABLES, goals, mark
-from tests.support.table_turns import played, table_research
+from tests.support.goal_sets import TABLES, goals, mark
+from tests.support.table_turns import first_option, played, table_research
 
 CREDIT = TABLES["credit"]
-
-
-def first_option(prompt, _):
-    if "because" in prompt.schema["properties"]:
-        return json.dumps({"because": "It uses the features more evenly."})
-    answer = prompt.schema["properties"]["answer"]
-    return json.dumps({"answer": answer.get("const") or answer["enum"][0]})
 
 
 def framed(goal, table=CREDIT, model="local/model", reply=first_option):
@@ -33,70 +26,6 @@ def framed(goal, table=CREDIT, model="local/model", reply=first_option):
 
 def short(prediction):
     return prediction.replace("condition=", "").replace('"', "").replace("mean", "")
-
-
-@pytest.mark.parametrize("name", SETS)
-def test_no_goal_gets_another_experiment_and_few_are_refused(name):
-    marks = {row[1]: mark(row, first_option) for row in goals(name)}
-    assert {goal: read for goal, (verdict, read) in marks.items() if verdict == "wrong"} == {}
-    assert sum(verdict == "refused" for verdict, _ in marks.values()) <= 0.1 * len(marks)
-
-
-@pytest.mark.parametrize(
-    "label",
-    ["svm > knn by 0.02 @f1", "knn > svm @f1", "knn > svm by 0.02 @mcc", "knn > lda by 0.02", None],
-)
-def test_the_marking_checks_direction_margin_metric_and_arms(label):
-    row = ["credit", "Does kNN beat an SVM by 0.02 F1?"]
-    assert mark([*row, "knn > svm by 0.02 @f1"], first_option)[0] == "right"
-    assert mark([*row, label] if label else row, first_option)[0] == "wrong"
-
-
-@pytest.mark.parametrize(
-    "wording",
-    [
-        "Does zorbing help kNN?",
-        "Does kNN beat an SVM after zorbing?",
-        "Does kNN beat an SVM for zorbing applicants?",
-        "Does a zorbing kNN beat an SVM?",
-        "Does kNN beat an SVM in zorbing?",
-        "Does dropping income and zorbing hurt?",
-        "Does kNN beat an SVM? Use zorbing.",
-        "We must use zorbing. Does kNN beat an SVM?",
-    ],
-)
-def test_a_word_that_could_change_the_experiment_is_named(wording):
-    with pytest.raises(BlockedError, match='needs a stronger model: "zorbing" could change'):
-        framed(wording)
-
-
-@pytest.mark.parametrize(
-    "wording",
-    [
-        "Does kNN beat an SVM without the bad loans?",
-        "Does kNN beat an SVM with more features?",
-        "Does a modified kNN beat an SVM?",
-        "Do kNN and an SVM give similar predictions, or not?",
-        "Does scaling the target help kNN?",
-    ],
-)
-def test_known_words_that_ask_for_something_else_are_refused(wording):
-    with pytest.raises(BlockedError, match="needs a stronger model"):
-        framed(wording)
-
-
-@pytest.mark.parametrize(
-    "wording",
-    [
-        "Does kNN beat an SVM at predicting zorbing?",
-        "Does kNN beat an SVM on our zorbing data?",
-        "My zorbing coach says that kNN beats an SVM.",
-        "We lend to zorbing clubs. Does kNN beat an SVM?",
-        "Will a customer leave? Does kNN beat an SVM?",
-    ],
-)
-def test_talk_of_the_subject_changes_nothing(wording):
-    assert short(framed(wording).asked[0].prediction) == "(accuracy, knn) > (accuracy, svm)"
 
 
 @pytest.mark.parametrize(
@@ -113,6 +42,11 @@ def test_talk_of_the_subject_changes_nothing(wording):
             "Does dropping income hurt kNN?",
             "(accuracy, knn_all_columns) > (accuracy, knn_without_income)",
         ),
+        ("I bet kNN won't beat an SVM.", "(accuracy, knn) <= (accuracy, svm)"),
+        ("I bet kNN can't beat an SVM by 2 points.", "(accuracy, knn) - (accuracy, svm) < 0.02"),
+        ("kNN is no worse than an SVM in log loss.", "(log_loss, svm) >= (log_loss, knn)"),
+        ("Won't kNN beat an SVM?", "(accuracy, knn) > (accuracy, svm)"),
+        ("Is the accuracy of kNN below 80%?", "(accuracy, knn) < 0.8"),
         ("Does going from k=1 to k=9 help kNN?", "(accuracy, knn_k9) > (accuracy, knn_k1)"),
     ],
 )
@@ -133,17 +67,25 @@ def test_the_goals_hypothesis_is_required_and_worded_by_code():
     assert (framing.design.test_fraction, len(framing.design.seeds)) == (0.25, 20)
 
 
+def test_a_denial_is_stated_as_one():
+    assert framed("I bet kNN won't beat an SVM.").asked[0].statement == (
+        "K-nearest neighbours does not have higher accuracy than support vector machine."
+    )
+
+
 def test_a_method_beyond_the_catalogue_is_named():
-    with pytest.raises(BlockedError, match=r'needs a stronger model: "xgboost"'):
-        framed("Does scaling help kNN and XGBoost?")
+    with pytest.raises(BlockedError, match=r'needs a stronger model: .*"xgboost"'):
+        framed("Does kNN beat XGBoost?")
 
 
-def test_a_loose_hint_is_not_studied_unless_the_model_agrees():
-    with pytest.raises(BlockedError, match="stronger model"):
-        framed("Which units are sold most?", reply=lambda *_: '{"answer": "other"}')
+def test_a_run_that_reaches_a_guess_stops():
+    with pytest.raises(BlockedError, match=r'is a guess .*zorbing"'):
+        framed("Does kNN beat an SVM after zorbing?")
 
 
-@pytest.mark.parametrize("row", [r for r in goals("set1") if len(r) > 2][::3], ids=lambda r: r[1])
+@pytest.mark.parametrize(
+    "row", [r for r in goals("set1") if mark(r)[0] == "runs"][::3], ids=lambda r: r[1]
+)
 def test_exploring_adds_two_directions_and_keeps_the_goals_conditions(row):
     research = table_research(row[1], TABLES[row[0]])
     first = played(frame, research, "local/model", first_option)

@@ -11,6 +11,8 @@ from evigraph_events.study import Design, Table
 Arm = TypeVar("Arm")
 Other = TypeVar("Other")
 
+_OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
+
 
 @dataclass(frozen=True)
 class Comparison(Generic[Arm]):
@@ -24,6 +26,8 @@ class Comparison(Generic[Arm]):
     is_relative: bool = False
     versus: tuple[Arm, Arm] | None = None
     """Another arm and its rival. The claim is then that the first gain is the larger."""
+    is_denied: bool = False
+    """The claim is that this does not hold."""
 
     @property
     def arms(self) -> tuple[Arm, ...]:
@@ -33,7 +37,13 @@ class Comparison(Generic[Arm]):
         versus = self.versus and (name(self.versus[0]), name(self.versus[1]))
         rivals = tuple(map(name, self.rivals))
         return Comparison(
-            name(self.arm), rivals, self.metric, self.amount, self.is_relative, versus
+            name(self.arm),
+            rivals,
+            self.metric,
+            self.amount,
+            self.is_relative,
+            versus,
+            self.is_denied,
         )
 
 
@@ -54,20 +64,22 @@ def prediction(comparison: Comparison[str], design: Design) -> str:
     def gain(first: str, second: str) -> str:
         return f"{mean(first)} - {mean(second)}" if rises else f"{mean(second)} - {mean(first)}"
 
+    def holds(left: str, sign: str, right: str) -> str:
+        return f"{left} {_OPPOSITES[sign] if comparison.is_denied else sign} {right}"
+
     def against(rival: str) -> str:
         if comparison.versus:
-            return f"{gain(comparison.arm, rival)} > {gain(*comparison.versus)}"
+            return holds(gain(comparison.arm, rival), ">", gain(*comparison.versus))
         if comparison.is_relative:
             factor = 1 + amount if rises else 1 - amount
-            return f"{arm} {'>=' if rises else '<='} {factor:.12g} * {mean(rival)}"
+            return holds(arm, ">=" if rises else "<=", f"{factor:.12g} * {mean(rival)}")
         if amount:
-            return f"{gain(comparison.arm, rival)} >= {amount:.12g}"
-        return f"{arm} {'>' if rises else '<'} {mean(rival)}"
+            return holds(gain(comparison.arm, rival), ">=", f"{amount:.12g}")
+        return holds(arm, ">" if rises else "<", mean(rival))
 
-    return (
-        " and ".join(map(against, comparison.rivals))
-        or f"{arm} {'>=' if rises else '<='} {amount:.12g}"
-    )
+    if not comparison.rivals:
+        return holds(arm, ">=" if rises else "<=", f"{amount:.12g}")
+    return (" or " if comparison.is_denied else " and ").join(map(against, comparison.rivals))
 
 
 def statement(comparison: Comparison[str], design: Design) -> str:
@@ -76,23 +88,28 @@ def statement(comparison: Comparison[str], design: Design) -> str:
     arm, measure = words[comparison.arm], metric.description
     size = f"{abs(amount) * 100:g}%" if comparison.is_relative else f"{abs(amount):.12g}"
     rivals = series([words[rival] for rival in comparison.rivals] or [""])
+    be, gains, has = (
+        ("is not", "does not gain", "does not have")
+        if comparison.is_denied
+        else ("is", "gains", "has")
+    )
     if not comparison.rivals:
-        text = f"the {measure} of {arm} is {'at least' if rises else 'at most'} {amount:.12g}"
+        text = f"the {measure} of {arm} {be} {'at least' if rises else 'at most'} {amount:.12g}"
     elif comparison.versus:
         other, its_rival = (words[name] for name in comparison.versus)
-        text = f"{arm} gains more in {measure} over {rivals} than {other} does over {its_rival}"
+        text = f"{arm} {gains} more in {measure} over {rivals} than {other} does over {its_rival}"
     elif amount < 0:
-        text = f"the {measure} of {arm} is at most {size} worse than that of {rivals}"
+        bound = "more than" if comparison.is_denied else "at most"
+        text = f"the {measure} of {arm} is {bound} {size} worse than that of {rivals}"
     else:
         each = "each of " if len(comparison.rivals) > 1 else ""
-        text = f"{arm} has {'higher' if rises else 'lower'} {measure} than {each}{rivals}"
+        text = f"{arm} {has} {'higher' if rises else 'lower'} {measure} than {each}{rivals}"
         text += f", by at least {size}" if amount else ""
     return f"{text[0].upper()}{text[1:]}."
 
 
 def hypotheses(
     comparisons: Sequence[Comparison[str]],
-    mechanisms: Sequence[str],
     design: Design,
     table: Table,
     origin: Literal["goal", "model"],
@@ -106,10 +123,7 @@ def hypotheses(
             prediction(comparison, design),
             origin,
             origin == "goal",
-            mechanism,
-            boundary,
+            boundary=boundary,
         )
-        for number, (comparison, mechanism) in enumerate(
-            zip(comparisons, mechanisms, strict=True), first
-        )
+        for number, comparison in enumerate(comparisons, first)
     )

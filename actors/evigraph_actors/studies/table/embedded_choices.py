@@ -10,17 +10,6 @@ from evigraph_actors.turn import Turn
 
 MOST_EXPLAINED = 3
 
-_TOPICS = {
-    "scaling": "feature scaling",
-    "imputation": "missing values",
-    "imbalance": "class imbalance",
-    "pca": "dimensionality reduction",
-    "train_fraction": "amount of training data",
-    "penalty": "regularisation",
-    "select": "feature selection",
-    "calibration": "probability calibration",
-}
-
 
 class Mechanism(Reply):
     # With no digit or bracket, it can hold no result and no citation.
@@ -31,13 +20,6 @@ def pick(turn: Turn, step: str, system: str, prompt: str, options: Sequence[str]
     fields: dict[str, Any] = {"answer": Literal[tuple(options)]}
     reply = create_model("Choice", __base__=Reply, **fields)
     return str(ask(turn, step, prompt, reply, max_tokens=120, system=system).model_dump()["answer"])
-
-
-def topic(turn: Turn, step: str, question: str, settings: Sequence[str]) -> str | None:
-    options = {_TOPICS[setting]: setting for setting in settings}
-    prompt = render("studies/table/topic.jinja", question=question, options=[*options, "other"])
-    system = "Name the topic of a question about a prediction model. Answer in JSON."
-    return options.get(pick(turn, step, system, prompt, [*options, "other"]))
 
 
 def mechanisms(turn: Turn, statements: Sequence[str]) -> list[str]:

@@ -1,11 +1,11 @@
 """The conditions, metrics and hypotheses that a goal on a table asks for."""
 
-import itertools
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from evigraph_actors.studies.table import embedded_choices
-from evigraph_actors.studies.table.comparisons import Comparison, hypotheses, statement
+from evigraph_actors.studies.table.comparisons import Comparison, hypotheses
 from evigraph_actors.studies.table.comparisons import Framing as Framing
 from evigraph_actors.studies.table.conditions import (
     completed,
@@ -13,7 +13,7 @@ from evigraph_actors.studies.table.conditions import (
     faults,
     with_recipes,
 )
-from evigraph_actors.studies.table.goals.parser import read
+from evigraph_actors.studies.table.goals.parser import Reading, read
 from evigraph_actors.studies.table.goals.sentence import BeyondError
 from evigraph_actors.studies.table.model_design import design_study
 from evigraph_actors.turn import BlockedError, Turn
@@ -35,46 +35,51 @@ def frame(turn: Turn) -> Framing:
             "the task names no `conditions`: name them, or give a"
             f"{' stronger' * turn.has_model} model with --model"
         )
-    comparisons = asked_by_goal(turn, design, table)
-    design = completed(
-        design,
-        table,
-        [*(c.metric for c in comparisons), *(() if design.metrics else default_metrics(table))],
-    )
-    return explained(turn, comparisons, Framing(design, table))
-
-
-def asked_by_goal(turn: Turn, design: Design, table: Table) -> list[Comparison[Recipe]]:
-    steps = (f"topic{number}" for number in itertools.count(1))
-    try:
-        if any(triage.redesign for triage in turn.research.triaged):
-            raise BeyondError("feedback asks for another design")
-        comparisons = read(
-            turn.research.task.goal,
-            table,
-            next(iter(design.metrics or default_metrics(table))),
-            lambda question, settings: embedded_choices.topic(
-                turn, next(steps), question, settings
-            ),
-        )
-    except BeyondError as error:
+    if any(triage.redesign for triage in turn.research.triaged):
+        raise _beyond("feedback asks for another design")
+    reading = read_goal(task.goal, design, table)
+    if reading.doubts:
         raise BlockedError(
-            f"this goal needs a stronger model: {error}. Give one with --model, or reword the goal"
-        ) from error
-    _refuse_unsuited(comparisons, design, table)
-    return comparisons
+            f"the plan for this goal is a guess ({'; '.join(reading.doubts)}). Start a new run to "
+            "see and confirm it, or give a stronger model with --model"
+        )
+    return explained(turn, reading.comparisons, Framing(design, table))
+
+
+def read_goal(goal: str, design: Design, table: Table) -> Reading:
+    """What the goal asks of this table. It needs no model. Raises `BlockedError`."""
+    try:
+        reading = read(goal, table, next(iter(design.metrics or default_metrics(table))))
+    except BeyondError as error:
+        raise _beyond(str(error)) from error
+    _refuse_unsuited(reading.comparisons, design, table)
+    return reading
+
+
+def planned(comparisons: Sequence[Comparison[Recipe]], study: Framing) -> Framing:
+    """These comparisons as hypotheses: the goal's if the study has none, else further ones."""
+    usual = study.design.metrics or default_metrics(study.table)
+    design = completed(study.design, study.table, [*(c.metric for c in comparisons), *usual])
+    recipes = list(dict.fromkeys(arm for comparison in comparisons for arm in comparison.arms))
+    design, table, names = with_recipes(design, study.table, recipes)
+    named = [c.named(dict(zip(recipes, names, strict=True)).__getitem__) for c in comparisons]
+    made = hypotheses(
+        named, design, table, "model" if study.asked else "goal", len(study.asked) + 1
+    )
+    return Framing(design, table, made)
 
 
 def explained(turn: Turn, comparisons: Sequence[Comparison[Recipe]], study: Framing) -> Framing:
-    """These comparisons as hypotheses: the goal's if the study has none, else further ones."""
-    recipes = list(dict.fromkeys(arm for comparison in comparisons for arm in comparison.arms))
-    design, table, names = with_recipes(study.design, study.table, recipes)
-    named = [c.named(dict(zip(recipes, names, strict=True)).__getitem__) for c in comparisons]
-    why = embedded_choices.mechanisms(turn, [statement(comparison, design) for comparison in named])
-    made = hypotheses(
-        named, why, design, table, "model" if study.asked else "goal", len(study.asked) + 1
+    plan = planned(comparisons, study)
+    why = embedded_choices.mechanisms(turn, [hypothesis.statement for hypothesis in plan.asked])
+    made = (replace(h, mechanism=text) for h, text in zip(plan.asked, why, strict=True))
+    return Framing(plan.design, plan.table, tuple(made))
+
+
+def _beyond(cause: str) -> BlockedError:
+    return BlockedError(
+        f"this goal needs a stronger model: {cause}. Give one with --model, or reword the goal"
     )
-    return replace(study, design=design, table=table, asked=made)
 
 
 def _refuse_unsuited(

@@ -9,32 +9,33 @@ from evigraph_actors.studies.table.goals.columns import column_changes, of_colum
 from evigraph_actors.studies.table.goals.sentence import (
     OFF,
     PIVOT,
-    BeyondError,
     GoalSentence,
     Mention,
     Step,
 )
-from evigraph_actors.studies.table.goals.settings import Contest, of_setting, usual_family, value_of
+from evigraph_actors.studies.table.goals.settings import (
+    Contest,
+    of_setting,
+    usual_family,
+    value_of,
+    with_the_step,
+)
 from evigraph_actors.studies.table.goals.vocabulary import Changes
 from evigraph_events.study import Table
 from evigraph_sandbox.tables.recipes import FAMILIES_WITH, Family, Recipe
 
 USUAL_FAMILIES: tuple[Family, ...] = ("linear", "knn", "random_forest", "gradient_boosting")
 
-_JUDGING = (
-    r"vs|or|which|compar\w+|best|worst|good|well|accurate\w*|errors?|perform\w*|"
-    r"match\w*|rank|within|"
-    r"worth|overkill|edge|advantage|effective|competitive|preferable|gap|catch up|against|winner|"
-    r"surpass\w*|scores?|use|benchmark|try|evaluate|switch\w*|replac\w+|gain\w*|close|differ\w*ce"
+_OF_AN_EFFECT = (
+    r"help\w*|hurt\w*|harm\w*|matters?|effect|impact|affect\w*|benefi\w+|improv\w+|more|less|much"
 )
-"""Without such a word, two models may be asked about in some other respect."""
-
 _SUBSUMED = {
     "imputation": {"missing_indicators"},
     "penalty": {"C", "alpha"},
     "train_fraction": {"train_rows"},
     "encoding": {"text"},
     "polynomial": {"interactions"},
+    "hidden_layers": {"hidden_units"},
 }
 """A bare topic word that only introduces a more exact setting, as "missing" does an indicator."""
 
@@ -52,6 +53,8 @@ def contests(sentence: GoalSentence, table: Table) -> list[Contest]:
         varied = steps
     is_shared = is_between_models and len(columns) == 1 and "only" in columns[0]
     held = [step for step in steps if step not in varied]
+    if is_duel:
+        _note_loose_steps(held, sentence)
     shared = (columns.pop() if is_shared else {}) | _held_by(None, held, sentence, table)
     models = _distinct(
         [shared | m.value | _held_by(m, held, sentence, table) for m in sentence.models]
@@ -59,13 +62,18 @@ def contests(sentence: GoalSentence, table: Table) -> list[Contest]:
     if not varied and not columns:
         return _between_models(sentence, models, shared)
     if is_duel and not _relates_them(sentence):
-        raise BeyondError("it is not clear how its models and its steps are to be compared")
+        sentence.guesses.append("it is not clear how its models and its steps are to be compared")
     learners = [model for model in models if model["model"] != "baseline"]
+    is_general = all(step.value[0] not in FAMILIES_WITH for step in varied)
+    if not models and is_general and sentence.says(r"(?:which|all|every)(?: the)? models?"):
+        models = learners = [shared | {"model": family} for family in USUAL_FAMILIES]
+        sentence.guesses.append("no model is named, so the usual ones are tried")
     found = _effects(varied, columns, learners, shared, sentence, table)
     if found and len(learners) < len(models):
         chance = [Contest((contest.arms[0], Recipe(model="baseline"))) for contest in found]
         return chance if columns else found + chance
-    if len(learners) > 1 and _pits_models(sentence):
+    if is_duel and len(learners) > 1 and _pits_models(sentence):
+        sentence.guesses.append("it was taken to ask about both a change and the models")
         if len(found) == 2 and not columns:
             # "Does a step let A beat B?" asks whether it helps A, and whether A then wins.
             return [Contest((found[0].arms[0], Recipe.model_validate(learners[1]))), found[0]]
@@ -87,6 +95,18 @@ def _varied(steps: list[Step], sentence: GoalSentence, is_duel: bool) -> list[St
 
     settings = {step.value[0] for step in steps if varies(step)}
     return [step for step in steps if step.value[0] in settings]
+
+
+def _note_loose_steps(held: list[Step], sentence: GoalSentence) -> None:
+    """In "does A beat B with PCA?" the step may be meant for both."""
+    last = max(sentence.models, key=lambda model: model.start)
+    for step in held:
+        if step.value == ("train_fraction", None):
+            sentence.guesses.append("it is not said how much of the data to train on")
+        is_general = step.value[0] not in FAMILIES_WITH
+        if is_general and step.start > last.end and _owner(step, sentence) is last:
+            words = sentence.words(step)
+            sentence.guesses.append(f'"{words}" was applied to {sentence.words(last)} only')
 
 
 def _held_by(
@@ -112,11 +132,13 @@ def _effects(
         for setting, given in values.items()
         for model in learners or [shared | {"model": usual_family(setting)}]
     ]
+    if len(values) > 1 and all(given == [OFF] for given in values.values()):
+        return _without_all(found, len(values))
     if len(found) == len(values) == 2 and sentence.between(f"{PIVOT}|or", varied):
-        first, second = (contest.arms[0] for contest in found)
+        first, second = map(with_the_step, found)
         return [Contest((first, second.changed({"model": first.model})), "step")]
-    if len(values) > 1 and not sentence.between("and|or", varied):
-        raise BeyondError("it is not clear how its steps are to be compared")
+    if len(values) > 1 and not sentence.between("or", varied):
+        sentence.guesses.append("its steps are tested one at a time")
     if len(found) == len(columns) == 1 and sentence.says("beats?|than|vs|or"):
         arm, setting = found[0].arms[0], found[0].setting
         rival = arm.changed({setting: Recipe.model_fields[setting].default} | columns[0])
@@ -125,6 +147,20 @@ def _effects(
     for model in learners or [shared | {"model": "random_forest"}]:
         found += of_columns(columns, Recipe.model_validate(model), sentence)
     return found
+
+
+def _without_all(found: list[Contest], settings: int) -> list[Contest]:
+    """In "without scaling or PCA", one arm lacks both and the other has both."""
+    learners = len(found) // settings
+    joined = []
+    for first in range(learners):
+        own = found[first::learners]
+        arms = (
+            own[0].arms[side].changed({c.setting: getattr(c.arms[side], c.setting) for c in own})
+            for side in (0, 1)
+        )
+        joined.append(Contest(tuple(arms), "step", own[0].is_reduction))
+    return joined
 
 
 def _relates_them(sentence: GoalSentence) -> bool:
@@ -182,7 +218,8 @@ def _owner(step: Step, sentence: GoalSentence) -> Mention[Changes] | None:
     """The model that a step describes: "a tuned forest", "a forest with 50 trees"."""
     last = max((model.start for model in sentence.models), default=0)
     is_alone = sum(s.value[0] == step.value[0] for s in _meant_steps(sentence)) == 1
-    if step.value[0] in ("train_fraction", "train_rows") and is_alone and step.start > last:
+    is_of_data = step.value[0] in ("train_fraction", "train_rows") or sentence.precedes("on", step)
+    if is_of_data and is_alone and step.start > last:
         return None
     for model in sentence.models:
         between = sentence.rest[model.end : step.start] if model.end <= step.start else "?"
@@ -191,7 +228,7 @@ def _owner(step: Step, sentence: GoalSentence) -> Mention[Changes] | None:
             r"max\w* )?)(?:§+ (?:of )?)?| §+ ",
             between,
         )
-        if follows or sentence.text[step.end : model.start] == " ":
+        if follows or re.fullmatch(r"(?: §+)? ", sentence.rest[step.end : model.start]):
             return model
     return None
 
@@ -208,6 +245,10 @@ def _pits_models(sentence: GoalSentence) -> bool:
     is_of_gains = sentence.says("helps?|hurts?|matters?|effect|impact") and sentence.between(
         "vs", sentence.models
     )
+    # Whatever the verb, two models are rivals unless they are listed or a step's effect is asked.
+    is_listed = sentence.between(",|and|or", sentence.models)
+    if not (is_listed or sentence.says(_OF_AN_EFFECT)):
+        return True
     return is_choice or (sentence.between(pivots, sentence.models) and not is_of_gains)
 
 
@@ -230,10 +271,9 @@ def _between_models(
     if not learners and (has_baseline or is_open):
         learners = [shared | {"model": "random_forest"}]
     arms = tuple(map(Recipe.model_validate, learners))
-    if has_baseline or (len(arms) == 1 and is_open and not sentence.says("than|beats?|vs")):
+    if has_baseline or (len(arms) == 1 and is_open and not sentence.still_says("than|beats?|vs")):
         found = [Contest((arm, Recipe.model_validate(baseline))) for arm in arms]
         return found + [Contest(arms)] * (
             len(arms) > 1 and sentence.says("which|best|compare|rank")
         )
-    is_about_scores = sentence.metrics or sentence.says(f"{_JUDGING}|{BETTER}|{WORSE}")
-    return [Contest(arms)] if len(arms) > 1 and (is_about_scores or is_open) else []
+    return [Contest(arms)] if len(arms) > 1 else []

@@ -3,9 +3,11 @@
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from evigraph_actors.studies.table.comparisons import Comparison
-from evigraph_actors.studies.table.goals.sentence import Amount, BeyondError, GoalSentence
+from evigraph_actors.studies.table.goals.columns import GIVEN_NO
+from evigraph_actors.studies.table.goals.sentence import Amount, GoalSentence
 from evigraph_actors.studies.table.goals.settings import Contest
 from evigraph_events.study import Table
 from evigraph_sandbox.tables.recipes import Recipe
@@ -21,14 +23,41 @@ WORSE = (
     r"(?:beaten|outperformed) by|bad for|"
     r"less (?:accurate\w*|good|well|effective|useful|important|predictive|informative)"
 )
-_UP = r"higher|greater|larger|bigger|more|rais\w+|increas\w+|rises?|go(?:es)? up|above"
-_DOWN = (
+UP = r"higher|greater|larger|bigger|more|rais\w+|increas\w+|rises?|go(?:es)? up|above"
+DOWN = (
     r"diminish\w*|shrinks?|lower\w*|smaller|less|reduc\w+|decreas\w+|cuts?|drops?|falls?|"
     r"go(?:es)? down|below|fewer"
 )
 _UNBOUNDED = ("rmse", "mse", "mae", "log_loss", "fit_seconds")
 _ERRORS = (*_UNBOUNDED, "mape", "brier", "ece")
 _AT_MOST = r"not|no|never|without \w+ing|at most|less than"
+_A_CEILING = r"(?<!no )(?:less than|under|at most)|no more than"
+_NEEDLESS = r"useless|redundant|unnecessary"
+_CLAIMING = (
+    rf"{BETTER}|{WORSE}|{UP}|{DOWN}|{_NEEDLESS}|matters?|need\w*|important|necessary|predict\w*|#+"
+)
+_DENYING = (
+    rf"(?<!or )not(?! (?:only|just|sure|know|using|§)|{GIVEN_NO} (?:the )?¤)|never|"
+    r"doubt\w*|unlikely|fails? to|no way|neither(?!.*¤)|nothing(?= beats| does)|"
+    r"no(?= (?:better|worse|more|less|higher|lower|help|use|gain|benefit|advantage))"
+)
+_ASKED_IN_THE_NEGATIVE = r"(?:^|(?<=, ))(?:do|does|did|is|are|will|would|should|can|could) not"
+
+
+def take_denial(sentence: GoalSentence) -> None:
+    """ "A won't beat B" denies, "Won't A beat B?" asks, and two denials cancel.
+
+    Only one that stands right before the claim is struck out, so the user is asked about others.
+    """
+    list(sentence.take(_ASKED_IN_THE_NEGATIVE, None, "¬"))
+    sentence.is_denied = sentence.says(_NEEDLESS)
+    for found in re.finditer(rf"\b(?:{_DENYING})\b", sentence.rest):
+        after = sentence.rest[found.end() :]
+        clause = re.split(r" (?:,|but|(?<!^ )whether|(?<!^ )if) ", after)[0]
+        if re.search(rf" (?:{_CLAIMING})(?!\w)", clause):
+            sentence.is_denied = not sentence.is_denied
+            if re.match(rf"(?: (?:be|do|any))* (?:{BETTER}|{WORSE}|#+)(?!\w)", after):
+                sentence.strike(*found.span(), "¬")
 
 
 def metrics(sentence: GoalSentence, contests: list[Contest], table: Table, usual: str) -> list[str]:
@@ -46,7 +75,7 @@ def metrics(sentence: GoalSentence, contests: list[Contest], table: Table, usual
     if named == ["fit_seconds"] and sentence.says(rf"better|accurate\w*|{WORSE}"):
         named.append(usual)
     if len(named) > 1 and (sentence.margin or sentence.tolerance or sentence.threshold):
-        raise BeyondError("it is not clear which metric its number is for")
+        sentence.guesses.append("its number was taken to hold for each metric")
     return named or [usual]
 
 
@@ -55,32 +84,49 @@ def claims(
 ) -> Iterator[Comparison[Recipe]]:
     if sentence.threshold:
         bound = _size(sentence.threshold, metric)
+        is_denied = sentence.is_denied != _is_on_the_bad_side(sentence.threshold, metric)
         for contest in contests:
             for arm in contest.arms if contest.setting == "model" else contest.arms[:1]:
                 if arm.model != "baseline":
-                    yield Comparison(arm, (), metric, bound)
-        if not sentence.says("than|beats?|outperforms?|vs|which|chance|baseline"):
+                    yield Comparison(arm, (), metric, bound, is_denied=is_denied)
+        if not (
+            sentence.still_says("than|beats?|outperforms?|vs|which")
+            or sentence.says("chance|baseline")
+        ):
             return
     given = sentence.tolerance or sentence.margin
     size = _size(given, metric) if given else 0
     is_relative = bool(given and given.unit == "%") and (
         metric in _UNBOUNDED or sentence.says("relative(?! to)")
     )
-    for contest in contests:
-        is_worse = _expects_worse(sentence, contest, metric)
+    alike = len(contests) == 2 and contests[0].setting == contests[1].setting != "model"
+    is_of_gains = alike and sentence.says(r"(?:more|less) (?:\w+ ){0,5}than|more(?= ,|$)|as much")
+    is_lesser = not is_of_gains and sentence.still_says(
+        r"(?:hurt|harm|help|matter)s? (?:\S+ )?less"
+    )
+    # To deny that one gain is the larger is not to deny either gain.
+    for contest in [] if is_of_gains and sentence.is_denied else contests:
+        is_worse = _expects_worse(sentence, contest, metric) != is_lesser
         # "Does not lose more than 2 points" claims a small shortfall, not a large one.
         is_shortfall = bool(sentence.tolerance or (size and is_worse and sentence.says(_AT_MOST)))
+        is_denied = sentence.is_denied and not (is_shortfall and is_worse)
+        # "Beats it by less than 2 points" denies the margin.
+        if sentence.margin and not is_worse and re.search(_A_CEILING, sentence.margin.words):
+            is_denied = not is_denied
         for arm, rivals in _pairings(sentence, contest):
-            if is_worse and not is_shortfall and len(rivals) == 1:
-                yield Comparison(rivals[0], (arm,), metric, size, is_relative)
+            made = Comparison(arm, rivals, metric, size, is_relative, is_denied=is_denied)
+            if is_shortfall:
+                yield replace(made, amount=-size)
+            elif is_worse and len(rivals) == 1:
+                yield replace(made, arm=rivals[0], rivals=(arm,))
             else:
-                yield Comparison(arm, rivals, metric, -size if is_shortfall else size, is_relative)
-    alike = len(contests) == 2 and contests[0].setting == contests[1].setting != "model"
-    if alike and sentence.says(r"(?:more|less) (?:\w+ ){0,5}than|more(?= ,|$)|as much"):
+                yield made
+    if is_of_gains:
         first, second = contests[:: -1 if sentence.says("less") else 1]
         step = -1 if _expects_worse(sentence, first, metric) else 1
         (arm, rival), (other, its_rival) = first.arms[:2][::step], second.arms[:2][::step]
-        yield Comparison(arm, (rival,), metric, versus=(other, its_rival))
+        versus = (other, its_rival)
+        yield Comparison(arm, (rival,), metric, versus=versus, is_denied=sentence.is_denied)
 
 
 def _pairings(sentence: GoalSentence, contest: Contest) -> list[tuple[Recipe, tuple[Recipe, ...]]]:
@@ -101,6 +147,13 @@ def _pairings(sentence: GoalSentence, contest: Contest) -> list[tuple[Recipe, tu
     if len(arms) > 3:
         return [(arm, tuple(other for other in arms if other != arm)) for arm in arms]
     return [(arm, (rival,)) for arm, rival in itertools.combinations(arms, 2)]
+
+
+def _is_on_the_bad_side(threshold: Amount, metric: str) -> bool:
+    """As an accuracy "below 80%" is, or an error "above 5"."""
+    low, high = "below|under|less|lower|at most", "above|over|more|higher|greater|exceeds?|at least"
+    bad, good = (high, low) if metric in _ERRORS else (low, high)
+    return bool(re.search(rf"(?<!no )\b(?:{bad})\b|\bno (?:{good})\b", threshold.words))
 
 
 def _size(amount: Amount, metric: str) -> float:
@@ -125,7 +178,7 @@ def _expects_worse(sentence: GoalSentence, contest: Contest, metric: str) -> boo
         ("errors?|mistakes", True),
         ("performance|scores?|quality", False),
     ):
-        for change, is_up in ((_UP, True), (_DOWN, False)):
+        for change, is_up in ((UP, True), (DOWN, False)):
             before = rf"\b(?:{change}) (?:(?:the|an?|its|my|our|in|test|model|prediction|[§◊]+) )*"
             after = (
                 r"(?: (?:of|for)(?: the| an?)? §+)?(?: (?:is|be|gets?|"
@@ -133,6 +186,8 @@ def _expects_worse(sentence: GoalSentence, contest: Contest, metric: str) -> boo
             )
             if re.search(rf"{before}(?:{measure})|(?:{measure}){after}", rest):
                 return is_up == is_error
-    if first := re.search(rf"\b(?:(?P<worse>{WORSE})|{BETTER})\b", sentence.text):
-        return bool(first["worse"])
+    for found in re.finditer(rf"\b(?:(?P<worse>{WORSE})|{BETTER})\b", sentence.text):
+        # A word in the name of a step or a column, as in "stronger penalty", claims nothing.
+        if sentence.rest[found.start()] not in "§¤◊":
+            return bool(found["worse"])
     return contest.is_reduction

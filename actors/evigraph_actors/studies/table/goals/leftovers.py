@@ -1,143 +1,80 @@
-"""The words of a sentence that nothing accounts for. Any of them could change the experiment.
+"""The words of a sentence that nothing accounts for. The user is asked about a goal that has any.
 
-A word is accounted for as a mention, as filler, or as talk of the table's subject. The subject
-may be in any words at all where grammar shows that it is what is predicted, what the data are
-about, or who is asking. Elsewhere it must be in the table's own words or in common ones.
+An unknown word costs only that question, so no word is listed here that could change a study.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from evigraph_actors.studies.table.goals import filler, vocabulary
-from evigraph_actors.studies.table.goals.filler import FILLER, PREDICTING, SIZES, SUBJECTS, is_in
-from evigraph_actors.studies.table.goals.sentence import GoalSentence, normalised
+from evigraph_actors.studies.table.goals import vocabulary
+from evigraph_actors.studies.table.goals.claims import BETTER, DOWN, UP, WORSE
+from evigraph_actors.studies.table.goals.columns import CHANGING, OF_USE, ONLY, REMOVAL
+from evigraph_actors.studies.table.goals.sentence import PIVOT, GoalSentence, normalised
 from evigraph_events.study import Table
 
-_ENDS_THE_SUBJECT = (
-    r"(?:than|vs|and|but|with|without|using|from|by|for|in|on|at|of|among|across|within|per|when|"
-    r"once|after|before|under|over|only|more|less|as|better|worse|best|while|where|given|except|"
-    r"\w+ly|\w{3,}est|\w+er(?= than)|\d\S*)\b"
+_FILLER = """
+    a able about actually all also an and any are as at be best bet between both by can check choose
+    compare comparison could data dataset determine do does effect evaluate expect find for from get
+    give has have here how i if in investigate is it its know like make me model most much my of on
+    one or our out perform performance plain please really result score see should show simple so
+    still table tell test than that the there think this to try us use want we well what when
+    whether which who will with wonder work would you
+    """
+FILLER = frozenset(_FILLER.split())
+
+_ANYWHERE = (
+    rf"{PIVOT}|{BETTER}|{WORSE}|{CHANGING}|{vocabulary.PREDICTING}|matters?|accurate(?:ly)?|"
+    r"predict(?:ed|able)|classifiers?|algorithms?|or not|(?:the|an?|prediction) errors?|"
+    rf"(?:{UP}|{DOWN})(?= (?:(?:the|an?|its) )?(?:‡|errors?|than|accurate))(?: errors?)?|"
+    r"(?<=[§¤] )(?:more|less)(?= ,|$)|(?<=[#‡] )(?:higher|lower)|going(?= from)"
 )
-_FREE = rf"(?: (?!{_ENDS_THE_SUBJECT})[\w◊]+)"
-_OTHER_ROWS = (
-    r"(?:expensive|cheap|luxury|(?:young|old|small|large|long|short|new)(?:er)?|future|next|"
-    r"tomorrow|last|recent|extreme|unusual|first|second|third|elderly|rich|poor)"
+_OF_A_CHANGE = (
+    rf"{vocabulary.COLUMNS}|need\w*|after|(?:{UP}|{DOWN}|number of|max\w*)(?= (?:the )?§)|"
+    r"with (?:and|or|vs) without|(?:without|no|add\w*|apply\w*|only|just)(?= (?:the |an? )?§)"
 )
-_SAYS = (
-    r"(?:says?|said|claims?|thinks?|believes?|insists?|swears?|wants?|needs?|ask(?:s|ed)|uses?|"
-    r"suggest(?:s|ed)|told|argues?|prefers?|recommend(?:s|ed)|would like|is asking|keeps saying)"
-)
-_NAME = r"(?:(?!(?:training|only|new|old|first|last|other)\b)[\w◊]+ )"
-_SUBJECT_TALK = (
-    rf"(?:{PREDICTING})(?: (?:more|fewer))?(?: of)?{_FREE}{{0,8}}",
-    rf"(?:this|these|my|our) {_NAME}{{1,3}}(?:data|dataset|data set|table|problem|task)",
-    rf"(?:for|in|on|at) (?:the )?{_NAME}{{1,2}}(?:prediction|detection|diagnosis|classification)",
-    rf"(?:my|our|a|the) (?:[a-z]+ ){{1,3}}{_SAYS}|(?:^\w+ )?{_SAYS}|who is (?:right|correct)",
-    r"(?:me and )?my \w+(?: and i)? (?:disagree|argue|are arguing|have a bet)",
-    r"(?:i|we)(?: would| am| are)?(?: \w+){1,2}(?= to (?:know|see|find|learn|check|understand))",
-    r"^(?:i|we|my|our|it|this|please|(?:can|could) you)(?: (?!(?:only|among|for|on)\b)\w+){1,12}"
-    r"(?= (?:that|whether|if) (?:\w+ ){0,4}[§¤‡])",
-    r"^(?:i am|i|we are|we|as) an?(?: \w+){1,3}(?= and | , | i | we )",
-    r"^for (?:my|our|a|the)(?: \w+){0,2} "
-    r"(?:meeting|report|talk|project|thesis|class|course|homework|paper|assignment)",
-    r"(?<=be )(?:predicted|estimated|classified|identified|detected|distinguished|separated)",
-    r"predictable(?: from the \w+s(?= ,|$))?|from (?:what|how) \w+ \w+(?= ,|$)",
-    rf"for {_NAME}{{1,2}}◊+",
-)
-_TWO_CLASSES = rf"(?:tell|separat|distinguish)\w*{_FREE}{{1,3}} (?:from|and|vs){_FREE}{{1,3}}"
-_OF_A_SETTING = rf"{SIZES}(?= (?:(?:the|an?|number|of|§+) )*(?:[§‡]|error))|(?<=[§‡] ){SIZES}"
-_VAGUE = (
-    r"(?:(?:drop|remov|add|exclud|ignor|omit|discard|delet)\w*|without) (?:(?:an?|the|some) )?"
-    r"(?:(?!any|to\b|in\b)\w+ )?(?:feature|column|variable|row|case|error|customer|loan|patient)s?"
-    r"(?! (?:[§¤]|like|such))",
-    r"with (?:more|less|different|other|extra|additional) (?:feature|column|variable|setting)s",
-    r"(?:modified|altered|adjusted|improved|enhanced)(?= §)|costs? (?:less|"
-    r"more)(?= than [a-z §]+$)",
-    r"(?:similar|different) (?:predictions|errors)|on one \w+(?= ,|$)",
-)
-"""Known words that ask for a change, or a comparison, without saying which."""
-_ALL_ROWS = r"the|this|these|that|those|my|our|a|all|such|full|whole|entire|given|provided|bad"
-_NARROWING = r" (?:with|without|that|whose|which)(?: \S+){0,2} [¤◊]| only\b| alone\b"
-_BEFORE_A_COLUMN = r"(?:¤ (?:,|and|or)|(?:dropp|remov|add|exclud|includ)ing|without)(?: the)? $"
+_OF_COLUMNS = rf"{vocabulary.COLUMNS}|{REMOVAL}|{ONLY}|{OF_USE}"
+_STEM = 5
+"""Letters that two forms of a word share, as "survival" and "survived" do."""
 
 
 def leftovers(sentence: GoalSentence, table: Table) -> list[re.Match[str]]:
-    in_phrases = _covered(_phrases(sentence, table), sentence)
-    in_subject = _covered(_SUBJECT_TALK, sentence)
-    if _may_have_another_target(sentence, table):
-        in_subject = _covered(_SUBJECT_TALK[1:], sentence) | _covered([PREDICTING], sentence)
-
-    vague = set() if sentence.says(vocabulary.EACH_COLUMN) else _covered(_VAGUE, sentence)
-
-    def is_accounted(word: re.Match[str]) -> bool:
-        return word.start() not in vague and (
-            (is_in(word[0], FILLER) and not _picks_rows(word, sentence))
-            or word.start() in in_phrases
-            or (word.start() in in_subject and not re.fullmatch(_OTHER_ROWS, word[0]))
-            or (is_subject(word[0], table) and not _stands_for_more(word, sentence))
-        )
-
-    return [w for w in re.finditer(r"\w[\w.]*%?", sentence.rest) if not is_accounted(w)]
+    known = {
+        position
+        for pattern in _phrases(sentence)
+        for found in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", sentence.rest)
+        for position in range(*found.span())
+    }
+    return [
+        word
+        for word in re.finditer(r"\w[\w.]*%?", sentence.rest)
+        if not (word.start() in known or is_filler(word[0]) or names_the_table(word[0], table))
+    ]
 
 
-def is_subject(word: str, table: Table) -> bool:
-    """It is a common word for rows or outcomes, or a form of a word in the table's names."""
+def is_filler(word: str) -> bool:
+    stem = re.sub(r"(?<=\w\w)(?:ing|ed|es|s)$", "", word)
+    return not FILLER.isdisjoint({word, stem, f"{stem}e"})
+
+
+def is_grammar(word: str) -> bool:
+    """The word has a use in a question on any table, so a column of that name may not be meant."""
+    return is_filler(word) or bool(re.fullmatch(f"{_ANYWHERE}|{_OF_COLUMNS}", word))
+
+
+def names_the_table(word: str, table: Table) -> bool:
+    """It is a form of a word in the name of the target or of the file."""
     names = re.sub(r"(?<=[a-z])(?=[A-Z])|\.\w+$", " ", f"{table.target} {table.name}")
-    return is_in(word, SUBJECTS) or any(
-        word == own
-        or (
-            len(own) > 2
-            and re.fullmatch(rf"{re.escape(own.rstrip('s'))}(?:e?[sd]|ing|ers?)?", word)
-        )
+    return any(
+        word.rstrip("s") == own.rstrip("s") or word[:_STEM] == own[:_STEM]
         for own in normalised(names).split()
     )
 
 
-def _may_have_another_target(sentence: GoalSentence, table: Table) -> bool:
-    """In "can we detect fake reviews?" what is predicted is all there is, so it must be known."""
-    has_choices = sentence.steps or sentence.columns or sentence.metrics or sentence.models
-    is_unnamed = table.target.lower() in ("target", "label", "class", "y", "outcome", "status")
-    return not (has_choices or is_unnamed or "◊" in sentence.rest)
-
-
-def _covered(patterns: Iterable[str], sentence: GoalSentence) -> set[int]:
-    return {
-        position
-        for pattern in patterns
-        for found in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", sentence.rest)
-        for position in range(*found.span())
-    }
-
-
-def _phrases(sentence: GoalSentence, table: Table) -> Iterator[str]:
-    yield filler.IDIOMS
-    yield _OF_A_SETTING
-    if any(step.value[0] == "imbalance" for step in sentence.steps):
-        yield r"(?<=§ )the (?:negative|positive|smaller|larger)"
-    yield rf"{table.rows} \w+"
-    if len(table.class_counts) == 2:
-        yield _TWO_CLASSES
-    for setting in [s.value[0] for s in sentence.steps] + [m.value for m in sentence.metrics]:
-        yield from (
-            words[setting] for words in (vocabulary.HINTS, vocabulary.COMPANY) if setting in words
-        )
-
-
-def _picks_rows(word: re.Match[str], sentence: GoalSentence) -> bool:
-    """As "training" does in "on the training data", and "best" in "for our best customers"."""
-    is_placed = re.search(r"\b(?:on|for|among) (?:the |our |my )?$", sentence.rest[: word.start()])
-    noun = "".join(sentence.rest[word.end() :].split()[:1])
-    is_of_rows = noun in ("data", "set", "rows", "cases", "ones") or (
-        noun.endswith("s") and is_in(noun, SUBJECTS)
-    )
-    return bool(is_placed and is_of_rows and not re.fullmatch(_ALL_ROWS, word[0]))
-
-
-def _stands_for_more(word: re.Match[str], sentence: GoalSentence) -> bool:
-    """It is a column that the table lacks ("without age and price"), or a part of the rows."""
-    before, after = sentence.rest[: word.start()], sentence.rest[word.end() :]
-    if re.match(r" (?:and|or|,) ¤", after):
-        return True
-    if re.search(r"\b(?:on|for|in) (?:the )?$", before) and re.match(_NARROWING, after):
-        return True
-    return bool(re.search(_BEFORE_A_COLUMN, before)) and not re.match(" [¤§]", after)
+def _phrases(sentence: GoalSentence) -> Iterator[str]:
+    yield _ANYWHERE
+    if sentence.steps:
+        yield _OF_A_CHANGE
+    if sentence.columns or sentence.says(vocabulary.EACH_COLUMN):
+        yield _OF_COLUMNS
+    for setting, _ in (step.value for step in sentence.steps):
+        yield from filter(None, (vocabulary.HINTS.get(setting), vocabulary.COMPANY.get(setting)))

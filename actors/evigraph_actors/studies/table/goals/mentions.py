@@ -5,24 +5,33 @@ import re
 from dataclasses import replace
 
 from evigraph_actors.studies.table.goals import vocabulary
-from evigraph_actors.studies.table.goals.filler import FILLER, PREDICTING, is_in
-from evigraph_actors.studies.table.goals.leftovers import is_subject, leftovers
-from evigraph_actors.studies.table.goals.limits import BEYOND
+from evigraph_actors.studies.table.goals.claims import BETTER, WORSE, take_denial
+from evigraph_actors.studies.table.goals.columns import REMOVAL
+from evigraph_actors.studies.table.goals.leftovers import is_grammar, leftovers, names_the_table
 from evigraph_actors.studies.table.goals.numbers import take_numbers
-from evigraph_actors.studies.table.goals.sentence import (
-    OFF,
-    BeyondError,
-    GoalSentence,
-    Step,
-    normalised,
-)
+from evigraph_actors.studies.table.goals.sentence import OFF, PIVOT, GoalSentence, Step, normalised
 from evigraph_events.study import Table
 
-_COLUMN_CUES = ("does", "is", "and", ",", "from", "only", "without", "drop", "ing", "ing the")
+_ENDS_THE_SUBJECT = (
+    rf"(?:{PIVOT}|{BETTER}|{WORSE}|and|or|but|with|without|using|from|by|for|in|on|at|to|if|when|"
+    r"is|are|do|does|can|would|should|only|just|more|less|as|best|well|\w+ly|\d\S*)\b"
+)
+_SUBJECT = (
+    rf"\b(?:{vocabulary.PREDICTING})(?! (?:the )?(?:mean|average|majority|most|log))"
+    r"(?<!always predicting)"
+    rf"(?: (?:an?|the|who|which|whether|if|will|of)\b)*((?: (?!{_ENDS_THE_SUBJECT})\w+){{1,4}})"
+)
+_BEFORE_A_COLUMN = (
+    rf"{REMOVAL}|only|just|from|add\w*|includ\w+|keep\w*|know\w*|needs?|¤ (?:,|and|n?or)"
+)
+_MAY_PRECEDE_A_COLUMN = (
+    rf"{_BEFORE_A_COLUMN}|using|use|with|does|do|is|are|can|than|vs|or|and|of|on|^"
+)
+_AFTER_A_COLUMN = rf" (?:{vocabulary.COLUMNS}|(?:,|and|or)(?: the)? ¤|matters?\b|helps?\b)"
 _TREATING = r"imput\w+|fill\w*|handl\w+|deal\w*|treat\w*"
 _GOING_WITHOUT = (
-    r"(?:(?<!with and )(?<!with or )(?<!with vs )without|no|not|skip\w*|omit\w*|remov\w+|drop\w*)"
-    r"(?: (?:using|doing|any|feature))*"
+    r"(?:(?<!with and )(?<!with or )(?<!with vs )without|no|not|neither|skip\w*|omit\w*|remov\w+|"
+    r"drop\w*)(?: (?:using|doing|any|either|feature))*"
 )
 _SWITCHES = {
     "scaling", "imbalance", "calibration", "penalty", "pca", "select", "tuned", "bagging",
@@ -32,43 +41,31 @@ _SWITCHES = {
 
 def scan(words: str, table: Table) -> GoalSentence:
     # Patterns know the target by that word, wherever a transform of it is meant.
-    target = "|".join(map(re.escape, _spellings(table.target)))
+    target = "|".join(map(re.escape, spellings(table.target)))
     text = re.sub(
-        r"\b((?:log\w*|root|sqrt|transform\w*) (?:of |the )*)(?:(?:house|home|"
-        rf"sale) )?(?:{target})s?\b",
+        rf"\b((?:log(?!istic)\w*|root|sqrt|transform\w*) (?:of |the )*)(?:{target})s?\b",
         r"\1target",
         normalised(words),
     )
-    text = re.sub(rf"\b(the|these|my|our) {len(table.features)} (?=[a-z]+s\b)", r"\1 ", text)
+    text = re.sub(rf"\b(log\w* of the |logging the )(\w+) (?:{target})s?\b", r"\1target \2", text)
     sentence = GoalSentence(text, text)
     names = [*(column.name for column in table.features), *table.left_out, table.target]
-    spellings = sorted(((s, n) for n in names for s in _spellings(n)), key=lambda p: -len(p[0]))
-    _take_columns(sentence, [pair for pair in spellings if " " in pair[0]], table)
-    own = {word for spelling, _ in spellings for word in spelling.split()}
-    for found in re.finditer(rf"\b(?:{BEYOND})\b", sentence.rest):
-        if not {found[0], found[0].rstrip("s")} & own:
-            raise BeyondError(f'"{found[0]}" is not in the catalogue')
-    _take_catalogue(sentence, own)
-    _take_columns(sentence, spellings, table)
+    forms = sorted(((s, n) for n in names for s in spellings(n)), key=lambda p: -len(p[0]))
+    subject = _hide_subject(sentence, forms, table)
+    _take_columns(sentence, [pair for pair in forms if " " in pair[0]], table)
+    _take_catalogue(sentence, {word for spelling, _ in forms for word in spelling.split()})
+    _take_columns(sentence, forms, table)
     for pattern, kind in vocabulary.KINDS.items():
-        of_kind = tuple(column.name for column in table.features if column.kind == kind)
-        sentence.columns += sentence.take(pattern, of_kind, "¤")
-    for word, names_like in vocabulary.SYNONYMS.items():
-        like = tuple(
-            c.name for c in table.features if re.fullmatch(names_like, _spellings(c.name)[0])
-        )
-        if like and not {*like} & {name for column in sentence.columns for name in column.value}:
-            sentence.columns += sentence.take(word, like, "¤")
-        elif like or re.fullmatch(names_like, table.target.lower()):
-            list(sentence.take(word, like, "◊"))
+        if of_kind := tuple(column.name for column in table.features if column.kind == kind):
+            sentence.columns += sentence.take(pattern, of_kind, "¤")
     _take_parts_of_names(sentence, table)
     _take_abbreviated_columns(sentence, table)
-    _refuse_another_target(sentence, table)
-    if (sentence.columns or len(sentence.models) > 1) and not sentence.says(_TREATING):
-        # "Missing" then only describes the table.
-        sentence.steps = [step for step in sentence.steps if step.value != ("imputation", None)]
+    _release_descriptions(sentence)
     sentence.steps = [_as_meant(step, sentence, table) for step in sentence.steps]
     take_numbers(sentence)
+    take_denial(sentence)
+    for start, end in subject:
+        sentence.release(start, end)
     sentence.models.sort(key=lambda mention: (sentence.is_rival(mention), mention.start))
     sentence.steps.sort(key=lambda mention: (sentence.is_rival(mention), mention.start))
     sentence.columns.sort(key=lambda mention: mention.start)
@@ -76,54 +73,91 @@ def scan(words: str, table: Table) -> GoalSentence:
 
 
 @functools.cache
-def _spellings(name: str) -> list[str]:
+def spellings(name: str) -> list[str]:
     plain = re.sub(r"\(.*?\)", "", name) or name
     forms = (re.sub(r"(?<=[a-z])(?=[A-Z])|\.", " ", plain), plain, name)
     return [form for form in dict.fromkeys(map(normalised, forms)) if form] or [name]
 
 
-def _take_columns(sentence: GoalSentence, spellings: list[tuple[str, str]], table: Table) -> None:
-    for spelling, name in spellings:
+def _hide_subject(
+    sentence: GoalSentence, forms: list[tuple[str, str]], table: Table
+) -> list[tuple[int, int]]:
+    """What is predicted is no part of the study, even if it is "forest fires" or "who survived"."""
+    spans = []
+    for found in re.finditer(_SUBJECT, sentence.text):
+        words = list(re.finditer(r"\w+", found[1]))
+        ends = [word.end() for word in words if names_the_table(word[0], table)]
+        other = dict(forms).get(found[1].strip(), table.target)
+        if other != table.target and not ends and not is_grammar(found[1].strip()):
+            sentence.other_target = other
+        spans.append((found.start(1) + 1, found.start(1) + max(ends, default=len(found[1]))))
+        sentence.strike(*spans[-1], "◊")
+    return spans
+
+
+def _take_columns(sentence: GoalSentence, forms: list[tuple[str, str]], table: Table) -> None:
+    for spelling, name in forms:
         if spelling.partition(" ")[0] not in sentence.rest:
             continue
         pattern = " (?:of )?".join(map(re.escape, spelling.split())) + "s?"
         if name == table.target:
             list(sentence.take(pattern, name, "◊"))
             continue
-        if spelling in FILLER:
-            # A column may be called "model" or "type"; the word alone does not mean it.
-            cues = "|".join(f"(?<={cue} )" for cue in _COLUMN_CUES if len(spelling) > 2) or "$"
-            pattern = f"(?:{cues}){pattern}|{pattern}(?= (?:column|feature|variable|field))"
-        sentence.columns += sentence.take(pattern, (name,), "¤")
+        for found in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", sentence.rest):
+            # A column may be called "model", "who" or "alone"; the word alone does not mean it.
+            if not is_grammar(spelling) or _is_placed(found, _BEFORE_A_COLUMN, sentence):
+                sentence.add_column(found, (name,))
+                if is_grammar(spelling):
+                    sentence.guesses.append(f'"{found[0]}" was taken for the column "{name}"')
+            if sentence.text[found.end() :].startswith((" be predicted", " predictable")):
+                sentence.other_target = name
+
+
+def _is_placed(found: re.Match[str], cues: str, sentence: GoalSentence) -> bool:
+    """It stands where the name of a column would."""
+    before, after = sentence.rest[: found.start()], sentence.rest[found.end() :]
+    return bool(
+        re.search(rf"(?<!\w)(?:{cues})(?: out| of)? ?(?:(?:the|my|our|both|all) )*$", before)
+        or re.match(_AFTER_A_COLUMN, after)
+    )
 
 
 def _take_parts_of_names(sentence: GoalSentence, table: Table) -> None:
     """As "day minutes" means `total_day_minutes`, and "petal" each column of the petals."""
-    parts = {c.name: {w.rstrip("s") for w in _spellings(c.name)[0].split()} for c in table.features}
+    parts = {c.name: {w.rstrip("s") for w in spellings(c.name)[0].split()} for c in table.features}
     word = f"(?:{'|'.join(map(re.escape, sorted(set().union(*parts.values()) - {''})))})s?"
     unknown = {found.start() for found in leftovers(sentence, table)}
+    cues = _BEFORE_A_COLUMN if _has_other_question(sentence) else _MAY_PRECEDE_A_COLUMN
     for run in re.finditer(rf"\b{word}(?: {word})*\b", sentence.rest):
         said = {word.rstrip("s") for word in run[0].split()}
         having = tuple(name for name in parts if said <= parts[name])
-        is_plain = all(is_in(w, FILLER) or is_subject(w, table) for w in run[0].split())
-        if having and not is_plain and len(run[0]) > 2 and unknown & {*range(*run.span())}:
-            sentence.columns += sentence.take(re.escape(run[0]), having, "¤")
+        is_unknown = re.search("[a-z]{3}", run[0]) and unknown & {*range(*run.span())}
+        if having and is_unknown and (len(said) > 1 or _is_placed(run, cues, sentence)):
+            sentence.add_column(run, having)
 
 
 def _take_abbreviated_columns(sentence: GoalSentence, table: Table) -> None:
     """As "passenger class" means `pclass`. Only words that have no other account are tried."""
     unknown = {found[0] for found in leftovers(sentence, table)}
-    for column in table.features if unknown and len(sentence.models) < 2 else ():
+    cues = _BEFORE_A_COLUMN if _has_other_question(sentence) else _MAY_PRECEDE_A_COLUMN
+    for column in table.features if unknown else ():
         short = re.sub(r"[\W_]", "", column.name.lower())
         if not 1 < len(short) <= 10:
             continue
-        spelt_out = "(?:[a-z]*? ?)".join(short) + "[a-z]*"
+        spelt_out = vocabulary.SYNONYMS.get(short) or "(?:[a-z]*? ?)".join(short) + "[a-z]*"
         for found in re.finditer(rf"\b{spelt_out}", sentence.rest):
             words = found[0].split()
             is_phrase = min(map(len, words)) > 3 and len(words) <= 3
             is_clipped = len(words) > 1 or words[0].startswith(short.rstrip("s"))
-            if is_phrase and is_clipped and unknown & {*words}:
-                sentence.columns += sentence.take(found[0], (column.name,), "¤")
+            is_like = short in vocabulary.SYNONYMS or (is_phrase and is_clipped)
+            if is_like and unknown & {*words} and _is_placed(found, cues, sentence):
+                sentence.add_column(found, (column.name,))
+                sentence.guesses.append(f'"{found[0]}" was taken for the column "{column.name}"')
+
+
+def _has_other_question(sentence: GoalSentence) -> bool:
+    asks = f"{vocabulary.ANY_MODEL}|{vocabulary.EACH_COLUMN}"
+    return bool(sentence.steps or len(sentence.models) > 1 or sentence.says(asks))
 
 
 def _take_catalogue(sentence: GoalSentence, own: set[str]) -> None:
@@ -136,30 +170,35 @@ def _take_catalogue(sentence: GoalSentence, own: set[str]) -> None:
     if sentence.says(r"imput\w+|fill\w*|missing|gaps|blanks"):
         for pattern, filler in vocabulary.FILLERS.items():
             sentence.steps += sentence.take(pattern, ("imputation", filler))
-    # A word of a column's name, as in "culmen depth", is a setting only among trees or numbers.
+    # A word of a column's name, such as "depth", is a setting only among trees or numbers.
     names = set() if sentence.says(r"trees?|max\w*|\d+") else {word for word in own if word[1:]}
     for pattern, setting in vocabulary.TOPICS.items():
         sentence.steps += sentence.take(pattern, (setting, None), but=names)
+
+
+def _release_descriptions(sentence: GoalSentence) -> None:
+    """Beside another question, "missing values" says what the table has, and asks for no step."""
+    missing = [step for step in sentence.steps if step.value == ("imputation", None)]
+    others = replace(sentence, steps=[step for step in sentence.steps if step not in missing])
+    is_exact = any(s.value[0] in ("imputation", "missing_indicators") for s in others.steps)
+    is_beside = sentence.columns or _has_other_question(others)
+    if is_beside and not is_exact and not sentence.says(_TREATING):
+        sentence.steps = others.steps
+        for step in missing:
+            sentence.release(step.start, step.end)
 
 
 def _as_meant(step: Step, sentence: GoalSentence, table: Table) -> Step:
     setting = step.value[0]
     if setting == "strength":
         return replace(step, value=("C" if table.problem == "classification" else "alpha", None))
-    if sentence.precedes(_GOING_WITHOUT, step):
+    is_also_absent = re.search(
+        r"\b(?:without|no|neither) (?:\S+ )?§+ n?or $", sentence.rest[: step.start]
+    )
+    if sentence.precedes(_GOING_WITHOUT, step) or is_also_absent:
         if setting in _SWITCHES:
+            sentence.absent[setting] = step.value[1]
             return replace(step, value=(setting, OFF))
         if step.value != ("imputation", None):
-            said = sentence.text[step.start : step.end]
-            raise BeyondError(f'it is not clear what would take the place of "{said}"')
+            sentence.guesses.append(f'it is not said what replaces "{sentence.words(step)}"')
     return step
-
-
-def _refuse_another_target(sentence: GoalSentence, table: Table) -> None:
-    for column in sentence.columns:
-        is_passive = sentence.text[column.end :].startswith((" be predicted", " predictable"))
-        is_object = sentence.precedes(rf"(?!rank)(?:{PREDICTING})(?: (?:an?|the) \w+)?", column)
-        if len(column.value) == 1 and (is_passive or is_object):
-            raise BeyondError(
-                f'it predicts "{column.value[0]}", and the target is "{table.target}"'
-            )

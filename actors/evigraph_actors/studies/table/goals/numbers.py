@@ -16,6 +16,9 @@ _BOUND = (
 _NOT_A_SETTING = r"(?! (?:of (?:the |my |our )?)?§)"
 _DESCRIBED = r"\S (?:is|are|makes? up) (?:only |just |about )?$"
 """As in "when fraud is 1% of the data", which is no share to train on."""
+_COUNTED = r"\b(?:the|these|all|my|our) $"
+"""As in "the 64 pixels", which is no number of components."""
+_REST_OF_A_LIST = r"(?:(?: (?:,|or|and|vs|to))+ [\d.]+)*"
 _TOLERANCE = rf"\bwithin (?:an? ‡+ of )?{_NUMBER}"
 _MARGINS = (
     rf"\b(?:by|costs?(?: us| me)?|los(?:es?|ing)|gains?|adds?|margin of) {_BOUND}*{_NUMBER}"
@@ -35,14 +38,23 @@ def take_numbers(sentence: GoalSentence) -> None:
     sentence.tolerance = _amount(sentence, _TOLERANCE)
     sentence.margin = None if sentence.tolerance else _amount(sentence, *_MARGINS)
     sentence.threshold = _amount(sentence, *_THRESHOLDS) if sentence.metrics else None
+    take_values(sentence)
+
+
+def take_values(sentence: GoalSentence) -> None:
     settings = [step for step in sentence.steps if step.value[0] in _NUMERIC]
     for found in re.finditer(_NUMBER, sentence.rest):
         number, is_share = float(found[1]), found[2] == "%"
         takers = [s for s in settings if not is_share or s.value[0] in ("pca", "train_fraction")]
-        is_description = re.search(_DESCRIBED, sentence.rest[: found.start()]) and is_share
+        before, after = sentence.rest[: found.start()], sentence.rest[found.end() :]
+        is_count = re.search(_COUNTED, before) and re.match(r" [a-z]+s\b", after)
+        is_description = is_count or (is_share and re.search(_DESCRIBED, before))
         if not takers or is_description or found[2] == " points":
             continue
-        near = min(takers, key=lambda s: max(s.start - found.end(), found.start() - s.end))
+        # In "200 or 50 units", what follows the list names the setting of all its numbers.
+        end = found.end() + len(next(re.finditer(_REST_OF_A_LIST, sentence.text[found.end() :]))[0])
+        named = [s for s in takers if s.start == end + 1 and s.value[1] is None]
+        near = min(named or takers, key=lambda s: max(s.start - found.end(), found.start() - s.end))
         setting = near.value[0]
         if setting == "train_fraction" and not is_share and number > 1:
             setting = "train_rows"
@@ -56,5 +68,5 @@ def _amount(sentence: GoalSentence, *patterns: str) -> Amount | None:
     for pattern in patterns:
         if found := re.search(pattern, sentence.rest):
             sentence.strike(*found.span(), "#")
-            return Amount(float(found[1]), found[2] or "")
+            return Amount(float(found[1]), found[2] or "", found[0])
     return None

@@ -4,61 +4,59 @@ import re
 
 from evigraph_actors.studies.table.goals import vocabulary
 from evigraph_actors.studies.table.goals.claims import BETTER, WORSE
-from evigraph_actors.studies.table.goals.leftovers import is_subject
+from evigraph_actors.studies.table.goals.leftovers import leftovers
 from evigraph_actors.studies.table.goals.mentions import scan
 from evigraph_actors.studies.table.goals.sentence import GoalSentence
 from evigraph_events.study import Table
 
+_INVERTED = r"does|do|is|are|can|could|would|will|should|which|what|how"
 _ASKING = (
-    r"(?:does|do|is|are|can|could|would|will|should|which|what|how|whether|compare|"
-    r"test|check|find|determine|evaluate|see|tell|investigate|measure|rank)\b"
+    rf"(?:{_INVERTED}|whether|compare|test|check|find|determine|evaluate|see|tell|investigate|"
+    r"measure|rank)\b"
 )
 _BREAK = (
     r"(?<=[?!;])\s+|(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)\.\s+|\s*\n\s*\n\s*|"
     rf"(?:,? (?:and|but)(?: also| then| if so)?,?|, so) (?={_ASKING})"
 )
-_DESCRIBING = (
-    r"(?:hi|hello|hey|very|few|most|about|almost|all|several|people|customers|i|we|my|"
-    r"our|the|this|these|it|there|each|some|many|lots|"
-    r"(?:\S+ ){1,3}(?:is|are|has|have))\b"
-)
-_DIRECTING = (
-    r"only|just|must|should|will|want\w*|need\w*|like|please|care|interest\w*|matters?|goal|aim|"
-    r"focus\w*|restrict\w*|limit\w*|exclud\w+|ignor\w+|assum\w+|suppos\w+|requir\w+|wonder\w*|"
-    r"curious|metric|measur(?:e|ed)|judg\w+|scor\w+|evaluat\w+|test\w*|train\w*|have to|costs?"
-)
-_ABOUT_A_ROW = (
-    r"will|who|which|an?|the|this|our|my|is|are|to|likely|going|about|leaves?|stays?|◊+\w*"
-)
+_PRONOUN = r"\b(?:it|that|this|they)\b(?! (?:time|worth|true|possible|\w+ to)\b)"
+_NAMED = r"§+(?: §+)*"
+_LEAD_IN = rf"^((?:i|we|my|our|the|this|there|since)\b[^?]*?)(?:[,:]| [-–—]) (?=(?:{_INVERTED})\b)"
 
 
-def questions(goal: str, table: Table) -> list[str]:
-    asked: list[str] = []
+def questions(goal: str, table: Table) -> tuple[list[str], list[str]]:
+    """What is asked, and what was guessed of the other sentences."""
+    parts = [
+        part
+        for whole in re.split(_BREAK, goal.strip(), flags=re.I)
+        for part in re.split(_LEAD_IN, whole, flags=re.I)
+        if part.strip()
+    ]
+    sentences = {part: scan(part, table) for part in parts}
+    topical = [part for part, sentence in sentences.items() if _has_content(sentence)]
+    asking = (
+        [part for part in topical if _asks(part, sentences[part])]
+        or [part for part in topical if sentences[part].says(f"{BETTER}|{WORSE}|than|vs")][-1:]
+        or topical[-1:]
+        or parts[-1:]
+    )
     context: list[str] = []
-    for_all: list[str] = []
-    for part in filter(str.strip, re.split(_BREAK, goal.strip(), flags=re.I)):
-        sentence = scan(part, table)
-        if _asks_for_the_target(sentence, table):
-            context.append("predict the target")
-        elif not _has_content(sentence):
-            is_about_the_last = asked and _asks(part, sentence)
-            if is_about_the_last:
-                asked[-1] += f" , {part}"
-            elif _asks(part, sentence) and context:
-                asked.append(" , ".join([*_needed(context, sentence, table), part]))
-                context = []
-            elif not _only_describes(part, sentence):
-                for_all.append(part)
-        elif _asks(part, sentence) or sentence.says(f"{BETTER}|{WORSE}|than|vs"):
-            whole = _with_referent(sentence, scan(asked[-1], table)) if asked else None
-            asked.append(" , ".join([whole or part, *_needed(context, sentence, table)]))
-            context = []
+    asked: list[str] = []
+    guesses: list[str] = []
+    for part, sentence in sentences.items():
+        if part in asking:
+            asked.append((asked and _with_referent(sentence, scan(asked[-1], table))) or part)
+        elif asked and _asks(part, sentence) and (sentence.metrics or sentence.says("accurate")):
+            asked[-1] += f" , {part}"
+            guesses.append(f'"{part}" was taken to repeat the question for another metric')
         else:
             context.append(part)
-    if not asked:
-        return [" , ".join([*context, *for_all]) or goal]
-    asked[-1] = " , ".join([asked[-1], *_needed(context, scan(asked[-1], table), table)])
-    return [" , ".join([question, *for_all]) for question in asked]
+    guesses += (
+        f'"{" ".join(part.split())}" was taken for background'
+        for part in context
+        if not _names_a_metric(sentences[part], table)
+    )
+    background = [sentences[part] for part in context]
+    return [_completed(scan(words, table), background) for words in asked], guesses
 
 
 def hinted(sentence: GoalSentence) -> list[str]:
@@ -79,42 +77,44 @@ def _has_content(sentence: GoalSentence) -> bool:
     return bool(mentions) or sentence.says(asks)
 
 
-def _asks_for_the_target(sentence: GoalSentence, table: Table) -> bool:
-    """As "Will a customer leave?" does."""
-    words = sentence.rest.split()
-    return bool(re.match(r"(?:will|who|which) \S", sentence.rest)) and all(
-        re.fullmatch(_ABOUT_A_ROW, word) or is_subject(word, table) for word in words
-    )
+def _names_a_metric(sentence: GoalSentence, table: Table) -> bool:
+    """And says no more, as "Use F1." does."""
+    return bool(sentence.metrics) and not (_has_content(sentence) or leftovers(sentence, table))
 
 
-def _only_describes(part: str, sentence: GoalSentence) -> bool:
-    """It says what the table or the user is like, and asks for nothing."""
-    has_choices = (
-        sentence.models
-        or sentence.metrics
-        or any(
-            step.value[1] is not None and step.value[0] != "train_rows" for step in sentence.steps
-        )
-    )
-    is_statement = re.match(_DESCRIBING, sentence.text) and not _asks(part, sentence)
-    return bool(is_statement and not has_choices and not sentence.says(_DIRECTING))
+def _completed(question: GoalSentence, context: list[GoalSentence]) -> str:
+    """With what it lacks: a metric, a number, a model, or the very thing to compare."""
+    is_open = question.says(f"{vocabulary.ANY_MODEL}|{vocabulary.EACH_COLUMN}")
+    has_change = question.steps or question.columns
+    stands_alone = has_change or len(question.models) > 1 or is_open
+    text, needed = question.text, list[str]()
+    for sentence in context:
+        if _instructs(sentence):
+            needed.append(sentence.text)
+            continue
+        if not question.metrics:
+            needed += map(sentence.words, sentence.metrics)
+        # The size of the table is background; a step of the catalogue is not.
+        steps = [s for s in sentence.steps if s.value[0] not in ("train_fraction", "train_rows")]
+        if stands_alone:
+            needed += map(sentence.words, sentence.models if not question.models else ())
+        elif sentence.models and question.models:
+            named = sentence.text[slice(*next(re.finditer(_NAMED, sentence.rest)).span())]
+            text, replaced = re.subn(_PRONOUN, named, text, count=1)
+            needed += [] if replaced else [f"than {named}"]
+        else:
+            needed += map(sentence.words, sentence.models)
+            needed += [*map(sentence.words, steps)] or map(sentence.words, sentence.columns)
+            needed += re.findall(rf"\b(?:{'|'.join(vocabulary.HINTS.values())})\b", sentence.rest)
+    return " , ".join([text, *needed])
 
 
-def _needed(context: list[str], question: GoalSentence, table: Table) -> list[str]:
-    """Description is left out, but for what it names that the question calls "it"."""
-    stands_alone = question.steps or question.columns or len(question.models) > 1
-    refers_back = question.says("that|this|it|them") and not stands_alone
-    needed = []
-    for part in context:
-        sentence = scan(part, table)
-        if not _only_describes(part, sentence):
-            needed.append(part)
-        elif refers_back:
-            mentions = re.finditer(
-                rf"[§¤]+|\b(?:{'|'.join(vocabulary.HINTS.values())})\b", sentence.rest
-            )
-            needed += (sentence.text[slice(*found.span())] for found in mentions)
-    return needed
+def _instructs(sentence: GoalSentence) -> bool:
+    """Unlike "we got 90% accuracy", which only reports."""
+    if sentence.threshold:
+        return sentence.says(r"at least|at most|needs?|wants?|must|requir\w+|goal|aim")
+    is_order = re.match(r"(?:please )?(?:only )?(?:use|drop|exclude|ignore)\b", sentence.text)
+    return bool(is_order or sentence.margin or sentence.tolerance)
 
 
 def _with_referent(sentence: GoalSentence, earlier: GoalSentence) -> str | None:

@@ -34,7 +34,7 @@ _REWRITES = {
     r"\bw/": "with ",
     r"(?<!\de)-|[_/‐–—\"“”`*()\[\]{}=:]|['’](?:s|d|m|ve|re|ll)\b|['‘’]": " ",
     r"(?<=\w\w)([iy])z(?=e|ing|ation)(?<!siz)": r"\1s",
-    r"(neighbo|colo|flavo)r": r"\1ur",
+    r"neighbor": "neighbour",
     r"r\^2|r²": "r2",
     r"\bv(?:ersu)?s\b\.?": "vs",
     r"\s*(?:%|per ?cent(?:age)?) points?|(?<=\d) ?(?:pp|pts?|points?)\b": " points",
@@ -58,8 +58,9 @@ _REWRITES = {
         r"^(?!.*(?:pca|"
         r"component))(.*)\bexplains? ((?:\w+ ){0,2}[\d.]+%) of(?: the)? variance"
     ): r"\1get r2 \2",
+    r"([\d.]+%)(?: of(?: the)? \w+)? (?:right|correct(?:ly)?)\b": r"\1 accuracy",
+    r"((?:forest|of trees)\b.* single) one\b": r"\1 tree",
     r"\bfewer false negatives\b": "higher recall",
-    r"\bat risk\b": "risky",
     r"\b(?:decision )?stumps?\b": "decision tree of depth 1",
 }
 
@@ -85,6 +86,8 @@ class Amount:
     number: float
     unit: str
     """`%`, ` points`, or empty."""
+    words: str
+    """All that was said of it, such as "at least 80%"."""
 
 
 @dataclass
@@ -100,9 +103,22 @@ class GoalSentence:
     margin: Amount | None = None
     tolerance: Amount | None = None
     threshold: Amount | None = None
+    absent: Changes = field(default_factory=dict)
+    """The value that each step which is `OFF` goes without, where the sentence names it."""
+    is_denied: bool = False
+    other_target: str | None = None
+    """A column other than the target that the sentence would have predicted."""
+    guesses: list[str] = field(default_factory=list)
+
+    def words(self, mention: Mention[T]) -> str:
+        return self.text[mention.start : mention.end]
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(rf"\b(?:{pattern})\b", self.text))
+
+    def still_says(self, pattern: str) -> bool:
+        """Outside of what is understood, such as the "than" of "less than 80%"."""
+        return bool(re.search(rf"\b(?:{pattern})\b", self.rest))
 
     def precedes(self, pattern: str, mention: Mention[T]) -> bool:
         articles = r"(?:(?:an?|the|some|any|its|their|plain|simple) )*"
@@ -125,6 +141,13 @@ class GoalSentence:
             if found[0] not in but:
                 self.strike(*found.span(), mark)
                 yield Mention(found.start(), found.end(), value)
+
+    def add_column(self, found: re.Match[str], names: tuple[str, ...]) -> None:
+        self.strike(*found.span(), "¤")
+        self.columns.append(Mention(*found.span(), names))
+
+    def release(self, start: int, end: int) -> None:
+        self.rest = self.rest[:start] + self.text[start:end] + self.rest[end:]
 
     def strike(self, start: int, end: int, mark: str) -> None:
         self.rest = self.rest[:start] + mark * (end - start) + self.rest[end:]

@@ -98,7 +98,10 @@ def of_setting(
         reference = "median"
     is_single = len(values) == 1
     if is_single:
-        values.append(_switched_on(setting) if values == [reference] else reference)
+        is_off = values == [reference]
+        values.append(
+            (sentence.absent.get(setting) or _switched_on(setting)) if is_off else reference
+        )
     elif sentence.says(r"or|which|helps?|improves?") and _is_list_of_remedies(
         setting, values, sentence
     ):
@@ -109,7 +112,7 @@ def of_setting(
     steps = [step for step in sentence.steps if step.value[0] == setting]
     is_bare = given == [None] and not sentence.precedes("with|without|using", steps[0])
     if is_bare and sentence.models and all(is_yardstick(step, sentence) for step in steps):
-        raise BeyondError("it sets a model against a step")
+        sentence.guesses.append("it seems to set a model against a step")
     if is_single and (
         all(is_yardstick(step, sentence) for step in steps)
         or (given == [None] and _asks_for_the_opposite(setting, steps[0], sentence))
@@ -118,6 +121,12 @@ def of_setting(
         is_reduction = False
     arms = dict.fromkeys(base.changed({setting: value}) for value in values)
     return Contest(tuple(arms), setting, is_reduction)
+
+
+def with_the_step(contest: Contest) -> Recipe:
+    """The arm that takes the step, whichever was put forward."""
+    absent = _reference(contest.setting)
+    return min(contest.arms, key=lambda arm: getattr(arm, contest.setting) == absent)
 
 
 def is_yardstick(mention: Mention[T], sentence: GoalSentence) -> bool:

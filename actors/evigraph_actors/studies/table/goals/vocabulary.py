@@ -5,13 +5,8 @@ Text is in lower case with British spelling, and has spaces for hyphens. Earlier
 
 Changes = dict[str, object]
 
-_COLUMNS = (
-    r"(?:features?|columns?|variables?|inputs?|predictors?|fields?|measurements?|attributes?)"
-)
-_ROWS = (
-    r"(?:data(?: ?set)?|rows|examples|samples?|records|observations|cases|customers|patients|"
-    r"passengers|reviews|houses)"
-)
+COLUMNS = r"(?:features?|columns?|variables?|inputs?|predictors?|fields?|measurements?|attributes?)"
+_ROWS = r"(?:data(?: ?set)?|rows|examples|samples?|records|observations|cases)"
 _TARGET = r"(?:target|outcome|response|label)"
 _FILL = r"(?:imput\w+|fill\w*)"
 
@@ -59,13 +54,13 @@ STEPS: dict[str, tuple[str, object]] = {
         r"complete cases?(?: analysis)?|listwise deletion"
     ): ("imputation", "drop_rows"),
     (
-        rf"(?:drop|remov|delet|discard)\w* (?:the )?{_COLUMNS}(?: \w+){{1,3}} (?:missing|"
+        rf"(?:drop|remov|delet|discard)\w* (?:the )?{COLUMNS}(?: \w+){{1,3}} (?:missing|"
         r"gaps)(?: \w+)?"
     ): ("imputation", "drop_columns"),
     rf"(?:knn|(?:k )?nearest neighbours?)(?: based)? ?{_FILL}": ("imputation", "knn"),
     rf"(?:iterative|model based|regression) ?{_FILL}|mice": ("imputation", "iterative"),
     (
-        r"(?:to|into|between)(?: the range)? 0 (?:,|and|to) 1|min ?max(?: ?scal\w+|"
+        r"(?:to|into|between)(?: the range)? 0 (?:, |and |to )?1|min ?max(?: ?scal\w+|"
         r" normalis\w+)?"
     ): ("scaling", "minmax"),
     r"robust ?scal\w+|robust(?= (?:or|and|vs|,) \w+ (?:max )?scal)": ("scaling", "robust"),
@@ -159,8 +154,9 @@ FILLERS = {
 MODELS: dict[str, Changes] = {
     (
         r"(?:(?:trivial|naive|dummy|simple|majority(?: class)?|constant|mean) )?baseline|"
-        r"dummy(?: \w+(?:er|or))?|chance|(?:random(?:ly)? )?guess\w*(?: the (?:mean|"
-        r"average|majority))?|coin (?:flip|toss)|"
+        r"dummy(?: \w+(?:er|or))?|chance|(?:random(?:ly)? |(?<=a ))guess\w*|"
+        r"(?<!at )(?<!for )guess(?:ing|es|(?= the))(?: the (?:mean|average|majority))?|"
+        r"coin (?:flip|toss)|"
         r"always (?:predict|say|answer)ing (?!the )\w+|(?:majority|most (?:common|"
         r"frequent)) (?:class|outcome|label|vote)|(?:predicting|saying) the (?:mean|"
         r"average)"
@@ -202,14 +198,13 @@ MODELS: dict[str, Changes] = {
 TOPICS = {
     r"learning rates?|step size": "learning_rate",
     r"trees|estimators|(?:boosting )?rounds": "n_estimators",
-    r"neighbours?|neighbourhood|k": "n_neighbors",
+    r"neighbours?|k": "n_neighbors",
     r"(?:hidden )?layers?": "hidden_layers",
-    r"hidden units|neurons|wider": "hidden_units",
+    r"hidden units|(?<=\d )units|neurons|wider": "hidden_units",
     r"depths?|deep(?:er)?|shallow(?:er)?": "max_depth",
-    (
-        r"(?:min\w* )?(?:samples (?:per |in a )?)?leaf(?: size)?|"
-        r"(?<!who )(?<!customer )leaves"
-    ): "min_samples_leaf",
+    r"(?:min\w* )?(?:samples (?:per |in a )?)?leaf(?: size)?|(?<=er )leaves(?= help| hurt)": (
+        "min_samples_leaf"
+    ),
     r"c": "C",
     r"alpha|lambda": "alpha",
     r"regularis\w+|penalt\w+|penalis\w+|shrinkage": "penalty",
@@ -217,52 +212,52 @@ TOPICS = {
     r"polynomials?|(?<!what )degree": "polynomial",
     r"pca|(?:principal )?components?(?: analysis)?|dimension(?:s|ality)(?: reduction)?": "pca",
     (
-        rf"{_COLUMNS} selection|select\w*(?=(?: \S+){{0,4}} {_COLUMNS})|(?:top|best|fewer|"
+        rf"{COLUMNS} selection|select\w*(?=(?: \S+){{0,4}} {COLUMNS})|(?:top|best|fewer|"
         r"most \w+)(?= \d+(?! ,| or| and| vs|$))|(?<=\d )(?:best |top )?features|(?:top|"
         r"best|fewer|most (?:informative|useful|important|"
-        rf"relevant)) {_COLUMNS}(?<=s)"
+        rf"relevant)) {COLUMNS}(?<=s)"
     ): "select",
     (
         r"(?:training|sample|data ?set)(?: set| data)? size|(?:less|more|fewer|much|many|"
         r"amount of|smaller|size of the|number of|(?<=%) ?of (?:the|my|our)) (?:training |"
         rf"labelled )?(?:{_ROWS}|set)|(?<=\d )(?:training |labelled )?{_ROWS}|"
-        rf"(?<=% )(?:the )?(?:training )?{_ROWS}|learning curves?|training (?:set|data) grows"
+        rf"(?<=% )(?:the )?(?:training )?{_ROWS}|learning curves?|training (?:set|data) grows|"
+        rf"(?:more |fewer |(?<=\d ))(?:labelled|training)|"
+        rf"(?<=% )of (?:the|my|our)(?= (?!{COLUMNS})\w+s\b)|"
+        r"train(?:ing|ed)? (?:on|with)(?= (?:only |just )?\d)|"
+        rf"(?:only(?: ha[dv]e?)?|just)(?= \d{{2,}} (?!{COLUMNS})[a-z]+s\b)"
     ): "train_fraction",
     r"(?:re ?)?scal(?:e|es|ed|ing|ers?)|normalis\w+": "scaling",
     rf"{_FILL}|missing(?:ness| values?| data)?|nans?": "imputation",
     r"encod\w+": "encoding",
-    r"(?:re ?|im|un)?balanc\w+|resampl\w+": "imbalance",
+    r"re ?balanc\w+|balancing|balance(?= the| class)|resampl\w+": "imbalance",
     r"(?:re|un)?calibrat\w+": "calibration",
 }
 """Settings that a goal names with no value, or with numbers nearby."""
 
-SYNONYMS = {
-    "gender": r"sex",
-    "sex": r"gender",
-    "weight": r".*\bmass",
-    "location": r"lat(?:itude)?|lon(?:g|gitude)?",
-    "coordinates": r"lat(?:itude)?|lon(?:g|gitude)?",
-}
-"""Other words for the columns whose names match."""
+SYNONYMS = {"sex": "gender", "gender": "sex"}
+"""Another word for the column of that name."""
 
 KINDS = {
-    rf"(?<!for )(?:free )?text(?:ual)?(?: {_COLUMNS})?": "text",
-    rf"categor(?:ical|y|ies)s?(?: {_COLUMNS})?": "category",
-    rf"(?:numeric(?:al)?|continuous)(?: {_COLUMNS})?": "number",
-    rf"date {_COLUMNS}|dates": "date",
+    rf"(?<!for )(?:free )?text(?:ual)?(?: {COLUMNS})?": "text",
+    rf"categor(?:ical|y|ies)s?(?: {COLUMNS})?": "category",
+    rf"(?:numeric(?:al)?|continuous)(?: {COLUMNS})?": "number",
+    rf"date {COLUMNS}|dates": "date",
 }
 
+PREDICTING = (
+    r"(?:predict|forecast|detect|spot|distinguish)(?:e?s|t?ing|ions?)?|(?:classif|identif)(?:y|ies|"
+    r"ying)|(?:estimat|diagnos|recognis)(?:es?|ing)|tell(?:s|ing)?(?! me| us| the model)"
+)
 ANY_MODEL = (
-    r"(?:which|what|best|most accurate|compare|different|several|choice of|kind of|"
+    r"(?:which|what|best|most accurate|compare|different|several|other|choice of|kind of|"
     r"type of)(?: \w+){0,4} (?:models?|classifiers?|regressors?|algorithms?|learners?|"
     r"methods?|approach\w*|famil\w+)|(?:models?|classifier|"
-    r"algorithm)(?: \w+){0,3} best|model choice|(?:anything|"
+    r"algorithm)(?: \w+){0,3} best|model choice|(?:anything|nothing|"
     r"any (?:other )?\w+) (?:beats?|outperforms?)"
 )
-EACH_COLUMN = rf"(?:which|what)(?: \w+){{0,3}} {_COLUMNS}|{_COLUMNS} importances?"
-FIRST_COLUMN = (
-    rf"the (?:single )?(?:best|strongest|most \w+|least \w+) (?:single )?{_COLUMNS}(?<!s)"
-)
+EACH_COLUMN = rf"(?:which|what)(?: \w+){{0,3}} {COLUMNS}|{COLUMNS} importances?"
+FIRST_COLUMN = rf"the (?:single )?(?:best|strongest|most \w+|least \w+) (?:single )?{COLUMNS}(?<!s)"
 PREDICTABLE = (
     r"how well (?:does|do)|"
     r"(?:can|could|how (?:well|accurately|good)|possible to|"
@@ -278,41 +273,22 @@ HINTS = {
     "scaling": r"units|ranges?|magnitudes?|same footing|comparable|cent(?:re|er)\w*",
     "imputation": r"holes|gaps|blanks?|empty|incomplete|unrecorded|absent|nulls?",
     "imbalance": (
-        r"rarer?|minority|outnumber\w*|lopsided|few and far|under ?represented|even\w* out"
+        r"(?:im|un)?balanced|imbalance|rarer?|minority|outnumber\w*|lopsided|under ?represented"
     ),
     "pca": r"compress\w*|squeez\w+|project(?:ing|ion)|condens\w+|directions",
-    "train_fraction": r"(?:collect|gather)\w* (?:more|fewer|less)|subsample|smaller table",
+    "train_fraction": rf"subsampl\w+|(?:more|fewer|\d+)(?= (?!{COLUMNS})\w{{3,}}s\b)",
     "penalty": r"shrink\w*|coefficients",
     "select": r"uninformative|irrelevant|useless|weak(?:est)? \w+|handful of \w+",
     "calibration": r"probabilities|over ?confiden\w+",
 }
-"""Looser words. They only let the model choose that topic; it may still say none fits."""
+"""Looser words. Where a goal names no step, they suggest one to offer to the user."""
 
 COMPANY = {
-    "scaling": r"different|span|come in|put \w+ on|common|step",
-    "imputation": r"rows|records|cells|entries|ones|than (?:dropping|removing) them",
-    "imbalance": r"class(?:es)?|majority|ones",
-    "pca": r"variance|explain\w*|dimensions?|space|first|reduction|fewer",
-    "select": r"few|subset|top|univariate",
-    "train_fraction": r"size|amount|rows|set|fraction",
-    "train_rows": r"size|rows|set",
-    "transform": r"skewed|skew",
-    "target_transform": r"skewed|skew|raw|directly",
-    "polynomial": r"terms?|expansion|order",
-    "encoding": r"high cardinality|levels",
-    "text": r"words?|representation|weighting|vectoris\w+",
-    "max_depth": r"levels",
-    "penalty": r"strength|term",
-    "C": r"strength|parameter",
-    "alpha": r"strength|parameter",
-    "calibration": r"predicted|estimates|trust\w*|reliable",
-    "tuned": r"defaults?|parameters",
-    "r2": r"explain\w*|variance",
-    "recall": r"miss\w*",
-    "precision": r"precise",
-    "ece": r"probabilit\w+",
-    "brier": r"probabilit\w+",
-    "log_loss": r"probabilit\w+",
-    "fit_seconds": r"time|seconds",
+    "scaling": r"put\w*|common",
+    "imbalance": r"class(?:es)?",
+    "pca": r"variance",
+    "train_fraction": r"train\w*|enough",
+    "train_rows": r"train\w*|enough",
+    "polynomial": r"terms?",
 }
-"""Words that add nothing to a setting or a metric once it is named."""
+"""Words that add nothing to a setting once it is named."""
