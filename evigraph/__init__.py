@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evigraph.exports import export as export
     from evigraph.runs.answer import answer as answer
     from evigraph.runs.answer import pending as pending
+    from evigraph.runs.confirmation import UnconfirmedError as UnconfirmedError
     from evigraph.runs.estimate import estimate as estimate
     from evigraph.runs.fork import fork as fork
     from evigraph.runs.replay import replay as replay
@@ -42,6 +43,7 @@ _HOMES = {
     "evigraph.runs.answer": ["answer", "pending"],
     "evigraph.exports": ["export"],
     "evigraph.viewer.server": ["view"],
+    "evigraph.runs.confirmation": ["UnconfirmedError"],
     "evigraph.runs.estimate": ["estimate"],
     "evigraph.runs.fork": ["fork"],
     "evigraph.runs.sql": ["sql"],

@@ -23,7 +23,8 @@ EviGraph turns a research goal into a paper whose every number traces to an exec
 `run`. While the status is "waiting", you are its model: `answer` each pending request with JSON \
 that fits its schema, then `resume`. A request whose role is "approval" is the user's to decide. \
 While it is "running", call `status`. At "ready", read paper.md in the run's folder. At \
-"incomplete" there is no paper: tell the user the reason."""
+"incomplete" there is no paper: tell the user the reason. If `run` says that a plan needs \
+confirmation, show the plan to the user, and `run` its task file only if they agree."""
 
 _WAIT = 40.0
 _MOST_ROWS = 1000

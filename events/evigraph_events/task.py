@@ -61,6 +61,8 @@ class Task(Value, frozen=True):
     """An experiment's own goal."""
     across: tuple[Stated, ...] = ()
     """The hypotheses that read several experiments."""
+    confirmed: bool = False
+    """Code guessed the conditions and hypotheses from the goal, and the user confirmed them."""
 
     @property
     def stated(self) -> tuple[Stated, ...]:

@@ -157,3 +157,5 @@ def print_estimate(plan: "Estimate") -> None:
         ),
     ]
     typer.echo(plain("\n".join(f"{label:<12} {text}" for label, text in rows if text)))
+    if plan.to_confirm:
+        typer.echo(paragraph(f"\n{plan.to_confirm}\nA run would ask you to confirm this."))

@@ -1,6 +1,7 @@
 """The commands that make a run or move it on."""
 
 import shlex
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ import typer
 
 import evigraph
 from evigraph.cli import options
-from evigraph.cli.output import Exit, print_estimate, print_json, print_summary
+from evigraph.cli.output import Exit, paragraph, plain, print_estimate, print_json, print_summary
 
 if TYPE_CHECKING:
     from evigraph.runs.run import Run
@@ -76,8 +77,28 @@ def run(
         (print_json if as_json else print_estimate)(
             evigraph.estimate(task, adapt=adapting, **given)
         )
-    else:
+        return
+    try:
         _follow(partial(evigraph.adapt if adapting else evigraph.run, task, **given), as_json)
+    except evigraph.UnconfirmedError as unconfirmed:
+        if as_json or not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)):
+            raise
+        _confirm(unconfirmed)
+        _follow(partial(evigraph.run, unconfirmed.task_file, **given), as_json)
+
+
+def _confirm(unconfirmed: "evigraph.UnconfirmedError") -> None:
+    typer.echo(paragraph(str(unconfirmed.offer)))
+    try:
+        if typer.confirm("Run this plan?"):
+            return
+        code = Exit.BAD_INPUT
+    except typer.Abort:
+        typer.echo()
+        code = Exit.INTERRUPTED
+    typer.echo("Nothing has run. Reword the goal, or edit the plan's task file and run it:")
+    typer.echo(f"  {plain(unconfirmed.command)}")
+    raise typer.Exit(code)
 
 
 ADAPT_HELP = """Adapt a method to a copy of your repository, in rounds.

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import msgspec
 
+from evigraph.runs.confirmation import offer_for
 from evigraph.runs.start import Options, prepare
 from evigraph_actors.decide import needs_preflight
 from evigraph_actors.effects.models.gateway import Gateway
@@ -37,6 +38,8 @@ class Estimate(msgspec.Struct, frozen=True):
     budget: Budget
     group: str | None = None
     """What keeps a table's rows on one side of each split."""
+    to_confirm: str = ""
+    """The plan that was guessed from the goal, which a run would ask about."""
 
 
 def estimate(task: str | Path, *, adapt: bool = False, **options: Unpack[Options]) -> Estimate:
@@ -62,6 +65,7 @@ def estimate(task: str | Path, *, adapt: bool = False, **options: Unpack[Options
         None if price is None else round(price * calls, 4),
         settings.budget,
         loaded.source.group if isinstance(loaded.source, Table) else None,
+        str(offer_for(prepared.loaded, settings) or ""),
     )
 
 

@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 
 from evigraph import __version__
 from evigraph.runs import folders
+from evigraph.runs.confirmation import UnconfirmedError, as_arguments, offer_for, write_task_file
 from evigraph.runs.driver import Listener, drive_to_end
 from evigraph.runs.library import snapshot
 from evigraph.runs.projects import project_of
@@ -42,7 +43,8 @@ class Options(TypedDict, total=False):
 def run(task: str | Path, **options: Unpack[Options]) -> Run:
     """Research a task file, or a goal in words, until the run is ready, incomplete or waiting.
 
-    Bad input raises `InputError` before anything is written or started.
+    Bad input raises `InputError` before anything is written or started. A plan that was guessed
+    from a goal is written as a task file, and raises `UnconfirmedError`.
     """
     return _start(prepare(task, options, adapting=False), options)
 
@@ -92,6 +94,8 @@ def prepare(task: str | Path, options: Options, *, adapting: bool) -> Prepared:
 def _start(prepared: Prepared, options: Options) -> Run:
     loaded, settings = prepared.loaded, prepared.settings
     folder = Path(options.get("out") or folders.default_folder(loaded.task.goal))
+    if offer := offer_for(loaded, settings):
+        raise UnconfirmedError(offer, write_task_file(offer, folder), as_arguments(options))
     folders.make_home()
     folders.create(folder)
     blobs = Blobs(folder / "blobs")

@@ -463,6 +463,8 @@ class TaskKeys(Keys):
     """Columns of `data` not to predict from."""
     keep_columns: list[Text] = []
     """Columns of `data` to use, even if they look like identifiers or give away the target."""
+    confirmed: bool = False
+    """The plan was guessed from the goal, and you confirm it by running this file."""
     ties: Literal["expected"] | None = None
     """Two conditions may rightly give the very same results."""
     overrule: dict[Check, Text] = {}

@@ -51,6 +51,7 @@ class Loaded(NamedTuple):
     """The SHA-256 of each file that the task was read from, by absolute path."""
     folder: Path
     """The one in whose copy cells run: the repository, the task file's or the working folder."""
+    document: YamlDocument
 
 
 def load_task(
@@ -96,7 +97,7 @@ def load_task(
     limits["rounds"] = OPEN_ROUNDS if is_open else 1
     budget = Budget(**limits | keys.budget.model_dump(exclude_none=True))
     models = {str(role): name for role, name in keys.models.items()}
-    return Loaded(task, budget, models, packer.originals, _working_folder(keys, document))
+    return Loaded(task, budget, models, packer.originals, _working_folder(keys, document), document)
 
 
 def read_task(
@@ -142,6 +143,7 @@ def read_task(
         methods=_methods(keys, document, packer),
         adaptation=stated_adaptation(keys, origin, document, packer) if adapt else None,
         overruled=keys.overrule,
+        confirmed=keys.confirmed,
     )
 
 

@@ -21,7 +21,7 @@ _EXECUTED = (*_PROGRAMS, "data")
 # Each of these keys has a meaning only with some sources.
 _APPLIES_TO = {
     **dict.fromkeys(("target", "group", "time", "problem"), ("data",)),
-    **dict.fromkeys(("drop_columns", "keep_columns"), ("data",)),
+    **dict.fromkeys(("drop_columns", "keep_columns", "confirmed"), ("data",)),
     "columns": ("results",),
     "where": ("results",),
     "methods": ("results", "code", "command"),
@@ -128,6 +128,11 @@ def _clashes(keys: TaskKeys) -> dict[str, str]:
             keys.data and not keys.target,
             "data",
             "`data` needs `target` (or --target): the column to predict",
+        ),
+        (
+            keys.confirmed and not (keys.conditions and keys.hypotheses),
+            "confirmed",
+            "`confirmed` is said of the `conditions` and `hypotheses` in this file; give both",
         ),
         (
             piloted and not keys.candidates and keys.hypotheses,

@@ -32,6 +32,8 @@ def goal(sources: Sources, settings: Settings, *, by_code: bool) -> Iterator[Blo
     aim = "answer one question" if task.goal.strip().endswith("?") else "meet one goal"
     yield paragraph(f"This paper sets out to {aim}:" if by_code else "The goal was:")
     yield quotation(task.goal)
+    if task.confirmed:
+        yield paragraph("The goal was only partly understood, and the user confirmed the plan.")
     if by_code and task.background.strip():
         yield paragraph("The task gives this background:")
         yield quotation(task.background)

@@ -1,5 +1,6 @@
 """The design of a study on a table: its conditions, metrics, seeds and splits."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import pydantic
@@ -86,6 +87,19 @@ def recipes_of(table: Table) -> dict[str, Recipe | Built]:
     return {name: recipes.decode(text) for name, text in table.recipes.items()}
 
 
+def as_conditions(table: Table) -> dict[str, dict[str, object]]:
+    """The table's recipes as a task file has them, where each inherits from the first."""
+    conditions: dict[str, dict[str, object]] = {}
+    for name, recipe in recipes_of(table).items():
+        own = {
+            key: ", ".join(value) if isinstance(value, tuple) else value
+            for key, value in recipe.model_dump(exclude_defaults=True).items()
+        }
+        inherited = next(iter(conditions.values()), {})
+        conditions[name] = dict.fromkeys(inherited) | own
+    return conditions
+
+
 def with_recipes(
     design: Design, table: Table, wanted: Sequence[Recipe]
 ) -> tuple[Design, Table, list[str]]:
@@ -165,11 +179,12 @@ def _recipe(name: str, settings: Condition, table: Table) -> Recipe:
     # A YAML null leaves a setting at its default, which is how a condition undoes an inherited one.
     given: dict[str, object] = {key: value for key, value in settings.items() if value is not None}
     given |= _MODEL_ALIASES.get(str(given.get("model")), {})
-    features = [column.name for column in table.features]
+    # A column's own name may hold a comma.
+    features = sorted((column.name for column in table.features), key=len, reverse=True)
+    one_name = rf" *(?:{'|'.join(map(re.escape, features))})(?= *(?:,|$))|[^,]+"
     for key in ("drop", "only"):
         if key in given:
-            text = str(given[key])
-            given[key] = [text] if text in features else [c.strip() for c in text.split(",") if c]
+            given[key] = [name.strip() for name in re.findall(one_name, str(given[key]))]
     try:
         return Recipe.model_validate(given)
     except pydantic.ValidationError as error:
