@@ -43,8 +43,11 @@ def select(turn: Turn) -> list[Answer]:
     if pilots is None:
         return [HypothesesSelected(tuple(hypothesis.id for hypothesis in hypotheses))]
     strengths = {r.hypothesis: r.judgement.strength for r in pilots.results if r.judgement}
+    # To lead the other follow-ups is not enough where the pilot went against the prediction.
+    failed = {h.id for h in hypotheses if h.origin == "model" and strengths.get(h.id, 0) <= 0}
     valid = [
-        [m for m in direction.members if m in strengths] for direction in screening.directions or ()
+        [m for m in direction.members if m in strengths and m not in failed]
+        for direction in screening.directions or ()
     ]
     ranked = sorted(filter(None, valid), key=lambda members: -max(strengths[m] for m in members))
     chosen = {member for members in ranked[: turn.research.task.pilot.keep] for member in members}

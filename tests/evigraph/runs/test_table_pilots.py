@@ -1,4 +1,5 @@
 import json
+import random
 
 import msgspec
 import numpy as np
@@ -6,9 +7,16 @@ import pandas as pd
 import pytest
 
 import evigraph
+from evigraph.testing import Simulation
 from evigraph_actors.studies.table.conditions import layout, protocol
-from evigraph_events.study import Table
+from evigraph_events.blobs import Blobs
+from evigraph_events.effects import CellsRequested
+from evigraph_events.study import Design, Table
+from evigraph_events.task import Budget, Settings, Task
 from evigraph_sandbox.tables.sealing import SealedTable
+from tests.support.goal_sets import TABLES
+from tests.support.simulations import bodies
+from tests.support.table_turns import first_option
 
 BEATS = 'mean(accuracy, condition="{}") > mean(accuracy, condition="baseline")'
 MODELS = ("baseline", "lda", "naive_bayes")
@@ -47,3 +55,16 @@ def test_rows_are_held_back_only_where_a_pilot_selects(tmp_path, key, keep, scor
     earlier = msgspec.convert(stored, Table)
     assert rows_scored(run, earlier, study.design) == 80
     assert "Pilots use 20% of the rows" in protocol(earlier, study.design)
+
+
+@pytest.mark.parametrize(("others", "follow_ups"), [(0.9, 1), (0.6, 0)])
+def test_a_follow_up_runs_at_full_scale_only_if_its_pilot_bore_it_out(others, follow_ups):
+    def cell(condition, seed):
+        score = {"knn": 0.8, "svm": 0.7}.get(condition["condition"], others)
+        score += random.Random(f"{condition}{seed}").gauss(0, 0.005)
+        return {"accuracy": score, "roc_auc": score}
+
+    task = Task("Does kNN beat an SVM?", Design({}, {}, ()), TABLES["credit"])
+    run = Simulation(task, Settings("local/model", Budget(), offline=True), Blobs())
+    pilot, full = bodies(run.run(cell, first_option), CellsRequested)
+    assert (len(pilot.conditions), len(full.conditions)) == (3, 2 + follow_ups)
