@@ -188,6 +188,8 @@ def _distinct(models: list[Changes]) -> list[Changes]:
 
 def _meant_steps(sentence: GoalSentence) -> list[Step]:
     exact = {setting for setting, value in (s.value for s in sentence.steps) if value is not None}
+    if len(sentence.models) > 1:
+        exact |= {setting for model in sentence.models for setting in model.value}
     if "tuned" in exact:
         exact |= set(FAMILIES_WITH)
     return [

@@ -34,12 +34,14 @@ _AT_MOST = r"not|no|never|without \w+ing|at most|less than"
 _A_CEILING = r"(?<!no )(?:less than|under|at most)|no more than"
 _NEEDLESS = r"useless|redundant|unnecessary"
 _CLAIMING = (
-    rf"{BETTER}|{WORSE}|{UP}|{DOWN}|{_NEEDLESS}|matters?|need\w*|important|necessary|predict\w*|#+"
+    rf"{BETTER}|{WORSE}|{UP}|{DOWN}|{_NEEDLESS}|matters?|difference|effect|need\w*|"
+    r"important|necessary|predict\w*|#+"
 )
 _DENYING = (
     rf"(?<!or )not(?! (?:only|just|sure|know|using|§)|{GIVEN_NO} (?:the )?¤)|never|"
     r"doubt\w*|unlikely|fails? to|no way|neither(?!.*¤)|nothing(?= beats| does)|"
-    r"no(?= (?:better|worse|more|less|higher|lower|help|use|gain|benefit|advantage))"
+    r"no(?= (?:better|worse|more|less|higher|lower|help|use|gain|benefit|advantage|"
+    r"difference|effect))"
 )
 _ASKED_IN_THE_NEGATIVE = r"(?:^|(?<=, ))(?:do|does|did|is|are|will|would|should|can|could) not"
 

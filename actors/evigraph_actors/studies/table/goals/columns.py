@@ -32,7 +32,9 @@ CHANGING = (
 )
 GIVEN_NO = r"(?: \w+){0,2} (?:us\w+|see\w*|know\w*|hav\w+|includ\w+|collect\w*)"
 """What follows "not" where a model goes without a column."""
-_NEGATIVE = rf"(?:(?:without|not|never){GIVEN_NO}|without|no|neither|lack\w*)(?: either)?"
+_NEGATIVE = (
+    rf"(?:(?:without|not|never){GIVEN_NO}|without(?: the \w+)?|no|neither|lack\w*)(?: either)?"
+)
 _ENDS_A_NAME = (
     rf"$| (?:,|§|{vocabulary.COLUMNS}|(?:{ONLY}|{PIVOT}|do|does|is|as|which|better|worse)\b)"
 )
@@ -74,7 +76,7 @@ def of_columns(changes: list[Changes], base: Recipe, sentence: GoalSentence) -> 
     is_removed = sentence.says(REMOVAL) or any(sentence.precedes(_NEGATIVE, g) for g in groups)
     # Whatever the verb, a model that "suffers" has lost a column, unless one is said to be added.
     is_removed = is_removed or (
-        sentence.still_says(r"worse|suffers?|los[et]s?|costs?")
+        sentence.still_says(r"worse|suffers?|los[et]s?|costs?|falls?")
         and not sentence.still_says(r"add\w*|includ\w+|keep\w*|makes?|with")
     )
     is_removed = is_removed and not (

@@ -24,7 +24,7 @@ _MARGINS = (
     rf"\b(?:by|costs?(?: us| me)?|los(?:es?|ing)|gains?|adds?|margin of) {_BOUND}*{_NUMBER}"
     + _NOT_A_SETTING,
     rf"(?:{_BOUND}+|(?<!§ )(?<!to )){_NUMBER}(?= (?:‡+ )?(?:better|higher|lower|worse|"
-    r"more|less|below|above) )",
+    r"more|less|below|above|ahead|behind)\b)",
     rf"{_BOUND}*{_NUMBER}(?<=points)",
 )
 _THRESHOLDS = (

@@ -36,8 +36,8 @@ METRICS = {
     r"precision": "precision",
     r"accuracy": "accuracy",
     (
-        r"(?:training|fit|fitting) (?:time|speed)|faster|quicker|slower|fastest|speeds? up|"
-        r"slows? down|longer to (?:train|fit)"
+        r"(?:training|fit|fitting) (?:time|speed)|(?:faster|quicker|slower)(?! learning| rate)|"
+        r"fastest|speeds? up|slows? down|longer to (?:train|fit)"
     ): "fit_seconds",
 }
 
@@ -153,11 +153,12 @@ FILLERS = {
 
 MODELS: dict[str, Changes] = {
     (
-        r"(?:(?:trivial|naive|dummy|simple|majority(?: class)?|constant|mean) )?baseline|"
+        r"(?:(?:trivial|naive|dummy|simple|majority(?: class)?|constant|mean) )?baseline(?! is)|"
         r"dummy(?: \w+(?:er|or))?|chance|(?:random(?:ly)? |(?<=a ))guess\w*|"
         r"(?<!at )(?<!for )guess(?:ing|es|(?= the))(?: the (?:mean|average|majority))?|"
         r"coin (?:flip|toss)|"
-        r"always (?:predict|say|answer)ing (?!the )\w+|(?:majority|most (?:common|"
+        r"(?:always|just) (?:predict|say|answer|assum)ing (?!the )\w+|"
+        r"(?:majority|most (?:common|"
         r"frequent)) (?:class|outcome|label|vote)|(?:predicting|saying) the (?:mean|"
         r"average)"
     ): {"model": "baseline"},
@@ -213,7 +214,8 @@ TOPICS = {
     r"pca|(?:principal )?components?(?: analysis)?|dimension(?:s|ality)(?: reduction)?": "pca",
     (
         rf"{COLUMNS} selection|select\w*(?=(?: \S+){{0,4}} {COLUMNS})|(?:top|best|fewer|"
-        r"most \w+)(?= \d+(?! ,| or| and| vs|$))|(?<=\d )(?:best |top )?features|(?:top|"
+        r"most \w+)(?= \d+(?! ,| or| and| vs|$))|(?<=\d )(?:(?:best |top )?features|best|most \w+)|"
+        r"(?:top|"
         r"best|fewer|most (?:informative|useful|important|"
         rf"relevant)) {COLUMNS}(?<=s)"
     ): "select",
