@@ -4,15 +4,8 @@ import re
 from collections import defaultdict
 
 from evigraph_actors.studies.table.goals import vocabulary
-from evigraph_actors.studies.table.goals.claims import BETTER, WORSE
 from evigraph_actors.studies.table.goals.columns import column_changes, of_columns
-from evigraph_actors.studies.table.goals.sentence import (
-    OFF,
-    PIVOT,
-    GoalSentence,
-    Mention,
-    Step,
-)
+from evigraph_actors.studies.table.goals.sentence import OFF, PIVOT, GoalSentence, Mention, Step
 from evigraph_actors.studies.table.goals.settings import (
     Contest,
     of_setting,
@@ -26,9 +19,7 @@ from evigraph_sandbox.tables.recipes import FAMILIES_WITH, Family, Recipe
 
 USUAL_FAMILIES: tuple[Family, ...] = ("linear", "knn", "random_forest", "gradient_boosting")
 
-_OF_AN_EFFECT = (
-    r"help\w*|hurt\w*|harm\w*|matters?|effect|impact|affect\w*|benefi\w+|improv\w+|more|less|much"
-)
+_OF_AN_EFFECT = r"help\w*|hurt\w*|harm\w*|matters?|effect|impact|affect\w*|benefi\w+|improv\w+"
 _SUBSUMED = {
     "imputation": {"missing_indicators"},
     "penalty": {"C", "alpha"},
@@ -53,16 +44,12 @@ def contests(sentence: GoalSentence, table: Table) -> list[Contest]:
         varied = steps
     is_shared = is_between_models and len(columns) == 1 and "only" in columns[0]
     held = [step for step in steps if step not in varied]
-    if is_duel:
-        _note_loose_steps(held, sentence)
     shared = (columns.pop() if is_shared else {}) | _held_by(None, held, sentence, table)
     models = _distinct(
         [shared | m.value | _held_by(m, held, sentence, table) for m in sentence.models]
     )
     if not varied and not columns:
         return _between_models(sentence, models, shared)
-    if is_duel and not _relates_them(sentence):
-        sentence.guesses.append("it is not clear how its models and its steps are to be compared")
     learners = [model for model in models if model["model"] != "baseline"]
     is_general = all(step.value[0] not in FAMILIES_WITH for step in varied)
     if not models and is_general and sentence.says(r"(?:which|all|every)(?: the)? models?"):
@@ -95,18 +82,6 @@ def _varied(steps: list[Step], sentence: GoalSentence, is_duel: bool) -> list[St
 
     settings = {step.value[0] for step in steps if varies(step)}
     return [step for step in steps if step.value[0] in settings]
-
-
-def _note_loose_steps(held: list[Step], sentence: GoalSentence) -> None:
-    """In "does A beat B with PCA?" the step may be meant for both."""
-    last = max(sentence.models, key=lambda model: model.start)
-    for step in held:
-        if step.value == ("train_fraction", None):
-            sentence.guesses.append("it is not said how much of the data to train on")
-        is_general = step.value[0] not in FAMILIES_WITH
-        if is_general and step.start > last.end and _owner(step, sentence) is last:
-            words = sentence.words(step)
-            sentence.guesses.append(f'"{words}" was applied to {sentence.words(last)} only')
 
 
 def _held_by(
@@ -161,15 +136,6 @@ def _without_all(found: list[Contest], settings: int) -> list[Contest]:
         )
         joined.append(Contest(tuple(arms), "step", own[0].is_reduction))
     return joined
-
-
-def _relates_them(sentence: GoalSentence) -> bool:
-    """With a step and two models, "than" must be about the gain from the step or about scores."""
-    return (
-        not sentence.between("than", sentence.models)
-        or sentence.says(f"{BETTER}|{WORSE}|matters?|important|affects?|gains?|sensitive|accurate")
-        or bool(sentence.metrics)
-    )
 
 
 def _give_to_models(change: Changes, sentence: GoalSentence) -> None:
@@ -240,18 +206,11 @@ def _asks_for_a_model(sentence: GoalSentence) -> bool:
 
 
 def _pits_models(sentence: GoalSentence) -> bool:
-    pivots = r"beats?|outperforms?|(?:better|worse|accurate)(?: \S+){0,3} than|catch up|match\w*|vs"
-    is_choice = sentence.between("or", sentence.models) and not sentence.says(
-        r"helps?|hurts?|\w+ more"
-    )
-    is_of_gains = sentence.says("helps?|hurts?|matters?|effect|impact") and sentence.between(
-        "vs", sentence.models
-    )
-    # Whatever the verb, two models are rivals unless they are listed or a step's effect is asked.
-    is_listed = sentence.between(",|and|or", sentence.models)
-    if not (is_listed or sentence.says(_OF_AN_EFFECT)):
-        return True
-    return is_choice or (sentence.between(pivots, sentence.models) and not is_of_gains)
+    """Whatever the verb, two models are rivals unless they are listed or an effect is asked for."""
+    pivots = r"beats?|outperforms?|(?:better|worse|accurate)(?: \S+){0,3} than|catch up|match\w*"
+    is_listed = sentence.between("and", sentence.models)
+    is_of_effects = sentence.says(rf"{_OF_AN_EFFECT}|(?:more|less) (?:\w+ ){{0,5}}than|more$")
+    return sentence.between(pivots, sentence.models) or not (is_listed or is_of_effects)
 
 
 def _between_models(

@@ -46,7 +46,9 @@ _NOT_RELATIONS = "the catalogue tests what helps to predict, not how columns rel
 def column_changes(sentence: GoalSentence, table: Table, *, has_steps: bool) -> list[Changes]:
     groups = _groups(sentence)
     if has_steps:
-        return _beside_a_step(groups, sentence)
+        # A column is then only where that step applies, unless it is dropped or kept.
+        chosen = [g for g in groups if sentence.precedes(f"{REMOVAL}|only|just", g)]
+        return [{_role(group, sentence) or "drop": group.value} for group in chosen]
     if sentence.says(vocabulary.FIRST_COLUMN) or (
         not groups and sentence.says(vocabulary.EACH_COLUMN)
     ):
@@ -73,18 +75,13 @@ def of_columns(changes: list[Changes], base: Recipe, sentence: GoalSentence) -> 
     if arms and is_open and (arms[0].only or sentence.says("without")):
         return [Contest((arms[0], Recipe(model="baseline")))]
     is_rival = bool(groups) and is_yardstick(groups[0], sentence)
-    is_removed = sentence.says(REMOVAL) or any(sentence.precedes(_NEGATIVE, g) for g in groups)
     # Whatever the verb, a model that "suffers" has lost a column, unless one is said to be added.
-    is_removed = is_removed or (
-        sentence.still_says(r"worse|suffers?|los[et]s?|costs?|falls?")
-        and not sentence.still_says(r"add\w*|includ\w+|keep\w*|makes?|with")
+    suffers = sentence.still_says("worse|suffers?|los[et]s?|costs?|falls?") and not sentence.says(
+        "makes?"
     )
-    is_removed = is_removed and not (
-        groups
-        and sentence.precedes(r"with|keep\w*|add\w*|includ\w+", groups[0])
-        and not sentence.precedes(r"(?:away|dispens\w+) with", groups[0])
-        and not sentence.says(r"left out|removed|dropped|excluded|omitted")
-    )
+    is_cut = sentence.says(REMOVAL) or any(sentence.precedes(_NEGATIVE, g) for g in groups)
+    is_added = any(sentence.precedes(r"with|keep\w*|add\w*|includ\w+", g) for g in groups)
+    is_removed = sentence.says("left out|removed|dropped") or ((is_cut or suffers) and not is_added)
     if arms and (arms[0].only or is_removed) and not is_rival:
         return [Contest((arm, base), "columns", is_reduction=True) for arm in arms]
     return [Contest((base, arm), "columns") for arm in arms]
@@ -121,16 +118,12 @@ def _role(group: Group, sentence: GoalSentence) -> str | None:
     )
     if sentence.precedes(r"(?:everything|all(?: \w+){0,2}) (?:but|except)", group):
         return "only" if sentence.says(r"drop\w*|remov\w+") else "drop"
-    if sentence.precedes(
-        rf"(?<!nothing )(?:{REMOVAL})(?: out| of| only| just)?|{_NEGATIVE}", group
-    ):
+    if sentence.precedes(rf"(?<!nothing )(?:{REMOVAL})(?: out| of)?|{_NEGATIVE}", group):
         return "drop"
     if is_source or (sentence.still_says(ONLY) and not sentence.says(r"add\w*|includ\w+")):
         return "only"
     is_removed = sentence.says(REMOVAL.removesuffix("|but|except"))
-    is_scored = (
-        sentence.metrics or sentence.models or sentence.says(r"perform\w*|predict\w+|errors?|model")
-    )
+    is_scored = sentence.metrics or sentence.models or sentence.says("performance|errors?|model")
     is_of_use = sentence.says(OF_USE) or (is_scored and sentence.says(CHANGING))
     if is_removed or (is_of_use and not (is_duel and sentence.says("than|beats?"))):
         return "drop"
@@ -138,12 +131,6 @@ def _role(group: Group, sentence: GoalSentence) -> str | None:
         return None
     sentence.guesses.append(_NOT_RELATIONS)
     return "drop"
-
-
-def _beside_a_step(groups: list[Group], sentence: GoalSentence) -> list[Changes]:
-    """A column is then only where that step applies, unless it is dropped or kept."""
-    chosen = [g for g in groups if sentence.precedes(f"{REMOVAL}|only|just", g)]
-    return [{_role(group, sentence) or "drop": group.value} for group in chosen]
 
 
 def _between_groups(groups: list[Group], sentence: GoalSentence) -> list[Changes]:

@@ -24,7 +24,7 @@ from evigraph_actors.studies.table.goals.sentence import (
 from evigraph_actors.studies.table.goals.settings import Contest
 from evigraph_actors.studies.table.goals.spelling import corrected
 from evigraph_events.study import Table
-from evigraph_sandbox.tables.recipes import Recipe
+from evigraph_sandbox.tables.recipes import FAMILIES_WITH, Recipe
 
 LONGEST_GOAL = 2000
 
@@ -124,9 +124,15 @@ def _is_tangled(sentence: GoalSentence) -> bool:
         )
         for a, b in itertools.pairwise(models)
     )
+    # In "does A beat B with PCA?" the step may be meant for both.
+    is_trailing = len(families) > 1 and any(
+        step.start > models[-1].end and step.value[0] not in FAMILIES_WITH
+        for step in sentence.steps
+    )
     has_both_ways = sentence.still_says(BETTER) and sentence.still_says(WORSE)
     return bool(
         is_compound
+        or is_trailing
         or len(re.findall(rf"\b(?:{PIVOT.replace('vs|', '')})\b", sentence.rest)) > 1
         or (sentence.columns and (sentence.steps or len(families) > 1))
         or (len({metric.value for metric in sentence.metrics}) > 1 and has_both_ways)

@@ -80,13 +80,8 @@ STEPS: dict[str, tuple[str, object]] = {
     r"char(?:acter)?(?: level)? n ?grams?": ("text", "characters"),
     r"bigrams?|word pairs|n ?grams?": ("text", "bigrams"),
     r"tf ?idf(?: ?vectoris\w+)?|unigrams?": ("text", "tfidf"),
-    (
-        r"bag of words|(?:word|raw|plain) counts|count ?vectoris\w+|counts(?= (?:or|vs|"
-        r"and) §)|(?:(?<=§ or )|(?<=§ vs )|(?<=§ and ))counts"
-    ): (
-        "text",
-        "counts",
-    ),
+    r"bag of words|(?:word|raw|plain) counts|count ?vectoris\w+": ("text", "counts"),
+    r"counts(?= (?:or|vs|and) §)|(?:(?<=§ or )|(?<=§ vs )|(?<=§ and ))counts": ("text", "counts"),
     r"smote": ("imbalance", "smote"),
     r"(?:over|up) ?sampl\w+(?: the \w+ class)?": ("imbalance", "oversample"),
     r"(?:under|down) ?sampl\w+(?: the \w+ class)?": ("imbalance", "undersample"),
