@@ -20,7 +20,7 @@ from evigraph_events.research import (
     Protocol,
     ReviewIssue,
 )
-from evigraph_events.study import Design, Source, Study
+from evigraph_events.study import Design, Source, Study, Table
 from evigraph_events.task import Settings, Task
 from evigraph_events.values import Blob, Tagged, Value
 
@@ -263,6 +263,13 @@ class HypothesesRegistered(Tagged, frozen=True):
     design: Design
     source: Source | None
     """The design and source, with any conditions that the hypotheses add."""
+
+    @property
+    def follow_ups(self) -> tuple[str, ...]:
+        """What a model adds to the question that was asked about a table."""
+        if isinstance(self.source, Table) and any(h.required for h in self.hypotheses):
+            return tuple(h.id for h in self.hypotheses if h.origin == "model" and not h.required)
+        return ()
 
 
 class ExperimentsRegistered(Tagged, frozen=True):

@@ -39,10 +39,8 @@ def pilot(turn: Turn) -> list[Answer]:
     design, first = registered.design, research.fresh_seed
     seeds = tuple(range(first, first + (research.task.pilot.seeds if directions else 1)))
     if source := registered.source:
-        has_follow_up = directions and any(h.origin == "model" for h in registered.hypotheses)
-        if isinstance(source, Table) and (
-            has_follow_up or len(directions) > research.task.pilot.keep
-        ):
+        kept = 0 if registered.follow_ups else research.task.pilot.keep
+        if isinstance(source, Table) and len(directions) > kept:
             # Rows that chose a hypothesis would flatter it.
             source = replace(source, pilot_share=PILOT_SHARE)
         study = Study(design, source, research.task.runtime)

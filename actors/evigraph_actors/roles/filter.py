@@ -44,7 +44,7 @@ def select(turn: Turn) -> list[Answer]:
         return [HypothesesSelected(tuple(hypothesis.id for hypothesis in hypotheses))]
     strengths = {r.hypothesis: r.judgement.strength for r in pilots.results if r.judgement}
     # To lead the other follow-ups is not enough where the pilot went against the prediction.
-    failed = {h.id for h in hypotheses if h.origin == "model" and strengths.get(h.id, 0) <= 0}
+    failed = {name for name in screening.registered.follow_ups if strengths.get(name, 0) <= 0}
     valid = [
         [m for m in direction.members if m in strengths and m not in failed]
         for direction in screening.directions or ()

@@ -73,8 +73,9 @@ def _fate(hypothesis: Hypothesis, screening: Screening, superseded: bool) -> str
         if pilot.hypothesis == hypothesis.id:
             if pilot.judgement is None:
                 return f"Its pilot did not run validly: {_brief(pilot.fault)}"
-            bore_out = "held" if pilot.judgement.holds else "did not hold"
-            return f"Outranked in the pilots, where its prediction {bore_out}"
+            if pilot.judgement.holds:
+                return "Outranked in the pilots, where its prediction held"
+            return "Dropped after the pilots, where its prediction did not hold"
     return "Not selected for full scale"
 
 

@@ -54,11 +54,11 @@ def shown(run):
 
 
 def test_the_first_seed_that_did_not_fail_is_shown_also_cached_and_on_ray(tmp_path, monkeypatch):
-    # The first run would set it by an import, and variables are part of the cache's key.
-    monkeypatch.setenv("KMP_INIT_AT_FORK", "FALSE")
+    monkeypatch.delenv("KMP_INIT_AT_FORK", raising=False)
     saving = f'{SAVE}\n    if (method, seed) == ("wide", 0): return {{"score": float("nan")}}'
     more = "pictures: {map.png: Where it errs.}\non_failure: exclude\n"
     first = start(tmp_path, saving, more, "4")
+    monkeypatch.setenv("KMP_INIT_AT_FORK", "FALSE")  # As an import of scikit-learn does.
     cached = start(tmp_path, saving, more, "4", "cached")
     on_ray = start(tmp_path, saving, more, "4", "on_ray", ray="local", cache=False)
     for run in (first, cached, on_ray):

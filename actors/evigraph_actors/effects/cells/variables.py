@@ -13,6 +13,8 @@ _OF_THE_SESSION = """
     TERM_SESSION_ID XDG_SESSION_ID GNOME_TERMINAL_*
 """
 """They differ from one terminal to the next. Like the clock, they are no input."""
+_SET_BY_AN_IMPORT = " KMP_DUPLICATE_LIB_OK KMP_INIT_AT_FORK"
+"""scikit-learn sets them in whatever process imports it, the caller's too, to let OpenMP start."""
 _OF_THE_MACHINE = """
     USER USERNAME LOGNAME HOST HOSTNAME SHELL TMP TEMP EDITOR PAGER TERM TERM_* COLORTERM NO_COLOR
     COLUMNS LINES DISPLAY WAYLAND_DISPLAY LANG LANGUAGE LC_* TZ XDG_* VIRTUAL_ENV CONDA_PREFIX
@@ -56,4 +58,5 @@ def withheld(shell: Mapping[str, str], given: Collection[str]) -> frozenset[str]
 
 def lasting(variables: Mapping[str, str]) -> dict[str, str]:
     """Those that count as a cell's inputs."""
-    return {name: x for name, x in variables.items() if not _is_among(name, _OF_THE_SESSION)}
+    passing = _OF_THE_SESSION + _SET_BY_AN_IMPORT
+    return {name: x for name, x in variables.items() if not _is_among(name, passing)}
