@@ -114,7 +114,7 @@ def test_failed_cells_are_counted_in_the_table_and_quoted():
 def test_hypotheses_dropped_at_the_pilots_are_listed():
     text = text_of(finished(hypotheses=(), candidates=HYPOTHESES, pilot=Pilot(keep=1)))
     assert "We tried three hypotheses and took one" in text
-    assert f"- **H2** “{HYPOTHESES[1].statement}” Outranked in the pilots" in text
+    assert f"- **H2** “{HYPOTHESES[1].statement}” Dropped after the pilots" in text
     assert "| digits |" not in text
 
 
