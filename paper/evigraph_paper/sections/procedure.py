@@ -20,7 +20,7 @@ from evigraph_paper.document import (
 )
 from evigraph_paper.measurements import Measurements
 from evigraph_paper.placeholders import spelt
-from evigraph_paper.sections.listings import script
+from evigraph_paper.sections.listings import scripts
 from evigraph_paper.sources import Sources
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "PIL": "pillow"}
@@ -169,8 +169,8 @@ def _table(table: Table) -> str:
 def environments(sources: Sources) -> str:
     sentences: dict[str, None] = {}
     used = {name for measured in sources.executions for name in _packages(sources, measured)}
+    timed = any(m.timing for x in sources.executions for m in x.design.metrics.values())
     for measured in sources.executions:
-        timed = any(metric.timing for metric in measured.design.metrics.values())
         for blob in measured.execution.environments:
             found = sources.blobs.value(blob, Environment)
             packages = [
@@ -187,11 +187,11 @@ def _normal(distribution: str) -> str:
 
 
 def _packages(sources: Sources, measured: Measurements) -> set[str]:
-    """Those that a reader looks for: what the main script imports, and what the task requires."""
+    """Those that a reader looks for: what the listed code imports, and what the task requires."""
     source, imported = measured.study.source, []
     if isinstance(source, Table):
         return set(_HARNESS)
-    if isinstance(source, Code | Command) and (main := script(measured)):
-        imported = [x.partition(".")[0] for x in libraries(source.files, sources.blobs, main[:1])]
+    if isinstance(source, Code | Command) and (listed := scripts(measured)):
+        imported = [x.partition(".")[0] for x in libraries(source.files, sources.blobs, listed)]
     required = [re.split(r"[^\w.-]", line)[0] for line in measured.study.runtime.requirements]
     return {_normal(_DISTRIBUTIONS.get(name, name)) for name in (*imported, *required)}
