@@ -349,6 +349,10 @@ class Supplied(Tagged, frozen=True):
     results: Blob
     left_out: dict[str, int] = {}
     """How many rows were left out, by reason."""
+    unfinished: dict[str, int] = {}
+    """How many rows count as failed cells, by the status of their runs."""
+    steps: tuple[float, ...] = ()
+    """The first and the last of the steps that counted."""
 
 
 class Joined(Tagged, frozen=True):

@@ -14,7 +14,7 @@ import typer
 from evigraph_events.messages import counted
 
 if TYPE_CHECKING:
-    from evigraph.runs.estimate import Estimate
+    from evigraph.runs.estimate import Estimate, SuppliedTable
     from evigraph.snapshots.summary import Summary
 
 
@@ -159,3 +159,22 @@ def print_estimate(plan: "Estimate") -> None:
     typer.echo(plain("\n".join(f"{label:<12} {text}" for label, text in rows if text)))
     if plan.to_confirm:
         typer.echo(paragraph(f"\n{plan.to_confirm}\nA run would ask you to confirm this."))
+    if plan.results:
+        typer.echo(plain("\n".join(["", *_supplied_lines(plan.results)])))
+
+
+def _supplied_lines(table: "SuppliedTable") -> list[str]:
+    columns = [
+        [name, *("" if x is None else f"{x:.6g}" if type(x) is float else str(x) for x in values)]
+        for name, values in table.columns.items()
+    ]
+    padded = [[text.ljust(max(map(len, column))) for text in column] for column in columns]
+    lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    if more := table.rows - (len(lines) - 1):
+        lines.append(f"and {counted(more, 'more row')}")
+    if rule := table.steps:
+        which = f"the best {rule.best}" if rule.best else "the last"
+        lines.append(f"Step that counts: {which}, by {rule.column or 'the order of the rows'}")
+    lines += (f"Left out: {counted(n, 'row')} ({why})" for why, n in table.left_out.items())
+    lines += (f"Failed cells: {counted(n, 'row')} ({why})" for why, n in table.unfinished.items())
+    return lines

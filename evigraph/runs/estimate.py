@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 import msgspec
+import numpy as np
 
 from evigraph.runs.confirmation import offer_for
 from evigraph.runs.start import Options, prepare
@@ -12,13 +13,27 @@ from evigraph_actors.decide import needs_preflight
 from evigraph_actors.effects.models.gateway import Gateway
 from evigraph_actors.steps.design import is_open
 from evigraph_actors.steps.execution import conditions_of, union
+from evigraph_analysis.results import Results
+from evigraph_events.blobs import Blobs
 from evigraph_events.effects import ModelCallRequested
-from evigraph_events.study import DEFAULT_SEEDS, Supplied, Table
+from evigraph_events.study import DEFAULT_SEEDS, Steps, Supplied, Table
 from evigraph_events.task import Budget, Settings, Task, lack
 from evigraph_events.values import Level
 
 TYPICAL_TOKENS = 3000, 1000
 """Of a call's prompt and its reply."""
+SHOWN_ROWS = 20
+
+
+class SuppliedTable(msgspec.Struct, frozen=True):
+    """Existing results, as they were understood."""
+
+    columns: dict[str, list[Level]]
+    """Of the first rows of each of the first conditions."""
+    rows: int
+    steps: Steps | None
+    left_out: dict[str, int]
+    unfinished: dict[str, int]
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -40,6 +55,7 @@ class Estimate(msgspec.Struct, frozen=True):
     """What keeps a table's rows on one side of each split."""
     to_confirm: str = ""
     """The plan that was guessed from the goal, which a run would ask about."""
+    results: SuppliedTable | None = None
 
 
 def estimate(task: str | Path, *, adapt: bool = False, **options: Unpack[Options]) -> Estimate:
@@ -66,6 +82,21 @@ def estimate(task: str | Path, *, adapt: bool = False, **options: Unpack[Options
         settings.budget,
         loaded.source.group if isinstance(loaded.source, Table) else None,
         str(offer_for(prepared.loaded, settings) or ""),
+        _supplied(loaded, prepared.inputs),
+    )
+
+
+def _supplied(task: Task, blobs: Blobs) -> SuppliedTable | None:
+    if not isinstance(source := task.source, Supplied):
+        return None
+    results = Results.decode(blobs.get(source.results))
+    conditions = results.condition_numbers
+    places = np.arange(len(results)) - np.searchsorted(conditions, conditions)
+    each = max(2, SHOWN_ROWS // (conditions.max() + 1))
+    shown = np.flatnonzero(places < each)[:SHOWN_ROWS]
+    columns = {name: [values[row] for row in shown] for name, values in results.columns().items()}
+    return SuppliedTable(
+        columns, len(results), task.design.steps, source.left_out, source.unfinished
     )
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,13 +19,16 @@ from evigraph_events.errors import InputError
 
 _MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "#N/A", "?")
 # Among words these can be real values, as in `penalty: none`. Among numbers they cannot.
-_NO_NUMBER = (
+NO_NUMBER = (
     r"(?i)|n\.?/?a\.?|-?nan|nat|null|none|nil|missing|unknown|<na>|\\n|[-–—.?]+|#[a-z/0]+[!?]?"
 )
 _PLAIN = r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
 _POINT = rf"{_PLAIN}|[-+]?[1-9]\d{{0,2}}(,\d{{3}})+(\.\d*)?"
 _COMMA = r"(?i)[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?(e[-+]?\d+)?|inf|infinity)"
 _TRUTH = {"true": 1.0, "false": 0.0}
+_DATE_HEADING = re.compile(r"(?i)(?<![a-z])date(time)?(?![a-z])")
+_SERIALS = (10_000, 73_000)
+"""The numbers as which spreadsheets store the days from 1927 to 2099."""
 _DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-]\d{2}"
 _DATE = (
     r"(\d{4}[/.-]\d\d?[/.-]\d\d?|\d{4}-\d\d|\d\d?/\d\d?/\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}"
@@ -87,6 +91,35 @@ class Sheet:
     """Columns in which a number that the file has once is repeated for several replicates."""
     separator: str = ""
     """Between the fields, if the file is delimited text."""
+    settings: frozenset[str] = frozenset()
+    """Columns that were joined from the files beside those of the rows."""
+
+    @property
+    def has_files(self) -> bool:
+        return isinstance(self.frame.index, pd.MultiIndex)
+
+    @cached_property
+    def files(self) -> tuple[NDArray[np.int64], list[str]]:
+        """The number of each row's file, and the files' names."""
+        index = self.frame.index
+        if not isinstance(index, pd.MultiIndex):
+            return np.zeros(len(index), np.int64), [self.path.name]
+        codes, used = pd.factorize(np.asarray(index.codes[0]))
+        return codes, index.levels[0][used].tolist()
+
+    def filled(self, name: str) -> NDArray[np.bool_]:
+        column = self.frame[name]
+        return (column.notna() & (column != "")).to_numpy(bool)
+
+    def is_numeric(self, name: str) -> bool:
+        """By its first rows."""
+        if name not in self._numeric:
+            self._numeric[name] = not self.rows(slice(1000)).try_numbers(name)[1].any()
+        return self._numeric[name]
+
+    @cached_property
+    def _numeric(self) -> dict[str, bool]:
+        return {}
 
     def rows(self, which: slice | NDArray[Any]) -> "Sheet":
         """These rows, by position. Their numbers are read as in the whole table."""
@@ -107,14 +140,21 @@ class Sheet:
         value = as_text(self.frame[name][rows]).iloc[0][:60]
         return InputError(f'{self.path}: {self.place(row)}, column "{name}": "{value}" {problem}')
 
-    def numbers(self, name: str) -> pd.Series:
-        """The column as floats, with true as 1 and false as 0. Anything else is refused."""
+    def numbers(self, name: str, words: Mapping[str, float] | None = None) -> pd.Series:
+        """The column as floats, with true as 1 and false as 0. Other text must be in `words`."""
+        if words:
+            text = as_text(self.frame[name])
+            meant = text.map(words).to_numpy(float)
+            rest = replace(self, frame=text.where(np.isnan(meant), "").to_frame(name))
+            return rest.numbers(name, {}).where(np.isnan(meant), meant)
         values, stray = self.try_numbers(name)
         self.check_units(name, values)
         if stray.any():
             truth = as_text(self.frame[name][stray]).str.lower().map(_TRUTH)
             if truth.isna().any():
-                raise self.refuse(name, truth.isna(), "is not a number; correct or empty it")
+                advice = "" if words is None else ", or give its number in the metric's `values`"
+                problem = f"is not a number; correct or empty it{advice}"
+                raise self.refuse(name, truth.isna(), problem)
             return values.fillna(truth)
         return values
 
@@ -148,7 +188,7 @@ class Sheet:
                 return _floats(text.mask(text == "")), nowhere
             except pa.ArrowInvalid:
                 pass
-        missing, figures = text.str.fullmatch(_NO_NUMBER), _figures(text)
+        missing, figures = text.str.fullmatch(NO_NUMBER), _figures(text)
         point, comma = figures.str.fullmatch(_POINT), figures.str.fullmatch(_COMMA)
         if self._has_decimal_comma(name, figures, point, comma):
             valid, digits = comma, figures.str.replace(".", "").str.replace(",", ".")
@@ -202,7 +242,7 @@ class Sheet:
         marks = set()
         for _, column in self.frame.iloc[:1000, :100].items():
             if column.dtype == "str":
-                text = _figures(column[~column.str.fullmatch(_NO_NUMBER)])
+                text = _figures(column[~column.str.fullmatch(NO_NUMBER)])
                 point, comma = text.str.fullmatch(_POINT).all(), text.str.fullmatch(_COMMA).all()
                 if point != comma:
                     marks.add("." if point else ",")
@@ -217,12 +257,14 @@ class Sheet:
         if not stray.any() and not _are_codes(column):
             self.check_units(name, values)
             finite = values.mask(np.isinf(values))
+            if _DATE_HEADING.search(name) and finite.dropna().between(*_SERIALS).all():
+                return pd.to_datetime(finite, unit="D", origin="1899-12-30").dt.as_unit("us")
             return finite.astype("int64") if (finite % 1 == 0).all() else finite
         self._check_not_numbers(name, values, stray)
         text = column.mask(column.isin(_MISSING))
         if (lower := text.dropna().str.lower()).isin(list(_TRUTH)).all():
             return (lower == "true").astype("boolean").reindex(text.index)
-        dates = self._dates(name, text.mask(text.str.fullmatch(_NO_NUMBER)))
+        dates = self._dates(name, text.mask(text.str.fullmatch(NO_NUMBER)))
         return text if dates is None else dates
 
     def _check_not_numbers(self, name: str, values: pd.Series, stray: pd.Series) -> None:

@@ -6,17 +6,20 @@ from collections.abc import Collection
 import pandas as pd
 
 from evigraph.tasks.categories import Coded, Codes, combined
-from evigraph.tasks.column_types import Sheet, normalized
+from evigraph.tasks.column_types import Sheet, as_text, normalized
+from evigraph.tasks.nested_json import POSITION, is_step
 from evigraph.tasks.result_files import PATH_COLUMNS, short_name
 from evigraph.tasks.selection import Selection
 from evigraph_events.values import Level
 
 FAMILIAR = ("condition", "method", "model", "dataset")
 SETTINGS = re.compile(r"lr|k|n|learning_rate|batch_size|epochs|depth|width|alpha|dropout|size")
+SETTING_PREFIX = re.compile(r"(h?params|config)[./]|params_|param_(?!count)", re.IGNORECASE)
 _BOOKKEEPING = re.compile(
     r"(run_|experiment_)?(id|uuid)|run_?name|unnamed_.*|index|notes?|comments?|user|tags|sweep"
     r"|host(name)?|node|status|state|failed|source_(name|type)|artifact_uri|mlflow_.*|wandb.*"
     r"|(start|end)_time|created(_at)?|updated(_at)?|date|timestamp|commit|step|epoch"
+    r"|datetime_(start|complete)|lifecycle_stage|trial_id"
 )
 
 
@@ -24,28 +27,76 @@ def is_bookkeeping(column: str) -> bool:
     return column.startswith("_") or bool(_BOOKKEEPING.fullmatch(short_name(column)))
 
 
+def is_setting(column: str) -> bool:
+    return bool(SETTINGS.fullmatch(short_name(column)) or SETTING_PREFIX.match(column))
+
+
+def named_columns(rows: Selection, named: Collection[str]) -> dict[str, str]:
+    """The name for each column that is named. Of several that agree in every row, one will do."""
+    names = {}
+    for name in named:
+        if found := sorted(rows.columns.find(name), key=len):
+            first, *others = (as_text(rows.sheet.frame[column]) for column in found)
+            agree = all(first.equals(other) for other in others)
+            names[found[0] if agree else rows.columns.one(name)] = name
+    return names
+
+
 def find_factors(
-    rows: Selection, used: Collection[str], named: Collection[str], replicates: Codes
+    rows: Selection,
+    used: Collection[str],
+    named: Collection[str],
+    replicates: Codes,
+    *,
+    unpaired: bool = False,
 ) -> dict[str, str]:
     """Each factor's column. `named` are factors for certain, if they are columns at all."""
     columns = rows.columns
-    names = {found[0]: name for name in named if len(found := columns.find(name)) == 1}
+    names = named_columns(rows, named)
     free = [c for c in columns.every if c not in used and not c.lower().startswith("metrics.")]
-    last = [c for c in free if c in PATH_COLUMNS and rows.sheet.path.is_dir()]
+    last = [c for c in free if c in PATH_COLUMNS and rows.sheet.has_files]
     candidates = [c for c in free if not is_bookkeeping(c) and c not in last]
+    candidates = [c for c in candidates if not _counts_steps(rows.sheet, c)]
     # An "index" of words is no row number: it may be the kind of database index that is compared.
     candidates += [c for c in free if c.lower() == "index" and rows.sheet.try_numbers(c)[1].any()]
 
     # A restarted run repeats a cell, and says nothing about the design.
     finished = ~rows.unfinished | rows.unfinished.all()
     sheet, replicates = rows.sheet.rows(finished), combined(replicates[finished])
-    found = _splitting(sheet, candidates, [c for c in free if c in names], replicates)
+    # A time or a drawn value would make each replicate a condition of its own.
+    lone = [
+        name
+        for name in candidates
+        if (unpaired or name in sheet.settings) and short_name(name) not in FAMILIAR
+        if sheet.frame[name].nunique() > len(replicates) / 2
+    ]
+    shared = [name for name in candidates if name not in lone]
+    found = _splitting(sheet, shared, [c for c in free if c in names], replicates)
     found = found or _splitting(sheet, last or columns.find("run_name"), [], replicates)
+    found = found or _splitting(sheet, lone, [], replicates)
     factors: dict[str, str] = {}
     for column in found:
         name = names.get(column, short_name(column))
         factors[f"{name}_" if name in factors else name] = column
     return factors
+
+
+def _counts_steps(sheet: Sheet, name: str) -> bool:
+    """Steps are a factor only if a task says so. `rounds` may be a setting, unless of `values`."""
+    if not (is_step(name) or name == POSITION):
+        return False
+    is_series = not name.endswith("s") or f"{name[: name.rfind('.') + 1]}values" in sheet.frame
+    return is_series and name in step_columns(sheet)
+
+
+def step_columns(sheet: Sheet) -> list[str]:
+    """If some change within a file, those that do not are where its log ended."""
+    listed = () if sheet.separator else (POSITION,)
+    names = [x for x in sheet.frame.columns if (is_step(x) or x in listed) and sheet.is_numeric(x)]
+    if len(names) < 2:
+        return names
+    changing = sheet.frame[names].groupby(sheet.files[0]).nunique().max() > 1
+    return [name for name in names if changing[name]] or names
 
 
 def _splitting(
@@ -56,8 +107,7 @@ def _splitting(
     A factor splits the rows into conditions that are each replicated. A note, a time or a second
     measurement does not, and must not be taken for one: it would hide duplicate rows.
     """
-    head = sheet.rows(slice(1000))
-    numeric = {name: not head.try_numbers(name)[1].any() for name in (*candidates, *certain)}
+    numeric = {name: sheet.is_numeric(name) for name in (*candidates, *certain)}
 
     def rank(name: str) -> tuple[int, bool, bool, str]:
         short = short_name(name)
@@ -71,11 +121,19 @@ def _splitting(
     conditions = combined(replicates * 0, *map(codes, certain))
     # Where each run has a seed of its own, seeds say nothing about which rows belong together.
     own_seeds = replicates.max() + 1 > 0.75 * size
-    for name in sorted(set(candidates) - set(certain), key=rank):
+    # What is marked as a setting goes before what only goes with it, such as a text of them all.
+    for name in sorted(
+        set(candidates) - set(certain),
+        key=lambda x: (
+            short_name(x) not in FAMILIAR,
+            not SETTING_PREFIX.match(x),
+            "." in x,
+            rank(x),
+        ),
+    ):
         short, finer = short_name(name), combined(conditions, codes(name))
         before, after = conditions.max() + 1, finer.max() + 1
-        setting = SETTINGS.fullmatch(short) or name.lower().startswith(("params.", "config."))
-        measured = numeric[name] and not setting
+        measured = numeric[name] and not (is_setting(name) or name in sheet.settings)
         replicated = after <= size / (3 if measured else 2)
         if short in FAMILIAR and not numeric[name]:
             fits = after > before or sheet.frame[name].nunique() == 1

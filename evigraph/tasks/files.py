@@ -1,5 +1,7 @@
 """A user's file as bytes or as text, with a message for each way in which that fails."""
 
+import os
+import stat
 from pathlib import Path
 
 from evigraph_analysis.records.text import decoded
@@ -9,9 +11,9 @@ from evigraph_events.messages import suggestion
 MEGABYTE = 1 << 20
 
 
-def must_exist(path: Path) -> None:
+def must_exist(path: Path) -> os.stat_result:
     try:
-        path.stat()
+        return path.stat()
     except FileNotFoundError:
         beside = sorted(other.name for other in path.parent.glob("*"))
         raise InputError(f"{path}: no such file{suggestion(path.name, beside)}") from None
@@ -20,10 +22,10 @@ def must_exist(path: Path) -> None:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    must_exist(path)
-    if not path.is_file():
+    status = must_exist(path)
+    if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{path} is {'a folder' if path.is_dir() else 'special'}; name a file")
-    if (size := path.stat().st_size) > limit:
+    if (size := status.st_size) > limit:
         raise InputError(
             f"{path} has {size / MEGABYTE:,.1f} MB; the limit for such a file is"
             f" {limit // MEGABYTE:,} MB"

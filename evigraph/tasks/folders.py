@@ -2,8 +2,9 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Collection, Iterator
-from fnmatch import fnmatch
+from itertools import islice
 from pathlib import Path
 
 from evigraph_actors.effects.home import home
@@ -13,7 +14,7 @@ from evigraph_sandbox.credential_files import is_credential_file
 MOST_FILES = 20_000
 TO_GRANT = " To let cells read the file in place, list it under `inputs` with `shared: true`."
 
-_NEVER = (".git", ".hg", ".svn", "__pycache__", ".*_cache", ".ipynb_checkpoints", ".DS_Store")
+_NEVER = re.compile(r"(\.(git|hg|svn|.*_cache|ipynb_checkpoints|DS_Store)|__pycache__)$")
 
 
 def left_out(why: str) -> None:
@@ -22,45 +23,60 @@ def left_out(why: str) -> None:
 
 def is_foreign(folder: Path) -> bool:
     """Whether this is a run, a virtual environment or our own cache."""
-    return (
-        ((folder / "events.jsonl").exists() and (folder / "blobs").is_dir())
-        or (folder / "pyvenv.cfg").exists()
-        or (folder / "conda-meta").is_dir()
-        or folder.resolve() == home().resolve()
-    )
+    names = {path.name for path in folder.glob("*")}
+    return _is_foreign(names, folder.resolve(), home().resolve())
 
 
-def files_under(root: Path, skip: Callable[[Path], bool] = lambda _: False) -> list[Path]:
-    """Plain files, in order. A link is followed only if it stays inside `root`."""
-    inside = root.resolve()
+def _is_foreign(names: Collection[str], real: Path, own: Path) -> bool:
+    is_run = "events.jsonl" in names and "blobs" in names
+    return is_run or "pyvenv.cfg" in names or "conda-meta" in names or real == own
 
-    def walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-        for path in sorted(folder.iterdir()):
-            real = Path(os.path.realpath(path))
-            if not real.is_relative_to(inside) or real in above:
+
+def files_under(
+    root: Path,
+    skip: Callable[[Path], bool] = lambda _: False,
+    most: int = MOST_FILES,
+    *,
+    once: bool = False,
+) -> list[Path]:
+    """Plain files, in order. A link is followed only if it stays inside `root`.
+
+    With `once`, a file is not listed through a link if it is listed without one.
+    """
+    inside, own = root.resolve(), home().resolve()
+
+    def walk(folder: Path, above: tuple[Path, ...], linked: bool) -> Iterator[tuple[Path, bool]]:
+        with os.scandir(folder) as scan:
+            entries = {entry.name: entry for entry in scan}
+        if folder is not root and _is_foreign(entries, above[-1], own):
+            return
+        for name, entry in sorted(entries.items()):
+            path, is_link = folder / name, entry.is_symlink()
+            target = Path(os.path.realpath(path)) if is_link else None
+            if target and (not target.is_relative_to(inside) or target in above):
                 continue
-            if any(fnmatch(path.name, kind) for kind in _NEVER) or skip(path):
+            if _NEVER.match(name) or skip(path):
                 continue
+            kind = path if is_link else entry
             if is_credential_file(path):
                 left_out(f"{path} is a credential file")
-                continue
-            if path.is_file():
-                yield path
-            elif path.is_dir() and not is_foreign(path):
-                yield from walk(path, (*above, real))
+            elif kind.is_file():
+                yield path, linked or is_link
+            elif kind.is_dir():
+                yield from walk(path, (*above, target or above[-1] / name), linked or is_link)
 
-    found = []
     try:
-        for path in walk(root, (inside,)):
-            found.append(path)
-            if len(found) > MOST_FILES:
-                raise InputError(
-                    f"{root} has more than {MOST_FILES:,} files; give large data under `inputs`"
-                    " with `shared: true`"
-                )
+        found = dict(islice(walk(root, (inside,), False), most + 1))
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
-    return found
+    if len(found) > most:
+        advice = "; give large data under `inputs` with `shared: true`" * (most == MOST_FILES)
+        raise InputError(f"{root} has more than {most:,} files{advice}")
+    return [
+        path
+        for path, linked in found.items()
+        if not (once and linked and root / path.resolve().relative_to(inside) in found)
+    ]
 
 
 def repository_files(root: Path, without: Collection[Path]) -> list[Path]:

@@ -39,9 +39,9 @@ def too_many_fields(path: Path, row: object) -> InputError:
     )
 
 
-def read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
+def read_delimited(path: Path, text: str) -> tuple[pd.DataFrame, str]:
     """Every field as text, with the header and any titles among the rows; and the separator."""
-    text = read_text(path, MOST_BYTES).replace("\0", "")
+    text = text.replace("\0", "")
     if not text.strip():
         raise InputError(f"{path} is empty")
     head = text[:MEGABYTE].split("\n", HEAD)[:HEAD]

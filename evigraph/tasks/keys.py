@@ -445,7 +445,7 @@ class TaskKeys(Keys):
     target: Text | None = None
     """The column of `data` to predict."""
     results: Text | None = None
-    """A file or a folder of results that exist already."""
+    """Results that exist already: a file, a folder, or a pattern such as runs/*/test.json."""
 
     unit: Text = "seed"
     """What is replicated, when it is not the seed."""
@@ -472,6 +472,8 @@ class TaskKeys(Keys):
     on_failure: Annotated[Policy, PlainValidator(_policy, json_schema_input_type=Policy)] = "block"
     """What a failed cell means: block the paper, exclude the cell, or score it as given."""
 
+    sheet: Text | None = None
+    """The sheet of a workbook, if several fit."""
     columns: dict[str, Text] = {}
     """For a factor, a metric or `seed`, its column in `results`."""
     where: dict[str, Levels] = {}

@@ -4,6 +4,7 @@ Sibling keys of one shape are the levels of a factor, other keys join into dotte
 objects is rows, and equally long lists are columns.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ Tables = dict[str, list[Row]]
 """The main rows are under "". Lists that do not fit among them are under their own names."""
 
 POSITION = "position"
+_STEP = re.compile(r"(global_|train(ing)?_)?(step|timestep|epoch|iter|iteration|round)s?")
 _CONTAINERS = frozenset((dict, list))
 
 
@@ -31,6 +33,12 @@ def tables_in(value: Any, needs: Collection[str] = ()) -> Tables:
         return tables_of_rows(value)
     value = value if isinstance(value, dict) else {"value": value}
     tables, dotted = _object(value), [name for name in needs if "." in name]
+    leaves = {name.rpartition(".")[2] for name in needs}
+    rows = tables[""]
+    holders = (any(key.rpartition(".")[2] in leaves for key in row) for row in rows)
+    if len(rows) > 1 and "key" in rows[0] and sum(holders) == 1:
+        # Sections that look alike, of which one has the metrics, are no levels of a factor.
+        return tables_of_rows([value])
     if lost := [name for name in dotted if not any(name in row for row in tables[""])]:
         flat = tables_of_rows([value])
         return flat if any(name in flat[""][0] for name in lost) else tables
@@ -138,8 +146,7 @@ def _columns(lists: dict[str, list[Any]], depth: int) -> dict[str, Tables]:
 
 
 def is_step(name: str) -> bool:
-    last = name.rpartition(".")[2].lower().lstrip("_").removesuffix("s")
-    return last in ("step", "global_step", "timestep", "epoch", "iter", "iteration", "round")
+    return bool(_STEP.fullmatch(re.split(r"[./]", name)[-1].lower().lstrip("_")))
 
 
 def _labelled(row: Row, labels: Row) -> Row:

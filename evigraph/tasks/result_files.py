@@ -1,90 +1,76 @@
-"""A results file or folder as one sheet, and the columns in it that a task's names mean."""
+"""The files that `results` names, what their paths say, and the columns that names mean."""
 
+import glob
+import os
 import re
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Self
 
-import pandas as pd
-
-from evigraph.tasks.column_types import Sheet, as_text
-from evigraph.tasks.files import must_exist
 from evigraph.tasks.folders import files_under
-from evigraph.tasks.formats import check_size
-from evigraph.tasks.sheets import SUFFIXES, folded, matching, only, open_sheet
-from evigraph_events.errors import InputError
+from evigraph.tasks.packing import located
+from evigraph.tasks.sheets import folded, matching, only
+from evigraph.tasks.stacks import MOST_RESULT_FILES, holds_no_results
 
 PATH_COLUMNS = ("folder", "file")
 SEED_IN_PATH = re.compile(r"[-_]?(?<![a-z])seed[-_=]?(\d+)", re.IGNORECASE)
-_TRACKER_PREFIX = re.compile(r"(params|metrics|tags|config|summary)[./:]", re.IGNORECASE)
+_TRACKER_PREFIX = re.compile(r"(h?params|metrics|tags|config|summary)[./:]", re.IGNORECASE)
+_FLAT_PREFIX = re.compile(r"^(params?|user_attrs)_", re.IGNORECASE)
+_WRAPPED = re.compile(r"\.values?$")
 
 
-def holds_no_results(path: Path) -> bool:
-    return path.name.startswith((".", "~$")) or not (
-        path.suffix.lower() in SUFFIXES or path.is_dir()
-    )
+@dataclass(frozen=True)
+class Location:
+    """A file or a folder, and the pattern that files of metrics in it must match."""
+
+    path: Path
+    pattern: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, folder: Path, written: str) -> Self:
+        parts = Path(written.replace("\\", "/")).parts
+        wild = [place for place, part in enumerate(parts) if glob.has_magic(part)]
+        if not wild or os.path.lexists(folder / written):
+            return cls(located(folder, written))
+        return cls(located(folder, Path(*parts[: wild[0]])), parts[wild[0] :])
+
+    def __str__(self) -> str:
+        return str(self.path.joinpath(*self.pattern))
+
+    def files(self) -> dict[str, Path]:
+        """By their names in the folder."""
+        return result_files(self.path) if self.path.is_dir() else {self.path.name: self.path}
+
+    def admits(self, name: str) -> bool:
+        """A pattern that matches a folder admits all that is in it."""
+        return _matches(name.split("/"), self.pattern)
 
 
-def result_files(path: Path) -> list[Path]:
-    must_exist(path)
-    if not path.is_dir():
-        return [path]
-    if not (files := files_under(path, holds_no_results)):
-        raise InputError(f"{path} holds no results: no CSV, JSON, Excel or Parquet file")
-    return files
+def _matches(parts: list[str], pattern: tuple[str, ...]) -> bool:
+    if not (pattern and parts):
+        return not pattern
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern)
+    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
 
 
-def gather(path: Path, needs: Collection[str]) -> tuple[Sheet, int]:
-    """Every row, and how many of them are in files that have none of the columns in `needs`."""
-    if not path.is_dir():
-        return open_sheet(path, needs), 0
-    sheets = {file: open_sheet(file, needs) for file in result_files(path)}
-    tables = {file: sheet.frame for file, sheet in sheets.items()}
-    if not needs:
-        # Then results are the kind of file that the folder has most of.
-        kinds = Counter(
-            tuple(frame.select_dtypes("number").columns) or tuple(frame.columns)
-            for frame in tables.values()
-        )
-        needs = kinds.most_common(1)[0][0]
-    frames, spellings, shared, unrelated = {}, dict[str, str](), set[str](), 0
-    for file, frame in tables.items():
-        if not any(map(Columns(file, list(frame.columns), {}).find, needs)):
-            unrelated += len(frame)
-            continue
-        # One file's `Accuracy` is another's `metrics.accuracy`.
-        shorts = Counter(map(short_name, frame.columns))
-        alike = [name for name in frame.columns if shorts[short_name(name)] == 1]
-        frame = frame.rename(columns={n: spellings.setdefault(short_name(n), n) for n in alike})
-        name = file.relative_to(path)
-        given = in_path(name)
-        if "seed" not in given:
-            shared.update(spellings.get(short_name(n), n) for n in sheets[file].shared)
-        frames[name.as_posix()] = frame.assign(
-            **{
-                key: given[key]
-                for key in given
-                if not Columns(file, list(frame.columns), {}).find(key)
-            }
-        )
-    if not frames:
-        raise InputError(f"no file in {path} has a column {' or '.join(sorted(needs))}")
-    check_size(path, sum(map(len, frames.values())), len(spellings))
-    frame = pd.concat(frames)
-    mixed = {name: as_text(frame[name]) for name in frame.columns if frame[name].dtype.kind == "O"}
-    separators = {sheets[path / name].separator for name in frames}
-    separator = ";" if ";" in separators else min(separators)
-    return Sheet(path, frame.assign(**mixed), None, frozenset(shared), separator), unrelated
+def result_files(folder: Path, skip: Callable[[Path], bool] = holds_no_results) -> dict[str, Path]:
+    """By their names in the folder. A link such as `latest` does not make a run count twice."""
+    start = len(folder.parts)
+    found = files_under(folder, skip, MOST_RESULT_FILES, once=True)
+    return {"/".join(path.parts[start:]): path for path in found}
 
 
-def in_path(name: Path) -> dict[str, str]:
+def in_path(name: str) -> dict[str, str]:
     """What a path such as `lr=0.1/raw_seed3.json` says about its rows."""
-    bare = name.with_suffix("").as_posix()
-    given = dict(re.findall(r"([A-Za-z]\w*)=([^/,]+)", SEED_IN_PATH.sub("", bare)))
+    bare = re.sub(r"(?<=[^/])\.[^./]+$", "", name)
+    unseeded = SEED_IN_PATH.sub("", bare)
+    given = dict(re.findall(r"([A-Za-z]\w*(?:\.[A-Za-z]\w*)*)=([^/,]+)", unseeded))
     if found := SEED_IN_PATH.search(bare):
         given["seed"] = found[1]
-    folder, _, file = SEED_IN_PATH.sub("", bare).rpartition("/")
+    folder, _, file = unseeded.rpartition("/")
     return {"folder": folder.strip("/"), "file": file.strip("-_")} | given
 
 
@@ -101,11 +87,18 @@ class Columns:
     every: list[str]
     renamed: Mapping[str, str]
 
-    def find(self, name: str) -> list[str]:
+    def outright(self, name: str) -> list[str]:
+        """In any spelling, and with or without a tracker's prefix."""
         wanted = self.renamed.get(name, name)
-        short = [column for column in self.every if short_name(column) == short_name(wanted)]
-        nested = [c for c in self.every if "." in c and matching(wanted, [c.rpartition(".")[2]])]
-        return matching(wanted, self.every) or short or nested
+        short = short_name(wanted)
+        return matching(wanted, self.every) or [x for x in self.every if short_name(x) == short]
+
+    def find(self, name: str) -> list[str]:
+        """Failing that, as the end of a dotted name, of which a last `.value` is no part."""
+        if found := self.outright(name):
+            return found
+        wanted = folded(self.renamed.get(name, name)).replace("_", "")
+        return [column for column in self.every if wanted in _endings(column)]
 
     def one(self, name: str) -> str:
         return only(self.renamed.get(name, name), self.find(name), self.every, self.path)
@@ -113,3 +106,10 @@ class Columns:
     def first(self, names: Collection[str]) -> str | None:
         """The first of these names that a column has, with no prefix."""
         return next((column for name in names for column in matching(name, self.every)), None)
+
+
+def _endings(column: str) -> set[str]:
+    names = {column, _WRAPPED.sub("", column), _FLAT_PREFIX.sub("", column)}
+    parts = [name.split(".") for name in names]
+    ends = (".".join(each[start:]) for each in parts for start in range(len(each)))
+    return {folded(end).replace("_", "") for end in ends}

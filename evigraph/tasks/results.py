@@ -1,7 +1,10 @@
 """Results that exist already: wide or long, a file or a folder, or a tracker's export."""
 
+import dataclasses
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,11 +12,14 @@ from msgspec.structs import replace
 
 from evigraph.tasks.categories import Coded, Codes, Mask, combined
 from evigraph.tasks.column_types import as_text
-from evigraph.tasks.factors import find_factors, levels_in
-from evigraph.tasks.measures import LONG_VALUES, Measures, find_measures, seeds_as_rows
+from evigraph.tasks.factors import find_factors, levels_in, named_columns
+from evigraph.tasks.gathering import Gathered, Wanted, gather
+from evigraph.tasks.measures import Measures, are_folds, find_measures, seeds_as_rows
 from evigraph.tasks.replicates import numbered, seed_column, seeds_in, units_in
-from evigraph.tasks.result_files import Columns, gather
-from evigraph.tasks.selection import Selection, unfinished_rows
+from evigraph.tasks.restatements import check_one_file_each
+from evigraph.tasks.result_files import Columns, Location
+from evigraph.tasks.selection import STATUS_COLUMNS, Selection, stops_in
+from evigraph.tasks.step_rows import StepRows
 from evigraph_analysis.results import FAILED, Floats, Results
 from evigraph_events.errors import InputError
 from evigraph_events.messages import listing
@@ -25,19 +31,42 @@ Filters = Mapping[str, Level | Sequence[Level]]
 _SHOWN = 3
 
 
+class Reading(NamedTuple):
+    design: Design
+    """With what the files add to it."""
+    results: Results
+    left_out: dict[str, int]
+    """Rows, by reason."""
+    unfinished: dict[str, int]
+    """Rows that count as failed cells, by their status."""
+    steps: tuple[float, ...]
+    """The first and the last of the steps that counted."""
+    files: list[Path]
+
+
 def read_results(
-    path: str | Path,
+    source: str | Path | Location,
     design: Design,
     columns: Mapping[str, str] | None = None,
     where: Filters | None = None,
     *,
     mentioned: Collection[str] = (),
-) -> tuple[Design, Results, dict[str, int]]:
-    """The design with what the file adds to it, the results, and the rows left out, by reason.
-
-    `mentioned` are the factors that predictions name.
-    """
-    rows = _selected(Path(path), design, columns or {}, where or {})
+    sheet: str | None = None,
+) -> Reading:
+    """`mentioned` are the factors that predictions name."""
+    location = source if isinstance(source, Location) else Location(Path(source))
+    renamed = {name: x.name for name, x in design.metrics.items() if x.name} | dict(columns or {})
+    named = [x for x in (*mentioned, *(renamed if design.metrics else ())) if x != "seed"]
+    named = list(design.factors) or [x for x in named if x not in (*design.metrics, design.unit)]
+    labels = [*named, *(where or ()), *({design.unit, *renamed} - set(design.metrics))]
+    wanted = Wanted(
+        [renamed.get(name, name) for name in design.metrics],
+        [renamed.get(name, name) for name in labels if name != "seed" or name in renamed],
+        design.steps is not None,
+        sheet,
+    )
+    gathered = gather(location, wanted)
+    rows = _selected(gathered, design, renamed, where or {})
     seed = seed_column(rows.sheet, rows.columns, design)
     if seed:
         seedless = (as_text(rows.sheet.frame[seed]) == "").to_numpy()
@@ -45,21 +74,26 @@ def read_results(
         if design.seeds:
             rows.keep_only(seed, design.seeds, need_each=True)
 
-    keys = {"seed": seeds_in(rows.sheet, seed) if seed else Coded([0], rows.zeros())}
     measures = find_measures(rows.sheet, rows.columns, list(design.metrics))
+    measures = dataclasses.replace(measures, words={n: m.values for n, m in design.metrics.items()})
+    unit = rows.columns.one(design.unit) if design.unit != "seed" else None
+    stated = [*filter(None, (seed, unit)), *named_columns(rows, named)]
+    design, measures, steps = _one_row_for_each_run(StepRows(rows, measures, stated), design)
+
+    keys = {"seed": seeds_in(rows.sheet, seed) if seed else Coded([0], rows.zeros())}
     used = {seed or "", *measures.columns}
-    if design.unit != "seed":
-        used.add(unit := rows.columns.one(design.unit))
+    if unit:
+        used.add(unit)
         keys[design.unit] = units_in(rows.sheet, unit)
     kinds = measures.kinds(rows.sheet)
+    are_numbered = not (seed or unit or design.paired)
 
     if design.factors:
         used.update(map(rows.columns.one, design.factors))
         factors = {name: _declared(rows, name, levels) for name, levels in design.factors.items()}
     else:
         replicates = combined(kinds, *(key.codes for key in keys.values()))
-        named = [*mentioned, *(rows.columns.renamed if design.metrics else ())]
-        found = find_factors(rows, used, named, replicates)
+        found = find_factors(rows, used, named, replicates, unpaired=are_numbered)
         used.update(found.values())
         factors = {name: levels_in(rows, column) for name, column in found.items()}
         for name, column in found.items():
@@ -68,7 +102,10 @@ def read_results(
     if not design.metrics:
         measures = measures.inferred(rows.sheet, rows.columns, used)
     conditions = combined(rows.zeros(), *(factor.codes for factor in factors.values()))
-    if not seed and design.unit == "seed" and not design.paired:
+    cells = combined(conditions, kinds, *(key.codes for key in keys.values()))
+    StepRows(rows, measures, used).check_not_steps(cells, are_numbered=are_numbered)
+    check_one_file_each(rows.sheet, cells)
+    if are_numbered:
         keys["seed"] = numbered(combined(conditions, kinds))
 
     keys = factors | keys
@@ -85,24 +122,47 @@ def read_results(
     )
     failed = rows.unfinished[kept] | _failed(values, conditions[kept])
     results = Results.from_columns(design, table | values | {FAILED: failed})
-    return design, results, dict(+rows.left_out)
+    unfinished = dict(Counter(filter(None, rows.stops[kept])))
+    used.update(x for name in (*(where or ()), *STATUS_COLUMNS) for x in rows.columns.find(name))
+    return Reading(design, results, dict(+rows.left_out), unfinished, steps, gathered.behind(used))
 
 
-def _selected(path: Path, design: Design, renamed: Mapping[str, str], where: Filters) -> Selection:
-    needs = [renamed.get(name, name) for name in design.metrics]
-    sheet, unrelated = gather(path, [*needs, *LONG_VALUES, "seed_0"] if needs else ())
-    sheet = seeds_as_rows(sheet, list(design.metrics))
-    columns = Columns(path, list(sheet.frame.columns), renamed)
-    unfinished = unfinished_rows(sheet, columns, {*design.factors, *design.metrics})
-    rows = Selection(sheet, columns, unfinished)
-    rows.left_out["its file has none of the metrics"] = unrelated
-    for name, wanted in where.items():
-        if isinstance(wanted, str) or not isinstance(wanted, Sequence):
-            wanted = [wanted]
+def _selected(
+    gathered: Gathered, design: Design, renamed: Mapping[str, str], where: Filters
+) -> Selection:
+    sheet = seeds_as_rows(gathered.sheet, [renamed.get(name, name) for name in design.metrics])
+    headings = set(gathered.sheet.frame.columns) - set(sheet.frame.columns)
+    if are_folds(headings) and design.test_fraction is None:
+        raise InputError(
+            f"{sheet.path} has a column for each fold. Folds share rows, so say what share each"
+            " holds out, as in `test_fraction: 0.2` for five"
+        )
+    columns = Columns(sheet.path, list(sheet.frame.columns), renamed)
+    kept = {
+        name: [wanted] if isinstance(wanted, str) or not isinstance(wanted, Sequence) else wanted
+        for name, wanted in where.items()
+    }
+    accepted = [str(level).lower() for levels in kept.values() for level in levels]
+    stops = stops_in(sheet, {*design.factors, *design.metrics}, accepted)
+    rows = Selection(sheet, columns, stops, gathered.left_out)
+    for name, wanted in kept.items():
         rows.keep_only(name, tuple(wanted), need_each=False)
     for name, levels in design.factors.items():
         rows.keep_only(name, levels, need_each=True)
     return rows
+
+
+def _one_row_for_each_run(
+    log: StepRows, design: Design
+) -> tuple[Design, Measures, tuple[float, ...]]:
+    if design.steps is None:
+        log.join()
+        return design, log.measures, ()
+    if not design.metrics:
+        raise log.rows.refuse("`step` and `at` need `metrics`, to say what is read at that step")
+    rule, steps = log.reduce(design.steps, factors_are_listed=bool(design.factors))
+    span = (float(steps.min()), float(steps.max())) if len(steps) else ()
+    return replace(design, steps=rule), Measures(log.measures.names), span
 
 
 def _declared(rows: Selection, name: str, levels: tuple[Level, ...]) -> Coded:
@@ -152,8 +212,9 @@ def _duplicates(
     advice = "Keep one row for each, select rows with `where`, or list every factor in `factors`"
     if not seeded:
         advice = "There is no seed column: name one in `columns`, list every factor in `factors`,"
-        advice += " or say `paired: false` if these rows are replicates"
-    if rows.sheet.path.is_dir():
+        advice += " or say `paired: false` if each row is a run of its own"
+    advice += ". If they are steps of one run, say `at: last`"
+    if rows.sheet.has_files:
         advice += ". If paths tell the rows apart, say `columns: {method: folder}` (or `file`)"
     return rows.refuse(f"duplicate rows for one cell: {'; '.join(named)}{more}. {how}. {advice}")
 

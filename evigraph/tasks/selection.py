@@ -1,10 +1,12 @@
 """The rows of a results sheet that count. Every row that is dropped is counted, with the reason."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from evigraph.tasks.categories import Coded, Codes, Mask
 from evigraph.tasks.column_types import Sheet, as_text
@@ -14,8 +16,12 @@ from evigraph_events.errors import InputError
 from evigraph_events.messages import listing
 from evigraph_events.values import Level
 
-_FINISHED = ("finished", "completed", "complete", "success", "succeeded", "done", "ok")
-_UNFINISHED = ("failed", "killed", "crashed", "running", "scheduled", "preempted", "error")
+STATUS_COLUMNS = ("status", "state", "failed", "lifecycle_stage")
+_FINISHED = r"finished|completed?|success(ful)?|succeeded|done|ok|terminated"
+_UNFINISHED = (
+    r"fail(ed)?|killed|crashed|running|scheduled|preempted|error|pruned|waiting|interrupted"
+    r"|timeout|cancell?ed|started|queued"
+)
 _MOST_REASONS = 5
 
 
@@ -23,12 +29,16 @@ _MOST_REASONS = 5
 class Selection:
     sheet: Sheet
     columns: Columns
-    unfinished: Mask
-    """For each row, whether its run did not finish."""
+    stops: NDArray[np.object_]
+    """For each row whose run did not finish, the tracker's word for it."""
     left_out: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def unfinished(self) -> Mask:
+        return self.stops.astype(bool)
+
     def zeros(self) -> Codes:
-        return np.zeros(len(self.unfinished), np.int64)
+        return np.zeros(len(self.stops), np.int64)
 
     def refuse(self, problem: str) -> InputError:
         return InputError(f"{self.sheet.path}: {problem}")
@@ -45,7 +55,7 @@ class Selection:
         if rows.all():
             raise self.refuse(f"no row is left; in each, {reason}")
         self.left_out[reason] += int(rows.sum())
-        self._keep(~rows)
+        self.keep(~rows)
 
     def keep_only(self, name: str, wanted: tuple[Level, ...], *, need_each: bool) -> None:
         found = Coded.of(self.sheet, column := self.columns.one(name))
@@ -64,21 +74,40 @@ class Selection:
             level = "empty" if found.levels[code] is None else found.levels[code]
             reason = f"is {level}" if len(codes) <= _MOST_REASONS else "has another value"
             self.left_out[f"{name} {reason}"] += count
-        self._keep(places >= 0)
+        self.keep(places >= 0)
 
-    def _keep(self, rows: Mask) -> None:
+    def keep(self, rows: Mask) -> None:
         if not rows.all():
-            self.sheet, self.unfinished = self.sheet.rows(rows), self.unfinished[rows]
+            self.sheet, self.stops = self.sheet.rows(rows), self.stops[rows]
+
+    def become(self, sheet: Sheet, rows: Codes) -> None:
+        """`sheet` has a row for each of `rows`, and columns of its own."""
+        self.sheet, self.stops = sheet, self.stops[rows]
+        self.columns = replace(self.columns, every=list(sheet.frame.columns))
 
 
-def unfinished_rows(sheet: Sheet, columns: Columns, declared: set[str]) -> Mask:
-    """What a tracker's status, or our own `failed` column, says did not finish."""
-    rows = np.zeros(len(sheet.frame), bool)
-    for name in {"status", "state", "failed"} - declared:
+def stops_in(
+    sheet: Sheet, declared: Collection[str] = (), accepted: Collection[str] = ()
+) -> NDArray[np.object_]:
+    """Each row's status, unless that is a word for finished, or an unknown one in `accepted`."""
+    stops = np.full(len(sheet.frame), "", object)
+    columns = Columns(sheet.path, list(sheet.frame.columns), {})
+    for name in (name for name in STATUS_COLUMNS if name not in declared):
         for column in columns.find(name):
-            words = as_text(sheet.frame[column]).str.lower()
-            if name == "failed":
-                rows |= (words == "true").to_numpy()
-            elif words.isin((*_FINISHED, *_UNFINISHED)).mean() > 0.5:
-                rows |= words.isin(_UNFINISHED).to_numpy()
-    return rows
+            codes, kinds = pd.factorize(sheet.frame[column], use_na_sentinel=False)
+            text = as_text(pd.Series(kinds))
+            rows = _have_stopped(name, text.str.lower(), codes, accepted)[codes]
+            stops[rows] = "failed" if name == "failed" else text.to_numpy()[codes[rows]]
+    return stops
+
+
+def _have_stopped(name: str, words: pd.Series, codes: Codes, accepted: Collection[str]) -> Mask:
+    if flag := {"failed": "true", "lifecycle_stage": "deleted"}.get(name):
+        return (words == flag).to_numpy(bool)
+    words = words.str.removeprefix("trialstate.")
+    finished, failed = words.str.fullmatch(_FINISHED), words.str.fullmatch(_UNFINISHED)
+    known = finished | failed
+    # Among other words, `OK` may be a state of the US.
+    is_status = (known & (words != "ok")).any() or known.to_numpy()[codes].mean() > 0.5
+    stopped = failed | ~(finished | words.isin(("", *accepted)))
+    return (stopped & bool(is_status)).to_numpy(bool)

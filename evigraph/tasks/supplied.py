@@ -10,8 +10,8 @@ import numpy as np
 
 from evigraph.tasks.design import with_named_levels
 from evigraph.tasks.keys import TaskKeys
-from evigraph.tasks.packing import Packer, located
-from evigraph.tasks.result_files import result_files
+from evigraph.tasks.packing import Packer, absolute
+from evigraph.tasks.result_files import Location
 from evigraph.tasks.results import read_results
 from evigraph.tasks.yaml_document import YamlDocument
 from evigraph_analysis.evaluation import Estimates
@@ -24,7 +24,7 @@ from evigraph_events.study import Design, Supplied
 from evigraph_events.values import Blob
 
 # How a prediction names a factor: as a filter, or as what a generator runs over.
-_FACTOR = re.compile(r"(\w+)\s*=(?!=)|\bin\s+(\w+)")
+_FACTOR = re.compile(r"([\w.]+)\s*=(?!=)|\bin\s+([\w.]+)")
 
 
 def load_supplied(
@@ -36,18 +36,21 @@ def load_supplied(
         if name not in names and design.factors and design.metrics:
             problem = f'"{name}" is no factor or metric of the task{suggestion(name, names)}'
             raise document.error(f"{problem}; write `name: its column`", "columns", name)
+        if name in design.metrics and design.metrics[name].name:
+            raise document.error(f'"{name}" has a `name` already; keep one', "columns", name)
     predictions = [entry.prediction or "" for entry in keys.hypotheses]
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", " ".join(predictions))
     mentioned = dict.fromkeys(map("".join, _FACTOR.findall(unquoted)))
     mentioned |= dict.fromkeys(keys.tune.over if keys.tune else ())
     with document.at("results"):
-        path = located(document.folder, keys.results)
-        design, results, left_out = read_results(
-            path, design, keys.columns, keys.where, mentioned=mentioned
+        location = Location.of(document.folder, keys.results)
+        reading = read_results(
+            location, design, keys.columns, keys.where, mentioned=mentioned, sheet=keys.sheet
         )
+        path, design, results = location.path, reading.design, reading.results
         if design.paired:
             _check_pairs(path, design, results)
-        original = _archive(path, packer) if path.is_dir() else packer.file(path)
+        original = _archive(path, reading.files, packer) if path.is_dir() else packer.file(path)
     design = with_named_levels(design, keys, document)
     results = dataclasses.replace(results, tuning=design.tuning)
     estimates = Estimates(results)
@@ -55,7 +58,9 @@ def load_supplied(
         with document.at("hypotheses", index, "prediction"):
             if prediction:
                 estimates.check_rows(parse_prediction(prediction, design).term)
-    return design, Supplied(path.name, original, packer.blobs.put(results.encode()), left_out)
+    stored = packer.blobs.put(results.encode())
+    notes = reading.left_out, reading.unfinished, reading.steps
+    return design, Supplied(absolute(path).name, original, stored, *notes)
 
 
 def _check_pairs(path: Path, design: Design, results: Results) -> None:
@@ -75,11 +80,11 @@ def _check_pairs(path: Path, design: Design, results: Results) -> None:
         )
 
 
-def _archive(folder: Path, packer: Packer) -> Blob:
-    """The folder's files as one ZIP, with no clock time in it."""
+def _archive(folder: Path, files: list[Path], packer: Packer) -> Blob:
+    """The files that were read as one ZIP, with no clock time in it."""
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
-        for path in result_files(folder):
+        for path in files:
             name = zipfile.ZipInfo(path.relative_to(folder).as_posix())
-            archive.writestr(name, packer.note(path), zipfile.ZIP_DEFLATED)
+            archive.writestr(name, packer.note(path), zipfile.ZIP_DEFLATED, compresslevel=1)
     return packer.blobs.put(data.getvalue())

@@ -46,7 +46,7 @@ def load_table(
 ) -> tuple[Design, Table]:
     assert keys.data and keys.target
     with document.at("data"):
-        sheet = open_sheet(located(document.folder, keys.data), [keys.target])
+        sheet = open_sheet(located(document.folder, keys.data), [keys.target], keys.sheet)
     packer.remember(sheet.path, sheet.path.read_bytes())
     roles = _roles(keys, keys.target, sheet, document)
     for_numbers = set(metrics_for("regression")) - set(metrics_for("classification"))

@@ -23,6 +23,7 @@ _APPLIES_TO = {
     **dict.fromkeys(("target", "group", "time", "problem"), ("data",)),
     **dict.fromkeys(("drop_columns", "keep_columns", "confirmed"), ("data",)),
     "columns": ("results",),
+    "sheet": ("results", "data"),
     "where": ("results",),
     "methods": ("results", "code", "command"),
     "metrics_file": ("command",),

@@ -8,19 +8,32 @@ import contextlib
 import gzip
 import io
 import lzma
+import sys
 import tarfile
-import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, NamedTuple
+
+try:
+    if sys.version_info >= (3, 14):
+        import zipfile
+
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+except ImportError:
+    # A cell's own interpreter may have no Zstandard.
+    import zipfile  # type: ignore[no-redef]
+
+    ZstdError = RuntimeError  # type: ignore[assignment, misc]
 
 _PIECE, _OVERLAP, _DEEPEST = 8 * 2**20, 2**15, 5
 _MOST_HELD = 2**28
 _ZIP, _PARQUET = b"PK\x03\x04", b"PAR1"
 _DAMAGED = (
     *(OSError, EOFError, RuntimeError, ValueError),
-    *(lzma.LZMAError, zlib.error, zipfile.BadZipFile, tarfile.TarError),
+    *(lzma.LZMAError, zlib.error, ZstdError, zipfile.BadZipFile, tarfile.TarError),
 )
 
 

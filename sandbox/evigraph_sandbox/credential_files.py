@@ -46,7 +46,9 @@ def is_credential_file(path: Path) -> bool:
     def read() -> bytes:
         return path.read_bytes() if path.is_file() and os.access(path, os.R_OK) else b""
 
-    return any(holds_logins(name, read) for name in (path.name, path.resolve().name))
+    # Resolving costs more than all the rest, and only a link or dots give another name.
+    real = path.resolve() if path.name in ("", "..") or path.is_symlink() else path
+    return any(holds_logins(name, read) for name in {path.name, real.name})
 
 
 def _is_vocabulary(data: bytes) -> bool:

@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from evigraph_events.errors import InputError
@@ -29,9 +29,15 @@ class SecretError(InputError):
         self.where = where
 
 
+@lru_cache(1)
+def _secret_names(names: tuple[str, ...]) -> list[str]:
+    """This is asked for each file, and a folder of results may have a hundred thousand."""
+    return list(filter(SECRET_NAME.search, names))
+
+
 def _keys(shortest: int = 12) -> dict[str, str]:
     """The environment's. Shorter values are placeholders, such as `none` or `EMPTY`."""
-    named = {name: value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name)}
+    named = {name: os.environ.get(name, "").strip() for name in _secret_names(tuple(os.environ))}
     return {name: key for name, key in named.items() if len(key) >= shortest}
 
 

@@ -2,23 +2,23 @@
 
 import csv
 import io
+import json
+import re
 from pathlib import PurePath
 
+import yaml
 from pydantic_core import from_json
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
-from ruamel.yaml.error import YAMLError
 
 from evigraph_analysis.records.record import Record, flat_records
 from evigraph_analysis.records.text import decoded, separator_of
 from evigraph_events.errors import InputError
 
 JSON = (".json", ".jsonl", ".ndjson")
-YAML_SUFFIXES = (".yaml", ".yml")
+YAML = (".yaml", ".yml")
 
 
 def is_event_file(name: str) -> bool:
-    return "tfevents" in PurePath(name).name
+    return "tfevents" in name.rpartition("/")[2]
 
 
 def read_records(data: bytes, name: str) -> list[Record]:
@@ -26,9 +26,9 @@ def read_records(data: bytes, name: str) -> list[Record]:
     if is_event_file(name):
         from evigraph_analysis.records.tensorboard import event_records
 
-        return event_records(data, name)
+        return event_records(data, name)[0]
     text, suffix = decoded(data, name), PurePath(name).suffix.lower()
-    if suffix in YAML_SUFFIXES:
+    if suffix in YAML:
         return flat_records(yaml_value(text, name))
     if suffix in JSON or text.lstrip().startswith(("{", "[")):
         return flat_records(json_value(text, name))
@@ -57,19 +57,30 @@ def _line(line: str, name: str, number: int) -> object:
     return row
 
 
-class _Untagged(SafeConstructor):
-    """Programs dump their own objects among their settings. Those are read as having no value."""
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Plain values as in JSON, so that `1e-4` is a number, and `no` and `007` are text."""
+
+    yaml_implicit_resolvers: dict[str, object] = {}
 
 
-_Untagged.add_constructor(None, lambda *_: None)
+for _kind, _pattern in {
+    "null": "~|null|",
+    "bool": "[Tt]rue|[Ff]alse",
+    "int": r"-?(0|[1-9]\d*)",
+    "float": r"-?(0|[1-9]\d*)(\.\d*)?([eE][-+]?\d+)?|-?\.inf|\.nan",
+    "merge": "<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_kind}", re.compile(f"({_pattern})$"), None)
+# Programs dump their own objects among their settings. Those are read as having no value.
+_Loader.add_constructor(None, lambda *_: None)
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_yaml_seq)
 
 
 def yaml_value(text: str, name: str) -> object:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Untagged
+    """As JSON would hold it: with text for keys, and with no value that contains itself."""
     try:
-        return yaml.load(text)
-    except (YAMLError, ValueError, RecursionError) as error:
+        return from_json(json.dumps(yaml.load(text, _Loader), default=str))
+    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{name} is not valid YAML: {' '.join(str(error).split())}") from None
 
 

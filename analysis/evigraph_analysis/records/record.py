@@ -7,6 +7,20 @@ from evigraph_events.values import Level
 
 Record = dict[str, Level]
 
+_LONGEST_SETTING = 16
+CUT_OFF: Record = {"status": "interrupted"}
+"""The settings of a log that ends before its run did."""
+
+
+def plain_values(value: object) -> Record:
+    """What it states once. A short list of plain values is text, as `[64, 64]` is one setting."""
+    return {
+        name: _level(leaf)
+        for name, leaf in _leaves(value, "")
+        if not isinstance(leaf, list)
+        or (len(leaf) <= _LONGEST_SETTING and {dict, list}.isdisjoint(map(type, leaf)))
+    }
+
 
 def flat_records(value: object, prefix: str = "") -> list[Record]:
     """One record of the plain values, then one for each place in a list.

@@ -1,14 +1,13 @@
 """The scalars and hyperparameters of a TensorBoard event file: `Event` messages in TFRecords."""
 
 import struct
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from google.protobuf.message import DecodeError
 
 from evigraph_analysis.records.protobuf import message_classes
-from evigraph_analysis.records.record import Record
+from evigraph_analysis.records.record import CUT_OFF, Record
 from evigraph_events.errors import InputError
 
 _MESSAGES = message_classes(
@@ -39,45 +38,41 @@ _FLOATS = {1: "<f4", 2: "<f8"}
 _HEADER, _CHECKSUM = 12, 4
 
 
-def event_records(data: bytes, name: str) -> list[Record]:
-    """A record of `step` and the tags for each event, and one of any hyperparameters."""
+def event_records(data: bytes, name: str) -> tuple[list[Record], Record]:
+    """A record of `step` and the tags for each event; and any hyperparameters."""
     records: list[Record] = []
+    settings: Record = {}
+    end = 0
     try:
-        for event in map(_MESSAGES["Event"].FromString, _payloads(data, name)):
-            scalars: Record = {}
+        while (start := end + _HEADER) <= len(data):
+            size = struct.unpack_from("<Q", data, end)[0]
+            if start + size + _CHECKSUM > len(data):
+                break
+            end = start + size + _CHECKSUM
+            event, scalars = _MESSAGES["Event"].FromString(data[start : start + size]), Record()
             for value in event.summary.value:
-                if value.metadata.plugin.name == "hparams":
-                    records.append(_hyperparameters(value.metadata.plugin.content))
+                if value.HasField("metadata") and value.metadata.plugin.name == "hparams":
+                    settings |= _hyperparameters(value.metadata.plugin.content)
                 elif (number := _scalar(value)) is not None:
                     scalars[value.tag] = number
-            records.append(scalars and scalars | {"step": event.step})
+            if scalars:
+                records.append(scalars | {"step": event.step})
     except (DecodeError, ValueError):
         raise InputError(f"{name} is not a TensorBoard event file that can be read") from None
-    return list(filter(None, records))
-
-
-def _payloads(data: bytes, name: str) -> Iterator[bytes]:
-    end = 0
-    while end < len(data):
-        start = end + _HEADER
-        size = struct.unpack_from("<Q", data, end)[0] if start <= len(data) else 0
-        end = start + size + _CHECKSUM
-        if end > len(data):
-            raise InputError(f"{name} ends in the middle of an event, so its run was cut off")
-        yield data[start : start + size]
+    return records, settings if end == len(data) else settings | CUT_OFF
 
 
 def _scalar(value: Any) -> float | None:
-    tensor = value.tensor
+    # By way of text, the single-precision 0.91 is 0.91 and not 0.9100000262.
     if value.HasField("simple_value"):
-        numbers = np.array([value.simple_value], np.float32)
-    elif (kind := _FLOATS.get(tensor.dtype)) is None:
+        return float(str(np.float32(value.simple_value)))
+    tensor = value.tensor
+    if (kind := _FLOATS.get(tensor.dtype)) is None:
         return None
-    elif tensor.content:
+    if tensor.content:
         numbers = np.frombuffer(tensor.content, kind)
     else:
         numbers = np.array(tensor.floats or tensor.doubles, kind)
-    # By way of text, the single-precision 0.91 is 0.91 and not 0.9100000262.
     return float(str(numbers[0])) if len(numbers) == 1 else None
 
 

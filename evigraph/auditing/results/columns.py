@@ -32,6 +32,8 @@ class Column:
 
 def read_column(sheet: Sheet, name: str) -> Column:
     cells = sheet.frame[name].reset_index(drop=True)
+    if name in sheet.settings:
+        return Column(as_text(cells), {}, True, pd.Series(False, cells.index))
     if cells.dtype.kind in "iuf":
         return Column(cells, {"": cells.astype(float)}, False, pd.Series(False, cells.index))
     codes = pd.factorize(cells := as_text(cells))[0]

@@ -71,7 +71,8 @@ def tabulate(batches: list[Batch]) -> tuple[NamedResults, list[str]]:
     seeds = _take_seeds(table)
     _add_file(table, seeds)
     plain = {column: values for (column, suffix), values in table.numbers.items() if not suffix}
-    found = Layout(table.cells, table.labels, plain, seeds and seeds.codes).factors()
+    settings = {name for batch in batches for name in batch.settings}
+    found = Layout(table.cells, table.labels, plain, seeds and seeds.codes, settings).factors()
     factors = {column: _levels(Sheet(Path(name), table.cells), column) for column in found}
     conditions = combined(
         np.zeros(len(table.cells), np.int64), *(f.codes for f in factors.values())
@@ -129,7 +130,7 @@ def _lists(batches: list[Batch]) -> dict[str, list[str]]:
 
 def _add_path_settings(table: _Table) -> None:
     """What paths such as `lr=0.1/seed3.json` say, in columns whose names begin with `path.`."""
-    given = pd.DataFrame([in_path(Path(file)) for file in table.files.cat.categories])
+    given = pd.DataFrame([in_path(file) for file in table.files.cat.categories])
     for name in given.columns.drop(list(PATH_COLUMNS)):
         cells = pd.Series(given[name].to_numpy()[table.files.cat.codes])
         table.add_label(f"path.{identifier(name)}", cells)

@@ -34,6 +34,8 @@ class Layout:
     labels: Collection[str]
     numbers: dict[str, pd.Series]
     seeds: Codes | None
+    settings: Collection[str]
+    """The columns from files of settings, which say more than a name that a tracker made up."""
 
     def factors(self) -> list[str]:
         text = [n for n in self.labels if self._count([n]) > 1 and not self._is_time(n)]
@@ -98,7 +100,8 @@ class Layout:
         groups = self._groups(names)
         if self._count([*names, FILE]) > groups.max() + 1:
             by_seed = bool(names) and not self._splits(FILE, names)
-            return by_seed and combined(groups, stems).max() == groups.max()
+            is_stated = any(name in self.settings for name in names)
+            return by_seed and (is_stated or combined(groups, stems).max() == groups.max())
         # A file's own name says more than a detail that happens to differ, such as the device.
         telling = [name for name in names if self._count([name, FILE]) == self._count([FILE])]
         is_detail = len(telling) == 1 and not telling[0].startswith((*FAMILIAR, "path."))

@@ -7,8 +7,8 @@ from typing import assert_never
 
 from evigraph_analysis.python_imports import libraries
 from evigraph_events.effects import Environment
-from evigraph_events.messages import counted, series
-from evigraph_events.study import Code, Command, Joined, Supplied, Table
+from evigraph_events.messages import counted, exact, series
+from evigraph_events.study import Code, Command, Design, Joined, Supplied, Table
 from evigraph_paper.document import (
     Block,
     Listing,
@@ -71,7 +71,13 @@ def procedure(measured: Measurements) -> Iterator[Block]:
                 "Procedure",
                 f"Nothing was run. We read {counted(len(measured.results), 'row')} from ",
                 record(name, "code"),
-                f". Left out were {series(dropped)}." if dropped else ", and none was left out.",
+                f". Left out were {series(dropped)}."
+                if dropped
+                else "."
+                if source.unfinished or study.design.steps
+                else ", and none was left out.",
+                _steps(study.design, source.steps),
+                _unfinished(source),
                 level,
             )
         case _:
@@ -83,6 +89,21 @@ def procedure(measured: Measurements) -> Iterator[Block]:
             f"Timed cells ran alone on one node, in shuffled order, {warmed} after a warm-up run "
             "whose results were dropped. None came from a cache.",
         )
+
+
+def _steps(design: Design, span: tuple[float, ...]) -> str:
+    if not (rule := design.steps):
+        return ""
+    which = f"step with its best {rule.best}" if rule.best else "last step that has them"
+    ends = " to ".join(map(exact, dict.fromkeys(span)))
+    where = f" ({rule.column or 'row'} {ends})" if span else ""
+    return f" Each row holds one run's metrics at the {which}{where}."
+
+
+def _unfinished(source: Supplied) -> str:
+    stops = [f"{counted(count, 'row')} ({word})" for word, count in source.unfinished.items()]
+    lead = " Runs that did not finish count as failed cells, and their values were left out:"
+    return f"{lead} {series(stops)}." if stops else ""
 
 
 def harness(measured: Measurements) -> Iterator[str]:

@@ -33,7 +33,7 @@ def read(frame, design=OPEN, **options):
 
 
 def test_factors_and_seeds_come_from_the_file(frame):
-    design, results, left_out = read(frame)
+    design, results, left_out, *_ = read(frame)
     assert design == Design({"method": ("raw", "scaled"), "lr": (0.0001, 0.5)}, METRICS, (0, 1, 2))
     assert (results.columns(), left_out) == (EXPECTED, {})
 
@@ -76,7 +76,7 @@ def test_conditions_may_share_few_of_their_seeds():
 
 def test_levels_match_as_numbers_and_others_are_counted(frame):
     design = Design({"method": ("Raw", "scaled"), "lr": (1e-4,)}, METRICS, (0, 1))
-    _, results, left_out = read(frame.replace({0.0001: "1.0E-4"}), design)
+    _, results, left_out, *_ = read(frame.replace({0.0001: "1.0E-4"}), design)
     assert results.columns()["method"] == ["Raw", "Raw", "scaled", "scaled"]
     assert left_out == {"lr is 0.5": 6, "seed is 2": 2}
 
@@ -114,7 +114,7 @@ def test_unfinished_runs_give_way_to_restarts_and_otherwise_count_as_failures(fr
         State=["finished"] * 11 + ["crashed"], Name=[f"run-{n}" for n in range(12)]
     )
     attempt = frame[:1].assign(State="killed", accuracy=0.01)
-    _, results, left_out = read(pd.concat([attempt, frame]))
+    _, results, left_out, *_ = read(pd.concat([attempt, frame]))
     assert results.columns()["accuracy"] == [*EXPECTED["accuracy"][:11], None]
     assert left_out == {"the run did not finish, and was started again": 1}
 
@@ -132,7 +132,7 @@ def test_a_weights_and_biases_export_is_read_by_its_own_names(write):
         """,
     )
     design = Design({}, {"acc": Metric("maximize")}, (), paired=False)
-    design, results, left_out = read_results(
+    design, results, left_out, *_ = read_results(
         "w.csv", design, {"acc": "val/acc"}, {"state": "FINISHED"}
     )
     assert design.factors == {"optimizer": ("adam", "sgd")}
@@ -144,7 +144,7 @@ def test_a_weights_and_biases_export_is_read_by_its_own_names(write):
 def test_rows_may_be_units():
     rows = [(p, f"q{n}", "maths" if n % 2 else "art", n > 1) for p in "ab" for n in range(4)]
     frame = pd.DataFrame(rows, columns=["prompt", "question", "topic", "correct"])
-    design, results, _ = read(
+    design, results, *_ = read(
         frame, Design({}, {"correct": Metric("maximize")}, (), unit="question")
     )
     assert (design.factors, design.seeds) == ({"prompt": ("a", "b")}, (0,))
@@ -152,7 +152,7 @@ def test_rows_may_be_units():
 
 
 def test_with_no_metrics_given_numbers_are_metrics_of_unknown_direction(frame):
-    design, results, _ = read(frame, Design({}, {}, ()))
+    design, results, *_ = read(frame, Design({}, {}, ()))
     assert design.metrics == dict.fromkeys(METRICS, Metric("report"))
     assert results.columns() == EXPECTED
 
@@ -165,14 +165,14 @@ def test_a_folder_of_csv_and_json_files_is_one_table(frame, load, write, blobs):
         write(f"out/method=scaled/{row['lr']}_seed{row['seed']}.json", json.dumps(content))
     source = load(TASK + "results: out").source
     assert Results.decode(blobs.get(source.results)).columns() == EXPECTED
-    assert source.left_out == {"its file has none of the metrics": 1}
-    assert len(zipfile.ZipFile(io.BytesIO(blobs.get(source.original))).namelist()) == 8
+    assert source.left_out == {}
+    assert len(zipfile.ZipFile(io.BytesIO(blobs.get(source.original))).namelist()) == 7
 
 
 def test_file_names_are_the_factor_where_nothing_else_is(write):
     write("out/raw.json", '{"accuracy": [0.1, 0.2], "loss": [1, 2], "seed": [0, 1]}')
     write("out/scaled.json", '{"accuracy": [0.3, 0.4], "loss": [3, NaN], "seed": [0, 1]}')
-    design, results, _ = read_results("out", OPEN, {"method": "file"})
+    design, results, *_ = read_results("out", OPEN, {"method": "file"})
     assert design.factors == {"method": ("raw", "scaled")}
     assert results.columns()["accuracy"] == [0.1, 0.2, 0.3, None]
 

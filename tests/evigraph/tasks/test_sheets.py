@@ -75,7 +75,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_wanted_column():
         pd.DataFrame({"a": [1], "b": [2]}).to_excel(book, sheet_name="Notes", index=False)
         pd.DataFrame(EXPECTED).to_excel(book, sheet_name="Data", index=False)
     assert values("t.xlsx", needs=["Price"]) == EXPECTED
-    with pytest.raises(InputError, match="sheets Notes, Data"):
+    with pytest.raises(InputError, match="sheets Notes, Data; name one with `sheet`"):
         read_sheet("t.xlsx")
 
 
@@ -104,6 +104,11 @@ def test_a_workbook_is_read_from_the_sheet_with_the_wanted_column():
         ("b,a\nx,1\ny,?\nz,-", [1, None, None]),
         (",a\nx,p\ny,q", ["p", "q"]),
         ("a\n1\n2", [1, 2]),
+        ("m,a\n,[ms]\nx,1\ny,2", [1, 2]),
+        ("m,a\n,-\nx,1\ny,2", [1, 2]),
+        ("a,b\nkg,cm\n1,2", [1]),
+        ("a,b\n-,-\n1,2", [None, 1]),
+        ("m,a\nx,-\ny,2", [None, 2]),
         ('a,b\n"x;y;z\nw",1\n"p;q;r",2', ["x;y;z\nw", "p;q;r"]),
         ("a,b\n1/31/24,1\n2/1/24,2", [datetime.date(2024, 1, 31), datetime.date(2024, 2, 1)]),
     ],
@@ -118,7 +123,6 @@ def test_values_are_read_as_they_are_meant(text, expected, write):
     [
         ("", "is empty"),
         ("a,b\n", "no rows of data"),
-        ("a,a\n1,2", 'more than one column "a"'),
         ("a;b\n1,234;x\n2,500;y", 'row 2, column "a": "1,234" may have a decimal comma'),
         ("a;b\n950;x\n1.200;y", 'row 3, column "a": "1.200" may have a decimal point'),
         ("a;b\n1.234;x\n2.345;y", "as 1234 or as 1.2340"),
@@ -142,7 +146,7 @@ def test_values_are_read_as_they_are_meant(text, expected, write):
         ("a,b\n" + "1,2\n" * 60 + "1,2,3,4,5\n", "row 62 has more fields"),
         ("a,b\n" + "".join(f"{n},1\n" for n in range(20)) + "1O,1\n2,1", 'row 22, column "a"'),
     ],
-    ids=range(25),
+    ids=range(24),
 )
 def test_what_is_ambiguous_or_broken_is_named(text, message, write):
     with pytest.raises(InputError) as error:
@@ -179,6 +183,11 @@ def test_numbers_come_back_to_the_last_bit(tmp_path, numbers, mark):
     rows = "".join(f"x;{number!r}\n".replace(".", mark) for number in numbers)
     (path := tmp_path / "t.csv").write_text(f"name;value\n{rows}")
     assert values(path)["value"] == numbers
+
+
+def test_a_column_of_dates_may_hold_serial_numbers(write):
+    read = values(write("t.csv", "Order date,income\n45322,45322\n45323,50000"))
+    assert read == {"Order date": EXPECTED["day"][:2], "income": [45322, 50000]}
 
 
 def test_a_dotted_name_reaches_through_alike_json_objects(tmp_path):
