@@ -12,6 +12,7 @@ import pytest
 
 import evigraph
 from evigraph.auditing.results.tables import read_tables
+from evigraph.cli.output import print_estimate
 from evigraph.tasks.containers import zipfile
 from evigraph_analysis.records.wandb import wandb_records
 from evigraph_analysis.results import Results
@@ -211,10 +212,11 @@ def test_dotted_names_stay_apart(lay_out, refusal, table):
 
 
 @pytest.mark.parametrize("word", ["PRUNED", "zombie"])
-def test_a_run_that_did_not_finish_is_named_in_the_plan(word, write):
+def test_a_run_that_did_not_finish_is_named_in_the_plan(word, write, capsys):
     write("out", csv(LAST | {"state": ["COMPLETE"] * 3 + [word]}).replace("opt", "params_opt"))
-    read = evigraph.estimate(write("task.yaml", TASK)).results
-    assert (read.columns["acc"], read.unfinished) == ([0.3, 0.4, 0.5, None], {word: 1})
+    print_estimate(evigraph.estimate(write("task.yaml", TASK)))
+    rows = f"b    0     0.5  False\nb    1          True\nFailed cells: 1 row ({word})\n"
+    assert capsys.readouterr().out.endswith(rows)
     [audited], [note] = read_tables([Path("out")])
     assert (len(audited.results), word in note) == (3, True)
 
