@@ -5,7 +5,14 @@ from collections import defaultdict
 
 from evigraph_actors.studies.table.goals import vocabulary
 from evigraph_actors.studies.table.goals.columns import column_changes, of_columns
-from evigraph_actors.studies.table.goals.sentence import OFF, PIVOT, GoalSentence, Mention, Step
+from evigraph_actors.studies.table.goals.sentence import (
+    FIXED,
+    OFF,
+    PIVOT,
+    GoalSentence,
+    Mention,
+    Step,
+)
 from evigraph_actors.studies.table.goals.settings import (
     Contest,
     of_setting,
@@ -179,7 +186,19 @@ def _is_proviso(step: Step, sentence: GoalSentence, is_duel: bool) -> bool:
     if is_duel and _pits_models(sentence):
         cue = r"(?:with|without|on|using|use|after|once|when|given|if)(?: (?:\w+ ){0,2}\w+)?"
         return sentence.precedes(cue, step)
-    return sentence.precedes("after|once|when|given", step)
+    return sentence.precedes("after|once|when|given", step) or _is_fixed(step, sentence)
+
+
+def _is_fixed(step: Step, sentence: GoalSentence) -> bool:
+    """As k is in "k fixed at 7", and in "at k = 7, is one distance better than another?"."""
+    if sentence.precedes(rf"(?:{FIXED})(?: \w+){{0,2}}", step):
+        return True
+    others = [s.value for s in _meant_steps(sentence) if s.value[0] != step.value[0]]
+    has_other_rivals = len(dict(others)) < len(set(others))
+    clause = sentence.rest[: step.start]
+    is_set = re.search(r"\b(?:with|at|using|for) (?:an? )?(?:§+ (?:of |at |set to )?)?$", clause)
+    is_opening = is_set and is_set.start() == 0 and not sentence.still_says(f"{PIVOT}|or")
+    return bool(is_set and others and (has_other_rivals or is_opening))
 
 
 def _owner(step: Step, sentence: GoalSentence) -> Mention[Changes] | None:

@@ -7,31 +7,23 @@ from dataclasses import replace
 
 from evigraph_actors.studies.table.comparisons import Comparison
 from evigraph_actors.studies.table.goals.columns import GIVEN_NO
-from evigraph_actors.studies.table.goals.sentence import Amount, GoalSentence
-from evigraph_actors.studies.table.goals.settings import Contest
+from evigraph_actors.studies.table.goals.sentence import (
+    BETTER,
+    DOWN,
+    UP,
+    WORSE,
+    Amount,
+    GoalSentence,
+)
+from evigraph_actors.studies.table.goals.settings import Contest, is_learning_curve
 from evigraph_events.study import Table
 from evigraph_sandbox.tables.recipes import Recipe
 
-BETTER = (
-    r"improv\w+|help\w*|better|beats?|outperforms?|superior|benefi\w+|boosts?|wins?|enhances?|"
-    r"(?<!as )good|useful|worth\w*|pays? off|gains?|advantage\w*|aids?|stronger|more accurate\w*"
-)
-WORSE = (
-    r"hurt\w*|harm\w*|wors(?:e|en\w*)|degrad\w+|damag\w+|deteriorat\w+|suffers?|underperforms?|"
-    r"inferior|los[et]s?|losing|costs?|sacrific\w+|behind|hinders?|impairs?|weak(?:er|"
-    r"ens?)|detrimental|ruins?|kills?|tanks?|defeated by|"
-    r"(?:beaten|outperformed) by|bad for|"
-    r"less (?:accurate\w*|good|well|effective|useful|important|predictive|informative)"
-)
-UP = r"higher|greater|larger|bigger|more|rais\w+|increas\w+|rises?|go(?:es)? up|above"
-DOWN = (
-    r"diminish\w*|shrinks?|lower\w*|smaller|less|reduc\w+|decreas\w+|cuts?|drops?|falls?|"
-    r"go(?:es)? down|below|fewer"
-)
 _UNBOUNDED = ("rmse", "mse", "mae", "log_loss", "fit_seconds")
 _ERRORS = (*_UNBOUNDED, "mape", "brier", "ece")
 _AT_MOST = r"not|no|never|without \w+ing|at most|less than"
 _A_CEILING = r"(?<!no )(?:less than|under|at most)|no more than"
+_DETERMINER = r"\b(?:the|these|those|my|our|their) $"
 _NEEDLESS = r"useless|redundant|unnecessary"
 _CLAIMING = (
     rf"{BETTER}|{WORSE}|{UP}|{DOWN}|{_NEEDLESS}|matters?|difference|effect|need\w*|"
@@ -65,9 +57,13 @@ def take_denial(sentence: GoalSentence) -> None:
 def metrics(sentence: GoalSentence, contests: list[Contest], table: Table, usual: str) -> list[str]:
     named = list(dict.fromkeys(metric.value for metric in sentence.metrics))
     settings = {contest.setting for contest in contests}
+    is_precise = any(sentence.words(metric) == "precise" for metric in sentence.metrics)
     if table.problem == "regression":
-        # Of a quantity, "accuracy" is loose talk for a small error.
-        named = ["rmse" if name == "accuracy" else name for name in named]
+        # Of a quantity, "accuracy" and "precise" are loose talk for a small error.
+        loose = ("accuracy", "precision") if is_precise else ("accuracy",)
+        named = list(dict.fromkeys("rmse" if name in loose else name for name in named))
+    elif is_precise:
+        sentence.guesses.append('"precise" was taken for the metric precision')
     elif sentence.says("(?:more|less|most|as) accurate") and not {*named} - {"fit_seconds"}:
         usual = "accuracy" if usual != "balanced_accuracy" else usual
     elif "calibration" in settings:
@@ -133,6 +129,8 @@ def claims(
 
 def _pairings(sentence: GoalSentence, contest: Contest) -> list[tuple[Recipe, tuple[Recipe, ...]]]:
     arms = contest.arms
+    if len(arms) > 2 and is_learning_curve(contest.setting, sentence):
+        return [(larger, (smaller,)) for larger, smaller in itertools.pairwise(arms)]
     if (
         len(arms) > 2
         and sentence.says(f"{BETTER}|{WORSE}|than")
@@ -171,6 +169,8 @@ def _expects_worse(sentence: GoalSentence, contest: Contest, metric: str) -> boo
     """Whether the claim is that the arm put forward does worse. The metric's own words decide."""
     if metric == "fit_seconds" and sentence.says(r"slow\w*|longer|faster|quicker|speeds? up"):
         return sentence.says(r"slow\w*|longer")
+    if metric == "rmse" and sentence.says("(?:more|less) precise"):
+        return sentence.says("less precise")
     rest = sentence.rest
     for other in sentence.metrics:
         if other.value != metric and len({m.value for m in sentence.metrics}) > 1:
@@ -188,7 +188,9 @@ def _expects_worse(sentence: GoalSentence, contest: Contest, metric: str) -> boo
             )
             if re.search(rf"{before}(?:{measure})|(?:{measure}){after}", rest):
                 return is_up == is_error
-    for found in re.finditer(rf"\b(?:(?P<worse>{WORSE})|{BETTER})\b", sentence.text):
+    verdicts = re.finditer(rf"\b(?:(?P<worse>{WORSE})|{BETTER})\b", sentence.text)
+    # After a determiner, as in "the good ones", a word describes. It decides last.
+    for found in sorted(verdicts, key=lambda v: bool(re.search(_DETERMINER, rest[: v.start()]))):
         # A word in the name of a step or a column, as in "stronger penalty", claims nothing.
         if sentence.rest[found.start()] not in "§¤◊":
             return bool(found["worse"])

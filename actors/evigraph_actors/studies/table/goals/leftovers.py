@@ -7,9 +7,16 @@ import re
 from collections.abc import Iterator
 
 from evigraph_actors.studies.table.goals import vocabulary
-from evigraph_actors.studies.table.goals.claims import BETTER, DOWN, UP, WORSE
 from evigraph_actors.studies.table.goals.columns import CHANGING, OF_USE, ONLY, REMOVAL
-from evigraph_actors.studies.table.goals.sentence import PIVOT, GoalSentence, normalised
+from evigraph_actors.studies.table.goals.sentence import (
+    BETTER,
+    DOWN,
+    PIVOT,
+    UP,
+    WORSE,
+    GoalSentence,
+    normalised,
+)
 from evigraph_events.study import Table
 
 _FILLER = """

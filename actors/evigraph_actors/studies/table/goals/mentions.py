@@ -1,16 +1,28 @@
 """Finds what a sentence mentions: columns, metrics, models, steps and numbers."""
 
 import functools
+import itertools
 import re
 from dataclasses import replace
+from typing import get_args
 
 from evigraph_actors.studies.table.goals import vocabulary
-from evigraph_actors.studies.table.goals.claims import BETTER, WORSE, take_denial
+from evigraph_actors.studies.table.goals.claims import take_denial
 from evigraph_actors.studies.table.goals.columns import REMOVAL
 from evigraph_actors.studies.table.goals.leftovers import is_grammar, leftovers, names_the_table
 from evigraph_actors.studies.table.goals.numbers import take_numbers
-from evigraph_actors.studies.table.goals.sentence import OFF, PIVOT, GoalSentence, Step, normalised
+from evigraph_actors.studies.table.goals.sentence import (
+    BETTER,
+    OFF,
+    PIVOT,
+    WORSE,
+    GoalSentence,
+    Mention,
+    Step,
+    normalised,
+)
 from evigraph_events.study import Table
+from evigraph_sandbox.tables.recipes import Recipe
 
 _ENDS_THE_SUBJECT = (
     rf"(?:{PIVOT}|{BETTER}|{WORSE}|and|or|but|with|without|using|from|by|for|in|on|at|to|if|when|"
@@ -62,7 +74,9 @@ def scan(words: str, table: Table) -> GoalSentence:
     _take_abbreviated_columns(sentence, table)
     _release_descriptions(sentence)
     sentence.steps = [_as_meant(step, sentence, table) for step in sentence.steps]
+    _take_levels(sentence)
     take_numbers(sentence)
+    _take_size_of_table(sentence, table)
     take_denial(sentence)
     for start, end in subject:
         sentence.release(start, end)
@@ -174,6 +188,48 @@ def _take_catalogue(sentence: GoalSentence, own: set[str]) -> None:
     names = set() if sentence.says(r"trees?|max\w*|\d+") else {word for word in own if word[1:]}
     for pattern, setting in vocabulary.TOPICS.items():
         sentence.steps += sentence.take(pattern, (setting, None), but=names)
+
+
+def _take_levels(sentence: GoalSentence) -> None:
+    """In "an RBF kernel or linear", the name of a model is another value of that setting."""
+    for model, step in itertools.product([*sentence.models], [*sentence.steps]):
+        word, (setting, value) = sentence.words(model), step.value
+        gap = sentence.rest[min(model.end, step.end) : max(model.start, step.start)]
+        if (
+            model in sentence.models
+            and value is not None
+            and word in _levels(setting)
+            and re.fullmatch(r"(?: §+)? (?:or|vs|and) (?:an? |the )?", gap)
+            and not re.match(r" (?:model|classifier|with)", sentence.rest[model.end :])
+        ):
+            sentence.models.remove(model)
+            sentence.steps.append(Mention(model.start, model.end, (setting, word)))
+            # "An SVM with an RBF kernel vs linear" may well set two models against each other.
+            if step.start < model.start and sentence.precedes("with", step):
+                sentence.guesses.append(f'"{word}" was taken for a value of `{setting}`')
+
+
+def _levels(setting: str) -> set[object]:
+    kinds = get_args(Recipe.model_fields[setting].annotation)
+    return {level for kind in kinds for level in get_args(kind) or (kind,)}
+
+
+def _take_size_of_table(sentence: GoalSentence, table: Table) -> None:
+    """Of a table that has just so many, "with only 400 rows" describes it and asks for no fewer."""
+    sizes = {
+        ("train_rows", table.rows): "train_fraction",
+        ("select", len(table.features)): "select",
+    }
+    for size in [step for step in sentence.steps if step.value in sizes]:
+        beside = [
+            step
+            for step in sentence.steps
+            if step.value == (sizes[size.value], None)
+            and (step.end + 1 == size.start or size.end + 1 == step.start)
+        ]
+        sentence.steps = [step for step in sentence.steps if step not in (size, *beside)]
+        if noun := re.match(r" [a-z]+s\b(?<! is)(?<! as)(?<! vs)", sentence.rest[size.end :]):
+            sentence.strike(size.end + 1, size.end + noun.end(), "◊")
 
 
 def _release_descriptions(sentence: GoalSentence) -> None:

@@ -21,8 +21,8 @@ _COUNTED = r"\b(?:the|these|all|my|our) $"
 _REST_OF_A_LIST = r"(?:(?: (?:,|or|and|vs|to))+ [\d.]+)*"
 _TOLERANCE = rf"\bwithin (?:an? ‡+ of )?{_NUMBER}"
 _MARGINS = (
-    rf"\b(?:by|costs?(?: us| me)?|los(?:es?|ing)|gains?|adds?|margin of) {_BOUND}*{_NUMBER}"
-    + _NOT_A_SETTING,
+    rf"\b(?:by|(?:cost|buy|gain|save)s?(?: us| me| you)?|los(?:es?|ing)|adds?|margin of|"
+    rf"(?:gain|improvement) of|an extra|another) {_BOUND}*{_NUMBER}{_NOT_A_SETTING}",
     rf"(?:{_BOUND}+|(?<!§ )(?<!to )){_NUMBER}(?= (?:‡+ )?(?:better|higher|lower|worse|"
     r"more|less|below|above|ahead|behind)\b)",
     rf"{_BOUND}*{_NUMBER}(?<=points)",

@@ -9,14 +9,16 @@ import pydantic
 
 from evigraph_actors.studies.table.comparisons import Comparison
 from evigraph_actors.studies.table.goals.arms import contests
-from evigraph_actors.studies.table.goals.claims import BETTER, WORSE, claims, metrics
+from evigraph_actors.studies.table.goals.claims import claims, metrics
 from evigraph_actors.studies.table.goals.leftovers import leftovers
 from evigraph_actors.studies.table.goals.mentions import scan
 from evigraph_actors.studies.table.goals.numbers import take_values
 from evigraph_actors.studies.table.goals.questions import hinted, questions
 from evigraph_actors.studies.table.goals.sentence import (
+    BETTER,
     OFF,
     PIVOT,
+    WORSE,
     BeyondError,
     GoalSentence,
     Mention,

@@ -3,10 +3,9 @@
 import re
 
 from evigraph_actors.studies.table.goals import vocabulary
-from evigraph_actors.studies.table.goals.claims import BETTER, WORSE
 from evigraph_actors.studies.table.goals.leftovers import leftovers
 from evigraph_actors.studies.table.goals.mentions import scan
-from evigraph_actors.studies.table.goals.sentence import GoalSentence
+from evigraph_actors.studies.table.goals.sentence import BETTER, WORSE, GoalSentence
 from evigraph_events.study import Table
 
 _INVERTED = r"does|do|is|are|can|could|would|will|should|which|what|how"
@@ -47,7 +46,7 @@ def questions(goal: str, table: Table) -> tuple[list[str], list[str]]:
             asked.append((asked and _with_referent(sentence, scan(asked[-1], table))) or part)
         elif asked and _asks(part, sentence) and (sentence.metrics or sentence.says("accurate")):
             asked[-1] += f" , {part}"
-            guesses.append(f'"{part}" was taken to repeat the question for another metric')
+            guesses.append(f'"{part}" was taken to be a part of the question before it')
         else:
             context.append(part)
     guesses += (

@@ -9,11 +9,30 @@ from evigraph_actors.studies.table.goals.vocabulary import Changes
 
 T = TypeVar("T")
 
+BETTER = (
+    r"improv\w+|help\w*|better|beats?|outperforms?|superior|benefi\w+|boosts?|wins?|enhances?|"
+    r"(?<!as )good|useful|worth\w*|pays? off|gains?|advantage\w*|aids?|stronger|more accurate\w*"
+)
+WORSE = (
+    r"hurt\w*|harm\w*|wors(?:e|en\w*)|degrad\w+|damag\w+|deteriorat\w+|suffers?|underperforms?|"
+    r"inferior|los[et]s?|losing|costs?|sacrific\w+|behind|hinders?|impairs?|weak(?:er|"
+    r"ens?)|detrimental|ruins?|kills?|tanks?|defeated by|"
+    r"(?:beaten|outperformed) by|bad for|"
+    r"less (?:accurate\w*|good|well|effective|useful|important|predictive|informative)"
+)
+UP = r"higher|greater|larger|bigger|more|rais\w+|increas\w+|rises?|go(?:es)? up|above"
+DOWN = (
+    r"diminish\w*|shrinks?|lower\w*|smaller|less|reduc\w+|decreas\w+|cuts?|drops?|falls?|"
+    r"go(?:es)? down|below|fewer"
+)
 PIVOT = (
     r"than|vs|beats?|outperforms?|over|against|instead of|compared? (?:to|with)|"
-    r"(?:superior|inferior|preferable|relative|los[et]s?) to|as (?:good|well|accurate\w*) as"
+    r"(?:superior|inferior|preferable|relative|los[et]s?) to|"
+    r"as (?:good|well|accurate\w*|sensitive|precise|‡+) as"
 )
 """Words that stand between the two sides of a comparison."""
+FIXED = r"fix(?:ed|ing)?|held|hold(?:ing)?"
+"""Words that give a setting one value in all arms."""
 
 _AFTER_A_PIVOT = rf"\b(?:{PIVOT})(?: (?!do|is\b|would|will|can)[\w§]+){{0,5}} $"
 _NOT_THE_NEW = r"(?: (?!(?:with|to|by|for)\b)[\w§]+){0,3} $"

@@ -4,7 +4,12 @@ import re
 from dataclasses import dataclass
 
 from evigraph_actors.studies.table.goals.sentence import (
+    BETTER,
+    DOWN,
     OFF,
+    PIVOT,
+    UP,
+    WORSE,
     BeyondError,
     GoalSentence,
     Mention,
@@ -109,6 +114,9 @@ def of_setting(
     is_reduction = given == [OFF] or (
         values[1] == reference and setting in ("train_fraction", "train_rows", "pca", "select")
     )
+    if not is_single and is_learning_curve(setting, sentence):
+        values.sort(key=lambda size: -float(str(size)))
+        is_reduction = False
     steps = [step for step in sentence.steps if step.value[0] == setting]
     is_bare = given == [None] and not sentence.precedes("with|without|using", steps[0])
     if is_bare and sentence.models and all(is_yardstick(step, sentence) for step in steps):
@@ -121,6 +129,15 @@ def of_setting(
         is_reduction = False
     arms = dict.fromkeys(base.changed({setting: value}) for value in values)
     return Contest(tuple(arms), setting, is_reduction)
+
+
+def is_learning_curve(setting: str, sentence: GoalSentence) -> bool:
+    """Sizes of the training data are listed with no favourite, so more is expected to do better."""
+    has_claim = sentence.is_denied or sentence.still_says(
+        rf"{PIVOT.replace('vs|', '')}|{BETTER}|{WORSE}|{UP}|{DOWN}"
+    )
+    has_size = sentence.margin or sentence.tolerance or sentence.threshold
+    return setting in ("train_fraction", "train_rows") and not (has_claim or has_size)
 
 
 def with_the_step(contest: Contest) -> Recipe:

@@ -8,10 +8,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from evigraph_actors.studies.table.goals import vocabulary
-from evigraph_actors.studies.table.goals.claims import BETTER, WORSE
 from evigraph_actors.studies.table.goals.leftovers import leftovers
 from evigraph_actors.studies.table.goals.mentions import scan, spellings
-from evigraph_actors.studies.table.goals.sentence import normalised
+from evigraph_actors.studies.table.goals.sentence import BETTER, WORSE, normalised
 from evigraph_events.study import Table
 from evigraph_sandbox.tables.recipes import Family
 

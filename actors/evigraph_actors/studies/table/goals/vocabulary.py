@@ -9,6 +9,7 @@ COLUMNS = r"(?:features?|columns?|variables?|inputs?|predictors?|fields?|measure
 _ROWS = r"(?:data(?: ?set)?|rows|examples|samples?|records|observations|cases)"
 _TARGET = r"(?:target|outcome|response|label)"
 _FILL = r"(?:imput\w+|fill\w*)"
+_GRADED = r"(?:(?<=more )|(?<=less )|(?<=most )|(?<=as ))"
 
 METRICS = {
     r"balanced accuracy": "balanced_accuracy",
@@ -31,9 +32,9 @@ METRICS = {
     r"r2|r squared?|coefficient of determination": "r2",
     (
         r"recall|sensitivity|true positive rate|(?:catch|find|detect)(?:e?s)? more|"
-        r"miss(?:es)? fewer"
+        rf"miss(?:es)? fewer|{_GRADED}sensitive(?![^,]* to )"
     ): "recall",
-    r"precision": "precision",
+    rf"precision|{_GRADED}precise": "precision",
     r"accuracy": "accuracy",
     (
         r"(?:training|fit|fitting) (?:time|speed)|(?:faster|quicker|slower)(?! learning| rate)|"
