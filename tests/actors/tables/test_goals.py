@@ -70,6 +70,17 @@ def test_an_unknown_word_is_shown_beside_the_plan(goal):
         "Does a forest without age beat a tree without debt?",
         "Does kNN beat a forest in recall at the cost of precision?",
         "Does it matter that the units differ?",
+        "Does kNN beat an SVM on some of the data?",
+        "Does kNN beat an SVM on another dataset?",
+        "Does kNN beat an SVM on the training set?",
+        "Does kNN beat an SVM for those who have it?",
+        "Does kNN beat an SVM without them?",
+        "Does kNN beat an SVM? Use another method.",
+        "Does dropping age and something hurt kNN?",
+        "Does kNN then an SVM beat a forest?",
+        "Does using SMOTE help a tree with depth 3 or depth 5?",
+        "SVM with an RBF kernel vs linear",
+        "Is kNN more precise than an SVM?",
     ],
 )
 def test_known_words_that_may_mean_something_else_are_asked_about(goal):
@@ -129,6 +140,37 @@ def test_a_correction_is_shown_and_needs_confirmation(goal, label, correction):
 def test_descriptions_lists_denials_and_columns_with_plain_names(goal, label):
     _, is_right, shown = mark(["", goal, label], WORDY)
     assert is_right, shown
+
+
+@pytest.mark.parametrize(
+    ("goal", "label"),
+    [
+        (
+            "With depth 3, are 50 trees better than 5 trees in a forest?",
+            "random_forest max_depth=3 n_estimators=50 > random_forest max_depth=3 n_estimators=5",
+        ),
+        (
+            "Holding k at 7, does scaling help kNN?",
+            "knn n_neighbors=7 > knn n_neighbors=7 scaling=none",
+        ),
+        ("Would an SVM buy us 0.02 AUC over kNN?", "svm > knn by 0.02 @roc_auc"),
+        ("Is an SVM less sensitive than kNN?", "knn > svm @recall"),
+        ("Does kNN beat an SVM with only 1309 passengers?", "knn > svm"),
+        ("Does a forest with 1309 trees beat kNN?", "random_forest n_estimators=1309 > knn"),
+        ("SVM: linear or RBF kernel?", "svm kernel=linear ~ svm kernel=rbf"),
+        ("Median imputation or kNN for an SVM?", "svm ~ svm imputation=knn"),
+        (
+            "Compare 20% and 80% of the data for kNN",
+            "knn train_fraction=0.8 > knn train_fraction=0.2",
+        ),
+        ("Does SMOTE bring recall down for kNN?", "knn > knn imbalance=smote @recall"),
+        ("Is SMOTE a bad idea for kNN?", "knn > knn imbalance=smote"),
+        ("I suspect kNN might just beat an SVM. Am I right?", "knn > svm"),
+    ],
+)
+def test_a_goal_in_plain_words_runs_unasked(goal, label):
+    outcome, is_right, shown = mark(["titanic", goal, label])
+    assert (outcome, is_right) == ("runs", True), shown
 
 
 def test_another_target_is_refused():

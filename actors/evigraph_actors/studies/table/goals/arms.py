@@ -195,10 +195,11 @@ def _is_fixed(step: Step, sentence: GoalSentence) -> bool:
         return True
     others = [s.value for s in _meant_steps(sentence) if s.value[0] != step.value[0]]
     has_other_rivals = len(dict(others)) < len(set(others))
+    is_asked_about = re.match(rf"(?: §+)* (?:{_OF_AN_EFFECT})\b", sentence.rest[step.end :])
     clause = sentence.rest[: step.start]
     is_set = re.search(r"\b(?:with|at|using|for) (?:an? )?(?:§+ (?:of |at |set to )?)?$", clause)
     is_opening = is_set and is_set.start() == 0 and not sentence.still_says(f"{PIVOT}|or")
-    return bool(is_set and others and (has_other_rivals or is_opening))
+    return bool(is_set and others and not is_asked_about and (has_other_rivals or is_opening))
 
 
 def _owner(step: Step, sentence: GoalSentence) -> Mention[Changes] | None:

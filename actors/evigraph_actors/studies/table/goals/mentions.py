@@ -13,6 +13,7 @@ from evigraph_actors.studies.table.goals.leftovers import is_grammar, leftovers,
 from evigraph_actors.studies.table.goals.numbers import take_numbers
 from evigraph_actors.studies.table.goals.sentence import (
     BETTER,
+    GOING_WITHOUT,
     OFF,
     PIVOT,
     WORSE,
@@ -41,10 +42,6 @@ _MAY_PRECEDE_A_COLUMN = (
 )
 _AFTER_A_COLUMN = rf" (?:{vocabulary.COLUMNS}|(?:,|and|or)(?: the)? ¤|matters?\b|helps?\b)"
 _TREATING = r"imput\w+|fill\w*|handl\w+|deal\w*|treat\w*"
-_GOING_WITHOUT = (
-    r"(?:(?<!with and )(?<!with or )(?<!with vs )without|no|not|neither|skip\w*|omit\w*|remov\w+|"
-    r"drop\w*)(?: (?:using|doing|any|either|feature))*"
-)
 _SWITCHES = {
     "scaling", "imbalance", "calibration", "penalty", "pca", "select", "tuned", "bagging",
     "transform", "target_transform", "polynomial", "interactions", "missing_indicators",
@@ -216,7 +213,7 @@ def _levels(setting: str) -> set[object]:
 
 def _take_size_of_table(sentence: GoalSentence, table: Table) -> None:
     """Of a table that has just so many, "with only 400 rows" describes it and asks for no fewer."""
-    sizes = {
+    sizes: dict[tuple[str, object], str] = {
         ("train_rows", table.rows): "train_fraction",
         ("select", len(table.features)): "select",
     }
@@ -251,7 +248,7 @@ def _as_meant(step: Step, sentence: GoalSentence, table: Table) -> Step:
     is_also_absent = re.search(
         r"\b(?:without|no|neither) (?:\S+ )?§+ n?or $", sentence.rest[: step.start]
     )
-    if sentence.precedes(_GOING_WITHOUT, step) or is_also_absent:
+    if sentence.precedes(GOING_WITHOUT, step) or is_also_absent:
         if setting in _SWITCHES:
             sentence.absent[setting] = step.value[1]
             return replace(step, value=(setting, OFF))

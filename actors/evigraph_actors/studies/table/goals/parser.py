@@ -122,7 +122,9 @@ def _is_tangled(sentence: GoalSentence) -> bool:
     families = {model.value["model"] for model in models} - {"baseline"}
     is_compound = any(
         re.fullmatch(
-            r" (?:(?:of|with|on|in|using|for) (?:an? |the )?)?", sentence.text[a.end : b.start]
+            r" (?:(?:of|with|(?:up)?on|in(?:to)?|using|for|via|(?:and )?then|on the \w+ of) "
+            r"(?:an? |the )?)?",
+            sentence.text[a.end : b.start],
         )
         for a, b in itertools.pairwise(models)
     )

@@ -18,6 +18,11 @@ _BREAK = (
     rf"(?:,? (?:and|but)(?: also| then| if so)?,?|, so) (?={_ASKING})"
 )
 _PRONOUN = r"\b(?:it|that|this|they)\b(?! (?:time|worth|true|possible|\w+ to)\b)"
+_TAG = (
+    r"(?:(?:is (?:it|that|this)|am i) )?(?:true|right|so)(?: here| or (?:not|false))?|"
+    r"prove me wrong|hi|hello|hey|thanks|thank you"
+)
+"""Sentences that only greet, or ask whether the one before is so."""
 _NAMED = r"§+(?: §+)*"
 _LEAD_IN = rf"^((?:i|we|my|our|the|this|there|since)\b[^?]*?)(?:[,:]| [-–—]) (?=(?:{_INVERTED})\b)"
 
@@ -52,7 +57,7 @@ def questions(goal: str, table: Table) -> tuple[list[str], list[str]]:
     guesses += (
         f'"{" ".join(part.split())}" was taken for background'
         for part in context
-        if not _names_a_metric(sentences[part], table)
+        if not (_names_a_metric(sentences[part], table) or re.fullmatch(_TAG, sentences[part].text))
     )
     background = [sentences[part] for part in context]
     return [_completed(scan(words, table), background) for words in asked], guesses

@@ -17,13 +17,13 @@ WORSE = (
     r"hurt\w*|harm\w*|wors(?:e|en\w*)|degrad\w+|damag\w+|deteriorat\w+|suffers?|underperforms?|"
     r"inferior|los[et]s?|losing|costs?|sacrific\w+|behind|hinders?|impairs?|weak(?:er|"
     r"ens?)|detrimental|ruins?|kills?|tanks?|defeated by|"
-    r"(?:beaten|outperformed) by|bad for|"
+    r"(?:beaten|outperformed) by|bad (?:for|idea)|"
     r"less (?:accurate\w*|good|well|effective|useful|important|predictive|informative)"
 )
-UP = r"higher|greater|larger|bigger|more|rais\w+|increas\w+|rises?|go(?:es)? up|above"
+UP = r"higher|greater|larger|bigger|more|rais\w+|increas\w+|rises?|(?:go(?:es)? |(?<=‡ ))up|above"
 DOWN = (
     r"diminish\w*|shrinks?|lower\w*|smaller|less|reduc\w+|decreas\w+|cuts?|drops?|falls?|"
-    r"go(?:es)? down|below|fewer"
+    r"(?:go(?:es)? |(?<=‡ ))down|below|fewer"
 )
 PIVOT = (
     r"than|vs|beats?|outperforms?|over|against|instead of|compared? (?:to|with)|"
@@ -31,6 +31,10 @@ PIVOT = (
     r"as (?:good|well|accurate\w*|sensitive|precise|‡+) as"
 )
 """Words that stand between the two sides of a comparison."""
+GOING_WITHOUT = (
+    r"(?:(?<!with and )(?<!with or )(?<!with vs )without|no|not|neither|skip\w*|omit\w*|remov\w+|"
+    r"drop\w*)(?: (?:using|doing|any|either|feature))*"
+)
 FIXED = r"fix(?:ed|ing)?|held|hold(?:ing)?"
 """Words that give a setting one value in all arms."""
 

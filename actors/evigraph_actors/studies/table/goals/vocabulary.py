@@ -288,5 +288,7 @@ COMPANY = {
     "train_fraction": r"train\w*|enough",
     "train_rows": r"train\w*|enough",
     "polynomial": r"terms?",
+    "text": r"raw|single words",
+    "max_depth": r"limit\w*",
 }
 """Words that add nothing to a setting once it is named."""
