@@ -20,10 +20,12 @@ _LEAST_MEMORY = 64 * MEGABYTE
 
 
 def input_paths(keys: TaskKeys, document: YamlDocument) -> list[Path]:
-    paths = []
+    """From the task file or else, as a cell's errors name them, from the repository."""
+    paths, top = [], document.folder / os.path.expanduser(keys.repository or "")  # noqa: PTH111
     for index, entry in enumerate(keys.inputs):
+        is_inside = not (document.folder / entry.path).exists() and (top / entry.path).exists()
         with document.at("inputs", index):
-            paths.append(located(document.folder, entry.path))
+            paths.append(located(top if is_inside else document.folder, entry.path))
     return paths
 
 

@@ -17,7 +17,7 @@ from evigraph_events.study import Metric
 from evigraph_events.task import Pilot, Stated
 from evigraph_paper.release import paper_files, paper_markdown, provenance
 from tests.support import scripted
-from tests.support.exhibits import study
+from tests.support.exhibits import KINDS, study
 from tests.support.papers import (
     HOSTILE,
     HYPOTHESES,
@@ -331,3 +331,10 @@ def test_a_table_too_wide_for_the_pdf_names_each_group_once_above_its_rows():
 
     assert groups(["accuracy"]) == [0, 0]
     assert groups(["accuracy", "recall", "precision", "coverage", "purity"]) == [1, 1]
+
+
+def test_the_pdf_numbers_its_floats_as_the_text_does():
+    run = study(design={"figures": tuple(KINDS.values())})
+    printed = " ".join(pages(paper_files(run.state, run.blobs)["paper.pdf"]))
+    numbers = sorted(map(int, re.findall(r"Figure\s(\d+):", printed)))
+    assert numbers == list(range(1, len(KINDS) + 1))

@@ -76,4 +76,4 @@ def test_means_over_other_seeds_are_not_ranked():
     spec = TableSpec((Variable("accuracy"),), ("dataset", "method"))
     shown = table(spec, Sources(run.state.research, run.blobs).main, "method")
     assert {row[2][0].style for row in shown.rows} == {"plain"}
-    assert "A paired difference uses shared replicates" in plain_text(shown.caption)
+    assert "Differences in the text use shared replicates" in plain_text(shown.caption)

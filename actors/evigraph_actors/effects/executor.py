@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from evigraph_actors.effects.budget import affordable, overrun, reasoning_room
-from evigraph_actors.effects.cells.shared_fault import shared_fault
+from evigraph_actors.effects.cells.shared_fault import has_worked, shared_fault
 from evigraph_actors.effects.cells.surroundings import Surroundings
 from evigraph_actors.effects.external import is_outside
 from evigraph_actors.effects.host import Host
@@ -107,7 +107,7 @@ class Executor:
 
         check_cost()
         # Whoever resumes a grid that was stopped wants the rest of it.
-        first: list[CellFinished] | None = None if done else []
+        first: list[CellFinished] | None = None if done or has_worked(state, request) else []
         cells = self._host.cells(
             request,
             todo,

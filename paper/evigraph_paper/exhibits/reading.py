@@ -139,7 +139,7 @@ class Reading:
             and design.paired
             and not self.spec.against
         ):
-            yield "A paired difference uses shared replicates, so it may not be that of two means."
+            yield "Differences in the text use shared replicates, so they may depart from these."
         tuning = design.tuning
         if tuning and (chosen := [x for x in tuning.over if x not in (*self.placed, *self.fixed)]):
             tuned = series([factor_name(x, design) for x in chosen])

@@ -221,5 +221,6 @@ class _Table:
                 yield f"Of {metric_name(name, design)}, the most common is given."
         if self.best and self.compared:
             name = f"levels of {factor_name(self.compared, design)}"
-            name += " that share their replicates" * (len(reading.counts) > 1 and design.paired)
             yield f"Bold marks the best value across {name}, which is not a test."
+            if len(reading.counts) > 1 and design.paired:
+                yield "Nothing is marked where those levels differ in their replicates."

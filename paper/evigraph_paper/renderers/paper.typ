@@ -131,6 +131,7 @@
   show figure: set block(breakable: long)
   let make(placement) = figure(
     caption: text(1.1em, inline(data.caption)),
+    numbering: _ => str(data.number),
     placement: placement,
     table(
       columns: columns,
@@ -192,7 +193,8 @@
     tabular(item, floats)
   } else if item.type == "Figure" {
     let drawing = image(bytes(paper.figures.at(item.name)), format: "svg")
-    placed(placement => figure(drawing, caption: inline(item.caption), placement: placement))
+    let caption = inline(item.caption)
+    placed(placement => figure(drawing, caption: caption, numbering: _ => str(item.number), placement: placement))
   } else if item.type == "Bibliography" {
     set text(9.3pt)
     set par(justify: false)
@@ -205,9 +207,14 @@
   }
 }
 
-#let cut = doc.blocks.position(item => item.type == "Appendix")
-#set-blocks(doc.blocks.slice(0, cut), true)
+// Typst's own counters miscount a figure that starts to float in its last pass.
+#let blocks = doc.blocks.enumerate().map(((at, item)) => {
+  if item.type not in ("Figure", "Tabular") { return item }
+  item + (number: doc.blocks.slice(0, at + 1).filter(other => other.type == item.type).len())
+})
+#let cut = blocks.position(item => item.type == "Appendix")
+#set-blocks(blocks.slice(0, cut), true)
 #pagebreak()
 #set text(size: 9.2pt)
 #set par(leading: 0.55em, spacing: 0.8em)
-#set-blocks(doc.blocks.slice(cut + 1), false)
+#set-blocks(blocks.slice(cut + 1), false)

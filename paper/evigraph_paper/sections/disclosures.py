@@ -26,6 +26,7 @@ from evigraph_paper.placeholders import spelt
 from evigraph_paper.sections.replication import (
     further_looks,
     limits_of_replication,
+    shared_rows,
     unseen_outcomes,
 )
 from evigraph_paper.sections.unchecked import unchecked
@@ -166,7 +167,7 @@ def _history(sources: Sources) -> Iterator[Line]:
 
 def limits(sources: Sources) -> list[str]:
     """What a reader must know to weigh the results."""
-    writers = (limits_of_replication, _failed_cells, _timings, _trust)
+    writers = (limits_of_replication, shared_rows, _failed_cells, _timings, _trust)
     texts = (text for write in writers for text in _by_experiment(sources, write))
     return list(
         filter(None, [*texts, _multiplicity(sources), _literature(sources), *unchecked(sources)])

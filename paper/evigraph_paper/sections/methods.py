@@ -68,8 +68,9 @@ def judging(sources: Sources, cache_hits: int) -> Iterator[Block]:
         "it, and not assessable if there is no valid bound. A verdict rests on one-sided bounds "
         "at a 5% risk, which the appendix gives with each prediction. Other intervals are "
         "two-sided at 95%, so near a threshold the two can disagree. For means they are t "
-        "intervals over replicates, widened where values are skewed or splits share rows, and "
-        "they may reach beyond the values that a metric can take.",
+        "intervals over replicates, widened for skew, for rows that splits share and for a plan "
+        "that may add replicates. Even where all replicates tie, they allow for one that would "
+        "not. So they may reach beyond the values that a metric can take.",
         *_also_tried(sources),
     )
 
@@ -77,9 +78,9 @@ def judging(sources: Sources, cache_hits: int) -> Iterator[Block]:
 def _also_tried(sources: Sources) -> Iterator[str]:
     if lost := len(dropped(sources)):
         which = "one hypothesis" if lost == 1 else f"{spelt(lost)} hypotheses"
-        yield f" It also lists {which} that we tried and did not take to a verdict."
+        yield f" The appendix also lists {which} that we tried and did not take to a verdict."
     if any(repair.superseded for repair in sources.research.repairs):
-        yield " It also gives the verdicts that a repair superseded."
+        yield " Verdicts that a repair superseded are in the appendix."
 
 
 def bounds(sources: Sources) -> Iterator[Block]:
@@ -240,8 +241,8 @@ def _inference(sources: Sources) -> str:
         return ""
     text = (
         "The 5% risk of a verdict is shared out where a prediction chooses among comparisons, and "
-        "spread over the looks where seeds are added. So a single comparison has an interval of "
-        f"90% or more. The bounds used here: {'; '.join(used)}."
+        "spread over the looks where replicates are added. So a single comparison has an interval "
+        f"of 90% or more. The bounds used here: {'; '.join(used)}."
     )
     if any("skew" in method for method in used):
         text += (

@@ -93,13 +93,16 @@ def limits_of_replication(sources: Sources) -> str:
             "are widened for that; other data may rank the conditions differently."
         )
     return (
-        (
-            "The unit of replication is the seed. The bounds cover what the seed changes, and say "
-            "nothing about what it leaves fixed or about settings that were not run."
-        )
-        + " Where seeds split one data set anew, bounds are widened for the rows that they share."
-        * design.has_resplits
+        "The unit of replication is the seed. The bounds cover what the seed changes, and say "
+        "nothing about what it leaves fixed or about settings that were not run."
     )
+
+
+def shared_rows(sources: Sources) -> str:
+    design, conditions = sources.main.design, sources.main.execution.conditions
+    if not design.has_resplits or all(map(design.test_fraction_at, conditions)):
+        return ""
+    return "Where seeds split one data set anew, bounds are widened for the rows that they share."
 
 
 def unseen_outcomes(sources: Sources) -> str:

@@ -9,7 +9,6 @@ import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import get_args
 
 import pytest
 from PIL import Image
@@ -19,7 +18,6 @@ from evigraph.exports import export
 from evigraph.viewer.report import report_html
 from evigraph_events.catalogue import FeedbackGiven, RunResumed
 from evigraph_events.errors import InputError
-from evigraph_paper.plots.plot import Style
 from tests.support import papers, scripted, training_script, tuning
 from tests.support.folders import CODE, TASK
 from tests.support.simulations import run_bare_goal
@@ -222,8 +220,9 @@ def test_the_figures_are_redrawn_from_the_package_alone(tmp_path):
     done = run_without_evigraph(submission, tmp_path, script="draw_figures.py")
     assert done.returncode == 0, done.stderr
     assert {path: path.read_bytes() for path in charts} == charts
-    styles = {path.stem for path in (submission / "code/plots").iterdir()} & {*get_args(Style)}
-    assert styles == {"distribution", "points", "picture"}
+    modules = {path.stem for path in (submission / "code/plots").iterdir()}
+    assert modules >= {"distribution", "points", "picture"}
+    assert modules.isdisjoint({"lines", "scatter", "heatmap", "ranks"})
     assert "later release" not in (submission / "README.md").read_text()
 
 

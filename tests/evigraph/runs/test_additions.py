@@ -72,11 +72,11 @@ def test_code_added_to_supplied_results_inherits_their_design_and_keeps_them_in_
 def test_a_further_look_that_fails_says_so(tmp_path):
     run = start(tmp_path)
     (tmp_path / "brittle.py").write_text(
-        CODE.replace("    noise", "    assert seed < 7\n    noise", 1)
+        CODE.replace("    noise", "    assert seed < 6\n    noise", 1)
     )
     tie = MORE.replace('mean(error, method="plain")', "0.3")
     run = add(run, f"{tie}    code: brittle.py\n")
     assert verdicts(run)["H3"] == "mixed"
     run = evigraph.resume(run, seeds=8)
-    assert (run.status, verdicts(run)["H3"]) == ("ready", "mixed")
+    assert (run.status, verdicts(run)["H3"]) == ("ready", "mixed"), run.reason
     assert run.reason.startswith("more seeds failed, so the earlier verdicts stand")

@@ -71,6 +71,16 @@ def test_a_wrapper_runs_in_the_repository(start):
     assert run.results.acc.tolist() == AT_THE_BEST_STEP
 
 
+def test_an_input_may_be_named_from_the_repository_as_a_cells_error_names_it(start):
+    files = {
+        "project/train.py": "print('acc', open('data/score').read())",
+        "project/data/score": "0.25",
+    }
+    study = STUDY.replace("seeds: 3", "seeds: 1") + "inputs: [{path: data, shared: true}]\n"
+    run = start(study + "metrics: {acc: {direction: max, pattern: 'acc (.+)'}}", **files)
+    assert run.results.acc.tolist() == [0.25, 0.25]
+
+
 def test_a_file_with_a_secret_is_read_and_the_secret_stays_out(start, monkeypatch):
     monkeypatch.setenv("API_KEY", secret := next(iter(KEYS.values())))
     script = (

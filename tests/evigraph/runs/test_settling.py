@@ -70,7 +70,8 @@ def test_seeds_are_added_only_where_a_verdict_is_open(tmp_path):
 def test_a_further_look_runs_only_new_cells_and_is_disclosed(tmp_path):
     done = run(tmp_path, METHODS + "seeds: 3")
     assert verdicts(done) == ["supported", "mixed"]
-    assert "seeds in all would settle it" in paper(done)
+    assert "seeds in all would settle it" in done.summary().hypotheses[1].claim
+    assert "would settle it" not in paper(done)
     with pytest.raises(InputError, match="have 3 seeds already"):
         evigraph.resume(done, seeds=3)
     summary = cli("resume", done.folder, "--seeds", 50, "--no-cache", "--json")

@@ -6,10 +6,27 @@ from collections.abc import Collection
 from evigraph_analysis.expressions.tree import describe
 from evigraph_analysis.validity.returned_values import NOT_FINITE, failure_of
 from evigraph_events.effects import CellFinished, CellsRequested
+from evigraph_events.state import State
 from evigraph_events.study import Code, Command
 
 FIRST_CELLS = 2
 WHERE_CELLS_MAY_FAIL = 10
+
+
+def has_worked(state: State, request: CellsRequested) -> bool:
+    """Whether this code has measured these conditions before, so that seeds are only added."""
+    assert state.open
+    executions = state.research.executions.values()
+    earlier = [(x.study, x.conditions) for x in executions if not x.violations]
+    for effect in state.open.effects.values():
+        if isinstance(effect, CellsRequested) and state.open.is_done(effect):
+            cells = state.open.outcomes[effect.id].values()
+            if any(isinstance(x, CellFinished) and not failure_of(effect, x) for x in cells):
+                earlier.append((effect.study, effect.conditions))
+    return any(
+        study.source == request.study.source and all(x in conditions for x in request.conditions)
+        for study, conditions in earlier
+    )
 
 
 def shared_fault(request: CellsRequested, finished: Collection[CellFinished]) -> str | None:
