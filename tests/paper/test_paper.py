@@ -336,5 +336,5 @@ def test_a_table_too_wide_for_the_pdf_names_each_group_once_above_its_rows():
 def test_the_pdf_numbers_its_floats_as_the_text_does():
     run = study(design={"figures": tuple(KINDS.values())})
     printed = " ".join(pages(paper_files(run.state, run.blobs)["paper.pdf"]))
-    numbers = sorted(map(int, re.findall(r"Figure\s(\d+):", printed)))
+    numbers = sorted(map(int, re.findall(r"Figure\s?(\d+):", printed)))
     assert numbers == list(range(1, len(KINDS) + 1))
