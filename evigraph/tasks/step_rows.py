@@ -1,7 +1,7 @@
 """Rows that are the steps of one run. They become one row, and are never replicates."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,8 +16,15 @@ from evigraph.tasks.result_files import PATH_COLUMNS, short_name
 from evigraph.tasks.run_settings import folder_of
 from evigraph.tasks.selection import Selection
 from evigraph_analysis.records.files import is_event_file
-from evigraph_analysis.records.steps import Counted, Series, counted_values, one_per_step
+from evigraph_analysis.records.steps import (
+    Counted,
+    Series,
+    counted_values,
+    one_per_step,
+    rewound_runs,
+)
 from evigraph_analysis.results import Floats
+from evigraph_events.errors import InputError
 from evigraph_events.messages import exact
 from evigraph_events.study import Steps
 
@@ -113,6 +120,8 @@ class StepRows:
             # A run that was resumed repeats some steps. One that starts again is another run.
             first = pd.Series(own.steps).groupby(own.runs).transform("min").to_numpy()
             one_per_step(own.where(own.steps == first), name, rule, describe)
+            if not rule.best:
+                _check_order(own, self.sheet.files[0][logged[name][0]], column, describe)
         counted = counted_values(series, rule, len(last), describe)
         ends = np.array(pd.Series(steps).groupby(runs).max(), np.float64)
         values = {}
@@ -243,6 +252,17 @@ def _without_step(file: str, step: float) -> str:
     """The path without its last number that is this step. Empty if it has none."""
     numbers = [x for x in re.finditer(r"(?<![\d=])\d+", file) if float(x[0]) == step]
     return file[: numbers[-1].start()] + file[numbers[-1].end() :] if numbers else ""
+
+
+def _check_order(series: Series, files: Codes, column: str, describe: Callable[[int], str]) -> None:
+    for run in rewound_runs(series, files)[:1]:
+        steps = series.steps[(series.runs == run) & ~np.isnan(series.steps)]
+        raise InputError(
+            f"{describe(run)} reaches {column} {exact(steps.max())}, goes back, and ends at"
+            f" {exact(steps[-1])}, so either may be its last. If it was resumed or restarted,"
+            " delete the rows of the abandoned attempt, or name in `step` a column that keeps"
+            f" counting. If the rows are only out of order, sort them by {column}"
+        )
 
 
 def _stopped_early(series: Series, counted: Counted, ends: Floats) -> Mask:

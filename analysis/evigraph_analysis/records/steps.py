@@ -75,6 +75,30 @@ def one_per_step(series: Series, name: str, rule: Steps, describe: Callable[[int
     return series.where(~repeats)
 
 
+def rewound_runs(series: Series, files: Runs) -> Runs:
+    """Runs whose log goes back, and ends below a step that it had reached.
+
+    Rows in another order, such as the newest first, repeat no step and have no single break.
+    """
+    rows = np.flatnonzero(~np.isnan(series.steps))
+    rows = rows[np.argsort(series.runs[rows], kind="stable")]
+    runs, steps, files = series.runs[rows], series.steps[rows], files[rows]
+    if not len(rows):
+        return runs
+    starts = np.flatnonzero(np.diff(runs, prepend=-1))
+    ends = np.append(starts[1:], len(runs))
+    rewound = []
+    for place in np.flatnonzero(steps[ends - 1] < np.maximum.reduceat(steps, starts)):
+        own = slice(starts[place], ends[place])
+        moves = np.diff(steps[own])
+        rises, falls = (moves > 0).sum(), (moves < 0).sum()
+        repeats = len(np.unique(steps[own])) <= rises + falls
+        breaks_once = falls == 1 and rises > 1 and np.ptp(files[own]) == 0
+        if repeats or breaks_once:
+            rewound.append(runs[starts[place]])
+    return np.array(rewound, np.int64)
+
+
 def _same(left: Floats, right: Floats) -> NDArray[np.bool_]:
     same: NDArray[np.bool_] = (left == right) | (np.isnan(left) & np.isnan(right))
     return same

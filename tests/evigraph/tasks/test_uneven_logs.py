@@ -1,0 +1,47 @@
+"""Logs of runs that were resumed, cut off or failed, and rows that are no replicates."""
+
+import json
+
+import pytest
+
+from evigraph_analysis.results import Results
+
+TASK = """goal: g
+metrics: {acc: maximize}
+hypotheses: [{statement: s, prediction: 'mean(acc, opt="a") < mean(acc, opt="b")'}]
+results: out
+"""
+LAST = TASK + "at: last\n"
+
+
+@pytest.fixture
+def acc(load, blobs):
+    return lambda text: Results.decode(blobs.get(load(text).source.results)).columns()["acc"]
+
+
+@pytest.fixture
+def runs(write):
+    """A folder for each of two runs. In a log, a space ends a line."""
+
+    def runs(a, b="epoch,acc 1,0.5 2,0.6 ", name="log.csv"):
+        for opt, text in {"a": a, "b": b}.items():
+            write(f"out/{opt}/config.json", json.dumps({"opt": opt, "seed": 0}))
+            write(f"out/{opt}/{name}", text.replace(" ", "\n"))
+
+    return runs
+
+
+@pytest.mark.parametrize("steps", [(1, 2, 3, 4, 2, 3), (1, 2, 3, 0, 1), (10, 20, 30, 15, 25)])
+def test_the_highest_step_of_an_abandoned_attempt_is_not_the_last(steps, runs, refusal, acc):
+    rows = "".join(f"{step},{n},0.{n} " for n, step in enumerate(steps, 1))
+    runs(f"epoch,clock,acc {rows}", "epoch,clock,acc 1,1,0.8 2,2,0.9 ")
+    assert f"reaches epoch {max(steps)}, goes back, and ends at {steps[-1]}" in refusal(LAST)
+    assert acc(LAST + "step: clock") == [len(steps) / 10, 0.9]
+
+
+@pytest.mark.parametrize(
+    "rows", ["4,0.4 3,0.3 2,0.2 1,0.1", "1,0.1 2,0.2 3,0.3 2,0.25 3,0.35 4,0.4"]
+)
+def test_a_log_may_be_newest_first_or_resumed_to_its_end(rows, runs, acc):
+    runs(f"epoch,acc {rows} ")
+    assert acc(LAST) == [0.4, 0.6]
