@@ -28,6 +28,7 @@ from evigraph_events.errors import InputError
 MOST_RESULT_FILES = 200_000
 ERROR_FILE = "error.txt"
 _SECONDARY = (*YAML, *DATABASES, ".wandb")
+_OPEN_NUMBER = re.compile(r"[\d.]([eE][-+]?)?$")
 _MOST_SETTINGS = 2000
 """A file with more is a vocabulary or the like."""
 
@@ -165,7 +166,8 @@ class _Reader:
             self.texts[self.contents.place(name), text.partition("\n")[0]][name] = text
 
     def finish(self) -> Contents:
-        for (_, header), texts in self.texts.items():
+        for (_, header), every in self.texts.items():
+            texts = self._whole(every)
             alike = {name: text for name, text in texts.items() if _can_be_stacked(text)}
             stack = self._stacked(header, alike) if len(alike) > 1 else None
             self.contents.stacks += [stack] if stack else []
@@ -175,6 +177,21 @@ class _Reader:
                     self.contents.stacks.append(SheetStack(_indexed(sheet, [name]), [name]))
         self.contents.stacks += self.rows.values()
         return self.contents
+
+    def _whole(self, texts: dict[str, str]) -> dict[str, str]:
+        """Where a program ends its lines, a number with no line end after it may lack digits."""
+        if not any(text.endswith("\n") for text in texts.values()):
+            return texts
+        for name, text in texts.items():
+            before, _, last = text.rpartition("\n")
+            if before and _OPEN_NUMBER.search(last):
+                line = text.count("\n") + 1
+                self.contents.errors[name] = InputError(
+                    f'{self.contents.paths[name]}:{line}: "{last[-60:]}" may be cut off, since it'
+                    " has no line end and other files like it do; delete the line, or end it if it"
+                    " is whole"
+                )
+        return {name: text for name, text in texts.items() if name not in self.contents.errors}
 
     def _stacked(self, header: str, texts: dict[str, str]) -> SheetStack | None:
         """None where the files must be read one by one, to find each header or to name a fault."""

@@ -45,3 +45,10 @@ def test_the_highest_step_of_an_abandoned_attempt_is_not_the_last(steps, runs, r
 def test_a_log_may_be_newest_first_or_resumed_to_its_end(rows, runs, acc):
     runs(f"epoch,acc {rows} ")
     assert acc(LAST) == [0.4, 0.6]
+
+
+def test_a_number_that_is_cut_off_is_not_read(runs, refusal, acc):
+    runs("epoch,acc 1,0.3 2,0.")
+    assert 'log.csv:3: "2,0." may be cut off' in refusal(LAST)
+    runs("epoch,acc 1,0.3 2,0.4", "epoch,acc 1,0.5 2,0.6")
+    assert acc(LAST) == [0.4, 0.6]
