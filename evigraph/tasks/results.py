@@ -9,16 +9,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from evigraph.tasks.categories import Coded, Codes, Mask, combined
-from evigraph.tasks.column_types import as_text
+from evigraph.tasks.column_types import Sheet, as_text
 from evigraph.tasks.factors import find_factors, levels_in, named_columns
 from evigraph.tasks.gathering import Gathered, Wanted, gather
 from evigraph.tasks.measures import Measures, are_folds, find_measures, seeds_as_rows
 from evigraph.tasks.replicates import numbered, seed_column, seeds_in, units_in
 from evigraph.tasks.restatements import check_one_file_each
 from evigraph.tasks.result_files import Columns, Location
-from evigraph.tasks.selection import STATUS_COLUMNS, Selection, stops_in
+from evigraph.tasks.selection import STATUS_COLUMNS, Selection, changing_statuses, stops_in
 from evigraph.tasks.step_rows import StepRows
 from evigraph_analysis.results import FAILED, Floats, Results
 from evigraph_events.errors import InputError
@@ -27,6 +28,7 @@ from evigraph_events.study import Design, Metric
 from evigraph_events.values import Level
 
 Filters = Mapping[str, Level | Sequence[Level]]
+_Kept = Mapping[str, tuple[Level, ...]]
 
 _SHOWN = 3
 
@@ -66,7 +68,11 @@ def read_results(
         sheet,
     )
     gathered = gather(location, wanted)
-    rows = _selected(gathered, design, renamed, where or {})
+    filters = {
+        name: (x,) if isinstance(x, str) or not isinstance(x, Sequence) else tuple(x)
+        for name, x in (where or {}).items()
+    }
+    rows = _selected(gathered, design, renamed, filters)
     seed = seed_column(rows.sheet, rows.columns, design)
     if seed:
         seedless = (as_text(rows.sheet.frame[seed]) == "").to_numpy()
@@ -78,7 +84,9 @@ def read_results(
     measures = dataclasses.replace(measures, words={n: m.values for n, m in design.metrics.items()})
     unit = rows.columns.one(design.unit) if design.unit != "seed" else None
     stated = [*filter(None, (seed, unit)), *named_columns(rows, named)]
-    design, measures, steps = _one_row_for_each_run(StepRows(rows, measures, stated), design)
+    log = StepRows(rows, measures, stated)
+    _select_by_final_status(log, design, filters)
+    design, measures, steps = _one_row_for_each_run(log, design)
 
     keys = {"seed": seeds_in(rows.sheet, seed) if seed else Coded([0], rows.zeros())}
     used = {seed or "", *measures.columns}
@@ -128,7 +136,7 @@ def read_results(
 
 
 def _selected(
-    gathered: Gathered, design: Design, renamed: Mapping[str, str], where: Filters
+    gathered: Gathered, design: Design, renamed: Mapping[str, str], where: _Kept
 ) -> Selection:
     sheet = seeds_as_rows(gathered.sheet, [renamed.get(name, name) for name in design.metrics])
     headings = set(gathered.sheet.frame.columns) - set(sheet.frame.columns)
@@ -138,18 +146,32 @@ def _selected(
             " holds out, as in `test_fraction: 0.2` for five"
         )
     columns = Columns(sheet.path, list(sheet.frame.columns), renamed)
-    kept = {
-        name: [wanted] if isinstance(wanted, str) or not isinstance(wanted, Sequence) else wanted
-        for name, wanted in where.items()
-    }
-    accepted = [str(level).lower() for levels in kept.values() for level in levels]
-    stops = stops_in(sheet, {*design.factors, *design.metrics}, accepted)
-    rows = Selection(sheet, columns, stops, gathered.left_out)
-    for name, wanted in kept.items():
-        rows.keep_only(name, tuple(wanted), need_each=False)
+    rows = Selection(sheet, columns, _stops(sheet, design, where), gathered.left_out)
+    for name, wanted in where.items():
+        # Rows that were written while a run went on stay until it is known how it ended.
+        early = changing_statuses(rows.sheet).get(columns.one(name)) if design.steps else None
+        rows.keep_only(name, wanted, need_each=False, spared=early)
     for name, levels in design.factors.items():
         rows.keep_only(name, levels, need_each=True)
     return rows
+
+
+def _stops(sheet: Sheet, design: Design, where: _Kept) -> NDArray[np.object_]:
+    accepted = [str(level).lower() for levels in where.values() for level in levels]
+    return stops_in(sheet, {*design.factors, *design.metrics}, accepted)
+
+
+def _select_by_final_status(log: StepRows, design: Design, where: _Kept) -> None:
+    """A status belongs to the run, though a log may say `running` until its last row."""
+    if design.steps is None or not design.metrics:
+        return
+    rows, taken = log.rows, {*log.keys, *log.measures.columns}
+    if statuses := [name for name in changing_statuses(rows.sheet) if name not in taken]:
+        log.spread(statuses, design.steps, factors_are_listed=bool(design.factors))
+        rows.stops = _stops(rows.sheet, design, where)
+    for name, wanted in where.items():
+        if rows.columns.one(name) in changing_statuses(rows.sheet).keys() | statuses:
+            rows.keep_only(name, wanted, need_each=False)
 
 
 def _one_row_for_each_run(

@@ -22,6 +22,7 @@ _UNFINISHED = (
     r"fail(ed)?|killed|crashed|running|scheduled|preempted|error|pruned|waiting|interrupted"
     r"|timeout|cancell?ed|started|queued"
 )
+_UNDER_WAY = r"(?i)|running|started|training|active|ongoing|pending|in[-_ ]?progress"
 _MOST_REASONS = 5
 
 
@@ -57,7 +58,9 @@ class Selection:
         self.left_out[reason] += int(rows.sum())
         self.keep(~rows)
 
-    def keep_only(self, name: str, wanted: tuple[Level, ...], *, need_each: bool) -> None:
+    def keep_only(
+        self, name: str, wanted: tuple[Level, ...], *, need_each: bool, spared: Mask | None = None
+    ) -> None:
         found = Coded.of(self.sheet, column := self.columns.one(name))
         numbers = [level for level in wanted if not isinstance(level, str)]
         for same in found.twins():
@@ -69,12 +72,13 @@ class Selection:
             raise self.refuse(
                 f"no row has {name} {listing(absent)}; there is {listing(found.levels)}"
             )
-        codes, counts = np.unique(found.codes[places < 0], return_counts=True)
+        kept = places >= 0 if spared is None else (places >= 0) | spared
+        codes, counts = np.unique(found.codes[~kept], return_counts=True)
         for code, count in zip(codes, counts.tolist(), strict=True):
             level = "empty" if found.levels[code] is None else found.levels[code]
             reason = f"is {level}" if len(codes) <= _MOST_REASONS else "has another value"
             self.left_out[f"{name} {reason}"] += count
-        self.keep(places >= 0)
+        self.keep(kept)
 
     def keep(self, rows: Mask) -> None:
         if not rows.all():
@@ -84,6 +88,18 @@ class Selection:
         """`sheet` has a row for each of `rows`, and columns of its own."""
         self.sheet, self.stops = sheet, self.stops[rows]
         self.columns = replace(self.columns, every=list(sheet.frame.columns))
+
+
+def changing_statuses(sheet: Sheet) -> dict[str, Mask]:
+    """Each status in the rows of a log, with those rows that were written before a run ended."""
+    columns = Columns(sheet.path, list(sheet.frame.columns), {})
+    found = {
+        column: as_text(sheet.frame[column]).str.fullmatch(_UNDER_WAY).to_numpy(bool)
+        for name in STATUS_COLUMNS
+        for column in columns.find(name)
+        if column not in sheet.settings
+    }
+    return {column: rows for column, rows in found.items() if rows.any()}
 
 
 def stops_in(

@@ -94,19 +94,39 @@ class StepRows:
                     " column that numbers the runs: `columns: {seed: COLUMN}`"
                 )
 
-    def reduce(self, rule: Steps, *, factors_are_listed: bool) -> tuple[Steps, Floats]:
-        """Leaves one row for each run. Gives the rule with its column, and the steps that count."""
-        logged = {name: self.measures.logged(self.sheet, name) for name in self.measures.names}
+    def spread(self, statuses: Collection[str], rule: Steps, *, factors_are_listed: bool) -> None:
+        """Gives each row the status of the last step of its run that has one."""
+        _, steps, runs = self._steps_and_runs(self._logged(), rule, factors_are_listed)
+        order, final = np.argsort(steps, kind="stable"), {}
+        for name in statuses:
+            text = as_text(self.sheet.frame[name])
+            ends = text.mask(text == "").iloc[order].groupby(runs[order]).last()
+            final[name] = ends.fillna("").array[runs]
+        self.rows.sheet = replace(self.sheet, frame=self.sheet.frame.assign(**final))
+
+    def _logged(self) -> dict[str, tuple[Mask, Floats]]:
+        return {name: self.measures.logged(self.sheet, name) for name in self.measures.names}
+
+    def _steps_and_runs(
+        self, logged: dict[str, tuple[Mask, Floats]], rule: Steps, factors_are_listed: bool
+    ) -> tuple[str, Floats, Codes]:
+        """The column of steps, and each row's step and run."""
         scored = np.any([rows for rows, _ in logged.values()], axis=0)
         if not scored.any():
             raise self.rows.refuse("the metrics have no values")
         column = self.rows.columns.one(rule.column) if rule.column else self._finest(scored)
-        rule = Steps(column, rule.best, rule.direction)
         steps = self.sheet.numbers(column).to_numpy() if column else np.zeros(len(scored))
         sources = self._sources(steps) if column else self.sheet.files[0]
         runs = self._runs(sources, steps if column else None, scored, factors_are_listed)
         if not column:
             steps = numbered(combined(runs, self.measures.kinds(self.sheet))).codes + 1.0
+        return column, steps, runs
+
+    def reduce(self, rule: Steps, *, factors_are_listed: bool) -> tuple[Steps, Floats]:
+        """Leaves one row for each run. Gives the rule with its column, and the steps that count."""
+        logged = self._logged()
+        column, steps, runs = self._steps_and_runs(logged, rule, factors_are_listed)
+        rule = Steps(column, rule.best, rule.direction)
         series = {
             x: Series(runs[rows], steps[rows], values) for x, (rows, values) in logged.items()
         }

@@ -52,3 +52,14 @@ def test_a_number_that_is_cut_off_is_not_read(runs, refusal, acc):
     assert 'log.csv:3: "2,0." may be cut off' in refusal(LAST)
     runs("epoch,acc 1,0.3 2,0.4", "epoch,acc 1,0.5 2,0.6")
     assert acc(LAST) == [0.4, 0.6]
+
+
+@pytest.mark.parametrize("early", ["running", ""])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_last_status_is_that_of_the_whole_run(early, order, write, acc):
+    ends = {"a,0": "done", "b,0": "converged", "a,1": "failed", "b,1": early}
+    rows = [x for run, end in ends.items() for x in (f"{run},1,{early},0.9", f"{run},2,{end},0.4")]
+    write("out", "\n".join(["opt,seed,epoch,status,acc", *rows[::order]]))
+    where = "where: {status: [done, converged]}"
+    assert acc(TASK + "at: {best: acc}\n" + where) == [0.9, 0.9]
+    assert acc(LAST + where) == [0.4, 0.4]
