@@ -143,6 +143,8 @@ class StepRows:
             if not rule.best:
                 _check_order(own, self.sheet.files[0][logged[name][0]], column, describe)
         counted = counted_values(series, rule, len(last), describe)
+        for name, own in series.items():
+            self._check_stepless(name, own, counted[name], rule, describe)
         ends = np.array(pd.Series(steps).groupby(runs).max(), np.float64)
         values = {}
         for name, each in counted.items():
@@ -156,6 +158,30 @@ class StepRows:
         self._one_row_each(runs, last, values)
         chosen = np.concatenate([each.steps for each in counted.values()])
         return rule, chosen[~np.isnan(chosen)]
+
+    def _check_stepless(
+        self,
+        name: str,
+        series: Series,
+        counted: Counted,
+        rule: Steps,
+        describe: Callable[[int], str],
+    ) -> None:
+        """A value with no step, in a run whose others have one, may be its final evaluation."""
+        passed = np.isnan(series.steps) & ~np.isnan(counted.steps[series.runs])
+        passed &= series.values != counted.values[series.runs]
+        if not passed.any():
+            return
+        is_final = ~pd.Series(series.runs).duplicated(keep="last").to_numpy()
+        if not rule.best and (final := np.flatnonzero(passed & is_final)).size:
+            run, column = series.runs[final[0]], rule.column
+            raise InputError(
+                f'{describe(run)} has {exact(counted.values[run])} for "{name}" at its last'
+                f" {column}, and then {exact(series.values[final[0]])} with no {column}. Keep the"
+                f" one that counts: `where: {{{column}: {exact(counted.steps[run])}}}`, or"
+                f" `where: {{{column}: null}}`"
+            )
+        self.rows.left_out[f"its {name} has no {rule.column}"] += int(passed.sum())
 
     def _one_row_each(self, runs: Codes, last: Codes, values: dict[str, Floats]) -> None:
         """Of the other columns, those stay that no run changes."""
@@ -183,7 +209,7 @@ class StepRows:
             self._check_settings(sources, steps)
         if is_listed:
             return runs
-        if steps is not None:
+        if steps is not None and not np.isnan(steps[scored]).all():
             first = pd.Series(np.where(scored, steps, np.nan)).groupby(runs).transform("min")
             rows = scored & (steps == first.to_numpy())
             kinds, files = self.measures.kinds(self.sheet), self.sheet.files[0]

@@ -63,3 +63,11 @@ def test_the_last_status_is_that_of_the_whole_run(early, order, write, acc):
     where = "where: {status: [done, converged]}"
     assert acc(TASK + "at: {best: acc}\n" + where) == [0.9, 0.9]
     assert acc(LAST + where) == [0.4, 0.4]
+
+
+def test_a_final_value_with_no_step_is_not_passed_over(runs, refusal, acc, load):
+    runs("epoch,acc 1,0.1 2,0.2 ,0.3 ", "epoch,acc 1,0.5 2,0.6 ,0.7 ")
+    assert "and then 0.3 with no epoch" in refusal(LAST)
+    assert acc(LAST + "where: {epoch: null}") == [0.3, 0.7]
+    assert acc(LAST + "where: {epoch: 2}") == [0.2, 0.6]
+    assert load(TASK + "at: {best: acc}").source.left_out == {"its acc has no epoch": 2}
