@@ -17,9 +17,10 @@ SETTINGS = re.compile(r"lr|k|n|learning_rate|batch_size|epochs|depth|width|alpha
 SETTING_PREFIX = re.compile(r"(h?params|config)[./]|params_|param_(?!count)", re.IGNORECASE)
 _BOOKKEEPING = re.compile(
     r"(run_|experiment_)?(id|uuid)|run_?name|unnamed_.*|index|notes?|comments?|user|tags|sweep"
-    r"|host(name)?|node|status|state|failed|source_(name|type)|artifact_uri|mlflow_.*|wandb.*"
+    r"|host(name)?|node|failed|source_(name|type)|artifact_uri|mlflow_.*|wandb.*"
     r"|(start|end)_time|created(_at)?|updated(_at)?|date|timestamp|commit|step|epoch"
     r"|datetime_(start|complete)|lifecycle_stage|trial_id"
+    r"|((exit|run|job|trial)_)?(status|state)|(exit|return)_?code"
 )
 
 

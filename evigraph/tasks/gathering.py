@@ -10,6 +10,7 @@ import pandas as pd
 
 from evigraph.tasks.column_types import Sheet, as_text
 from evigraph.tasks.containers import ARCHIVES
+from evigraph.tasks.crashed_runs import crashed_folders, with_empty_rows
 from evigraph.tasks.formats import check_size
 from evigraph.tasks.measures import LONG_NAMES, LONG_VALUES, replicate_columns
 from evigraph.tasks.replicates import SEEDS
@@ -68,8 +69,10 @@ def gather(location: Location, wanted: Wanted) -> Gathered:
         sheets, repeated = without_restatements(tables, [*wanted.others, *SEEDS])
         left_out.update(repeated)
     sheet = _concatenated(path, sheets)
-    files = sheet.files[1]
     settings = {name: x for name, x in contents.settings.items() if name not in holders}
+    crashed = crashed_folders(settings, holders)
+    sheet = with_empty_rows(sheet, crashed, settings, location, wanted.others)
+    files = sheet.files[1]
     gathered = Gathered(sheet, list(dict.fromkeys(contents.paths[x] for x in sorted(holders))))
     joined = run_settings(files, settings)
     labels = list(map(in_path, files))
@@ -78,7 +81,9 @@ def gather(location: Location, wanted: Wanted) -> Gathered:
     for name in joined.sources:
         for key in settings[name]:
             gathered.sources.setdefault(key, set()).add(contents.paths[name])
-    gathered.left_out = left_out + _passed_over(contents, location, holders, joined.sources)
+    gathered.left_out = left_out + _passed_over(
+        contents, location, holders, joined.sources, crashed
+    )
     return gathered
 
 
@@ -263,14 +268,19 @@ def _add_columns(
 
 
 def _passed_over(
-    contents: Contents, location: Location, holders: set[str], joined: Collection[str]
+    contents: Contents,
+    location: Location,
+    holders: set[str],
+    joined: Collection[str],
+    crashed: set[str],
 ) -> Counter[str]:
     unread = [name for name in contents.errors if location.admits(name)]
     counts = Counter({f"its file cannot be read: {listing(unread, 3)}": len(unread)})
     used = {folder_of(name) for name in (*holders, *joined)}
     kinds = {name.rpartition("/")[2] for name in joined}
     lone = {folder_of(x) for x in contents.settings if x.rpartition("/")[2] in kinds} - used
-    counts["its folder has settings, but none of the metrics"] = len(lone)
+    counts["its folder has settings, but none of the metrics"] = len(lone - crashed)
+    counts["its run did not finish, and logged none of the metrics"] = len(crashed - used)
     for stack in contents.stacks:
         if isinstance(stack, RowStack) and stack.inner:
             continue

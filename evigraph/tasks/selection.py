@@ -16,7 +16,14 @@ from evigraph_events.errors import InputError
 from evigraph_events.messages import listing
 from evigraph_events.values import Level
 
-STATUS_COLUMNS = ("status", "state", "failed", "lifecycle_stage")
+_OWNERS = ("", "exit_", "run_", "job_", "trial_")
+_EXIT_CODES = ("exit_code", "return_code")
+STATUS_COLUMNS = (
+    *(owner + word for owner in _OWNERS for word in ("status", "state")),
+    *_EXIT_CODES,
+    "failed",
+    "lifecycle_stage",
+)
 _FINISHED = r"finished|completed?|success(ful)?|succeeded|done|ok|terminated"
 _UNFINISHED = (
     r"fail(ed)?|killed|crashed|running|scheduled|preempted|error|pruned|waiting|interrupted"
@@ -113,6 +120,7 @@ def stops_in(
             codes, kinds = pd.factorize(sheet.frame[column], use_na_sentinel=False)
             text = as_text(pd.Series(kinds))
             rows = _have_stopped(name, text.str.lower(), codes, accepted)[codes]
+            text = text.str.replace(r"^(-?\d+)$", r"exit code \1", regex=True)
             stops[rows] = "failed" if name == "failed" else text.to_numpy()[codes[rows]]
     return stops
 
@@ -120,6 +128,8 @@ def stops_in(
 def _have_stopped(name: str, words: pd.Series, codes: Codes, accepted: Collection[str]) -> Mask:
     if flag := {"failed": "true", "lifecycle_stage": "deleted"}.get(name):
         return (words == flag).to_numpy(bool)
+    if name in (*_EXIT_CODES, "exit_status") and words.str.fullmatch(r"(-?\d+)?").all():
+        return (~words.isin(("", "0"))).to_numpy(bool)
     words = words.str.removeprefix("trialstate.")
     finished, failed = words.str.fullmatch(_FINISHED), words.str.fullmatch(_UNFINISHED)
     known = finished | failed

@@ -71,3 +71,35 @@ def test_a_final_value_with_no_step_is_not_passed_over(runs, refusal, acc, load)
     assert acc(LAST + "where: {epoch: null}") == [0.3, 0.7]
     assert acc(LAST + "where: {epoch: 2}") == [0.2, 0.6]
     assert load(TASK + "at: {best: acc}").source.left_out == {"its acc has no epoch": 2}
+
+
+@pytest.mark.parametrize(
+    ("column", "bad", "good"),
+    [
+        ("exit_status", "failed", "ok"),
+        ("job_state", "TIMEOUT", "COMPLETED"),
+        ("returncode", 137, 0),
+    ],
+)
+def test_a_status_has_other_names(column, bad, good, write, acc):
+    rows = f"a,0,0.3,{good}\na,1,0.1,{bad}\nb,0,0.5,{good}\nb,1,0.6,{good}"
+    write("out", f"opt,seed,acc,{column}\n{rows}")
+    assert acc(TASK) == [0.3, None, 0.5, 0.6]
+
+
+@pytest.mark.parametrize(
+    ("task", "name", "log"),
+    [(LAST, "log.csv", "epoch,acc 1,0.1 2,0.6 "), (TASK, "m.json", '{"acc":0.6}')],
+)
+def test_a_run_that_failed_before_it_logged_is_a_failed_cell(
+    task, name, log, runs, write, acc, load
+):
+    runs(log, log, name)
+    for opt in "ab":
+        write(f"out/{opt}1/config.json", json.dumps({"opt": opt, "seed": 1}))
+        write(f"out/{opt}1/error.txt", "out of memory")
+    write("out/unknown/error.txt", "no settings")
+    assert acc(task) == [0.6, None, 0.6, None]
+    source = load(task).source
+    assert source.unfinished == {"error": 2}
+    assert source.left_out == {"its run did not finish, and logged none of the metrics": 1}
