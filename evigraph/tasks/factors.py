@@ -1,7 +1,7 @@
 """Which columns of a results sheet are its factors, where the task lists none."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from evigraph_events.values import Level
 FAMILIAR = ("condition", "method", "model", "dataset")
 SETTINGS = re.compile(r"lr|k|n|learning_rate|batch_size|epochs|depth|width|alpha|dropout|size")
 SETTING_PREFIX = re.compile(r"(h?params|config)[./]|params_|param_(?!count)", re.IGNORECASE)
+_SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|dev|eval|test(ing)?", re.IGNORECASE)
 _BOOKKEEPING = re.compile(
     r"(run_|experiment_)?(id|uuid)|run_?name|unnamed_.*|index|notes?|comments?|user|tags|sweep"
     r"|host(name)?|node|failed|source_(name|type)|artifact_uri|mlflow_.*|wandb.*"
@@ -166,3 +167,22 @@ def levels_in(rows: Selection, column: str) -> Coded:
                 " list the levels under `factors`"
             )
     return coded
+
+
+def parts_of_runs(
+    sheet: Sheet, factors: Mapping[str, Coded], seeds: Codes, *, is_log: bool
+) -> list[str]:
+    """Factors that tell apart the measurements of one run, such as training and validation."""
+    files = sheet.files[0]
+
+    def is_of_file(codes: Codes) -> bool:
+        return bool(combined(files, codes).max() == files.max())
+
+    within = [name for name, factor in factors.items() if not is_of_file(factor.codes)]
+    if is_log and files.max() > 0 and is_of_file(seeds) and len(within) < len(factors):
+        return within
+    splits = {
+        name: [level for level in factor.levels if _SPLIT.fullmatch(str(level))]
+        for name, factor in factors.items()
+    }
+    return [name for name, levels in splits.items() if len(levels) > 1]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from evigraph.tasks.categories import Coded, Codes, Mask, combined
 from evigraph.tasks.column_types import Sheet, as_text
-from evigraph.tasks.factors import find_factors, levels_in, named_columns
+from evigraph.tasks.factors import find_factors, levels_in, named_columns, parts_of_runs
 from evigraph.tasks.gathering import Gathered, Wanted, gather
 from evigraph.tasks.measures import Measures, are_folds, find_measures, seeds_as_rows
 from evigraph.tasks.replicates import numbered, seed_column, seeds_in, units_in
@@ -44,6 +44,8 @@ class Reading(NamedTuple):
     steps: tuple[float, ...]
     """The first and the last of the steps that counted."""
     files: list[Path]
+    parts: list[str]
+    """Factors that were inferred, and that tell apart the measurements of one run."""
 
 
 def read_results(
@@ -116,6 +118,8 @@ def read_results(
     if are_numbered:
         keys["seed"] = numbered(combined(conditions, kinds))
 
+    inferred = {} if design.factors else factors
+    parts = parts_of_runs(rows.sheet, inferred, keys["seed"].codes, is_log=bool(design.steps))
     keys = factors | keys
     values, kept = _cells(rows, keys, measures, seeded=bool(seed))
     table = {name: np.array(key.levels, object)[key.codes[kept]] for name, key in keys.items()}
@@ -132,7 +136,8 @@ def read_results(
     results = Results.from_columns(design, table | values | {FAILED: failed})
     unfinished = dict(Counter(filter(None, rows.stops[kept])))
     used.update(x for name in (*(where or ()), *STATUS_COLUMNS) for x in rows.columns.find(name))
-    return Reading(design, results, dict(+rows.left_out), unfinished, steps, gathered.behind(used))
+    files = gathered.behind(used)
+    return Reading(design, results, dict(+rows.left_out), unfinished, steps, files, parts)
 
 
 def _selected(

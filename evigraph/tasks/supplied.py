@@ -39,9 +39,9 @@ def load_supplied(
         if name in design.metrics and design.metrics[name].name:
             raise document.error(f'"{name}" has a `name` already; keep one', "columns", name)
     predictions = [entry.prediction or "" for entry in keys.hypotheses]
-    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", " ".join(predictions))
-    mentioned = dict.fromkeys(map("".join, _FACTOR.findall(unquoted)))
-    mentioned |= dict.fromkeys(keys.tune.over if keys.tune else ())
+    mentioned = dict.fromkeys(_factors_in(" ".join(predictions)))
+    tuned = keys.tune.over if keys.tune else ()
+    mentioned |= dict.fromkeys(tuned)
     with document.at("results"):
         location = Location.of(document.folder, keys.results)
         reading = read_results(
@@ -58,9 +58,25 @@ def load_supplied(
         with document.at("hypotheses", index, "prediction"):
             if prediction:
                 estimates.check_rows(parse_prediction(prediction, design).term)
+                _check_parts(prediction, [x for x in reading.parts if x not in tuned], design)
     stored = packer.blobs.put(results.encode())
     notes = reading.left_out, reading.unfinished, reading.steps
     return design, Supplied(absolute(path).name, original, stored, *notes)
+
+
+def _factors_in(prediction: str) -> list[str]:
+    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", prediction)
+    return list(map("".join, _FACTOR.findall(unquoted)))
+
+
+def _check_parts(prediction: str, parts: list[str], design: Design) -> None:
+    for name in (name for name in parts if name not in _factors_in(prediction)):
+        levels = design.factors[name]
+        raise InputError(
+            f'"{name}" is {listing(levels)} within one run, and the prediction would average over'
+            f" them. Name one in it, or keep one, as in `where: {{{name}: {levels[-1]}}}`. To"
+            " average, list every factor in `factors`"
+        )
 
 
 def _check_pairs(path: Path, design: Design, results: Results) -> None:

@@ -103,3 +103,13 @@ def test_a_run_that_failed_before_it_logged_is_a_failed_cell(
     source = load(task).source
     assert source.unfinished == {"error": 2}
     assert source.left_out == {"its run did not finish, and logged none of the metrics": 1}
+
+
+@pytest.mark.parametrize(("x", "y"), [("train", "val"), ("raw", "ema")])
+def test_the_phases_of_a_run_are_not_averaged_unasked(x, y, write, refusal, acc):
+    for opt, seed in ("a0", "a1", "b0", "b1"):
+        rows = f"1,{x},0.8\n1,{y},0.1\n2,{x},0.9\n2,{y},0.2\n"
+        write(f"out/opt={opt}/seed{seed}/log.csv", f"epoch,phase,acc\n{rows}")
+    assert f"`where: {{phase: {y}}}`" in refusal(LAST)
+    assert acc(LAST + f"where: {{phase: {y}}}") == [0.2] * 4
+    assert len(acc(LAST + f"factors: {{opt: [a, b], phase: [{x}, {y}]}}")) == 8
