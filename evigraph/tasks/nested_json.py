@@ -16,7 +16,10 @@ Tables = dict[str, list[Row]]
 """The main rows are under "". Lists that do not fit among them are under their own names."""
 
 POSITION = "position"
-_STEP = re.compile(r"(global_|train(ing)?_)?(step|timestep|epoch|iter|iteration|round)s?")
+_STEP = re.compile(
+    r"(global_|train(ing)?_|current_)?(step|timestep|epoch|iter|iteration|round)"
+    r"(s|_(num|number|no|idx|index))?|ep|itr"
+)
 _CONTAINERS = frozenset((dict, list))
 
 

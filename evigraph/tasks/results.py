@@ -236,11 +236,13 @@ def _duplicates(
     pair = rows.sheet.frame.iloc[np.flatnonzero(entries == repeated[0])]
     differing = pair.columns[pair.nunique(dropna=False) > 1]
     how = f"The first differ in {listing(differing)}" if len(differing) else "The first are copies"
-    advice = "Keep one row for each, select rows with `where`, or list every factor in `factors`"
-    if not seeded:
-        advice = "There is no seed column: name one in `columns`, list every factor in `factors`,"
+    advice = "If they are steps of one run, say `at: last`, with their column as `step`. "
+    if seeded:
+        advice += "Otherwise keep one row for each, select rows with `where`, or list every factor"
+        advice += " in `factors`"
+    else:
+        advice += "There is no seed column: name one in `columns`, list every factor in `factors`,"
         advice += " or say `paired: false` if each row is a run of its own"
-    advice += ". If they are steps of one run, say `at: last`"
     if rows.sheet.has_files:
         advice += ". If paths tell the rows apart, say `columns: {method: folder}` (or `file`)"
     return rows.refuse(f"duplicate rows for one cell: {'; '.join(named)}{more}. {how}. {advice}")

@@ -29,6 +29,8 @@ from evigraph_events.messages import exact
 from evigraph_events.study import Steps
 
 _RUN_NAME = re.compile(r"(run|trial)_?(id|uuid|name)|name|id|uuid|number")
+_HISTORY = re.compile(r"(?<![a-z])(hist(ory)?|curves?|progress)(?![a-z])[^/]*$", re.IGNORECASE)
+_LOSSES = frozenset(("loss", "val_loss"))
 _WHICH = "say which counts, with `at: last` or `at: {best: METRIC}`"
 
 
@@ -77,6 +79,8 @@ class StepRows:
 
     def check_not_steps(self, cells: Codes, *, are_numbered: bool) -> None:
         """Refuses rows of one cell that differ in a step. `are_numbered`: they have no seed."""
+        if are_numbered and not self.counters():
+            self._check_not_histories()
         if cells.max() + 1 == len(cells):
             return
         for counter in self.counters():
@@ -92,6 +96,21 @@ class StepRows:
                     f" {exact(np.nanmax(own))}), and no replicates; {_WHICH}. To compare steps,"
                     f" list {counter} in `factors`. If each row is a run of its own, name the"
                     " column that numbers the runs: `columns: {seed: COLUMN}`"
+                )
+
+    def _check_not_histories(self) -> None:
+        """Keras saves a list for each metric, and no epochs."""
+        codes, files = self.sheet.files
+        columns = set(self.sheet.frame.columns)
+        are_curves = _LOSSES.issubset(columns) and len(files) > 1 and not self.sheet.separator
+        keys = columns.intersection(self.keys) - {*self.measures.columns, *_LOSSES}
+        runs = combined(codes, self.measures.kinds(self.sheet))
+        repeats = pd.Series(self._groups(runs, [*keys, *self._run_names()])).duplicated()
+        for code in np.unique(codes[repeats.to_numpy()]):
+            if are_curves or _HISTORY.search(files[code]):
+                raise self.rows.refuse(
+                    f"the rows of {files[code]} look like the steps of one run, and no replicates;"
+                    f" {_WHICH}. If each is a run of its own, give them a column `seed`"
                 )
 
     def spread(self, statuses: Collection[str], rule: Steps, *, factors_are_listed: bool) -> None:

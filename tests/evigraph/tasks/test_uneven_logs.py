@@ -113,3 +113,25 @@ def test_the_phases_of_a_run_are_not_averaged_unasked(x, y, write, refusal, acc)
     assert f"`where: {{phase: {y}}}`" in refusal(LAST)
     assert acc(LAST + f"where: {{phase: {y}}}") == [0.2] * 4
     assert len(acc(LAST + f"factors: {{opt: [a, b], phase: [{x}, {y}]}}")) == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "log"),
+    [
+        ("history.json", '{"acc":[0.1,0.2,0.3]}'),
+        ("m.json", '{"acc":[0.1,0.2,0.3],"loss":[0.9,0.8,0.7],"val_loss":[0.6,0.5,0.4]}'),
+        ("m.csv", "ep,acc 0,0.1 1,0.2 2,0.3"),
+    ],
+)
+def test_epochs_do_not_become_seeds(name, log, write, refusal, acc):
+    for opt in "ab":
+        write(f"out/opt={opt}/{name}", log.replace(" ", "\n"))
+    assert "steps of one run" in refusal(TASK + "paired: false\nfactors: {opt: [a, b]}")
+    assert "steps of one run" in refusal(TASK + "paired: false")
+    assert acc(LAST + "paired: false") == [0.3, 0.3]
+
+
+def test_steps_are_suggested_before_unpaired_runs(write, refusal):
+    write("out", "opt,acc\na,0.1\na,0.2\nb,0.3\nb,0.4")
+    message = refusal(TASK)
+    assert message.index("`at: last`") < message.index("`paired: false`")
