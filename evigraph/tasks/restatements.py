@@ -51,7 +51,7 @@ def without_restatements(
     return [kept[place].sheet for place in sorted(kept)], {reason: repeated}
 
 
-def check_one_file_each(sheet: Sheet, cells: Codes) -> None:
+def check_one_file_each(sheet: Sheet, cells: Codes, *, has_steps: bool) -> None:
     """Where run after run has `best.json` and `last.json`, or `train/` and `val/`, it is one."""
     codes, files = sheet.files
     if len(files) == 1 or cells.max() + 1 == len(cells):
@@ -67,10 +67,17 @@ def check_one_file_each(sheet: Sheet, cells: Codes) -> None:
         shown = next((list(each) for each in own if len(each) > 1), None)
         if shown and len({x for x, kind in zip(homes, kinds, strict=True) if kind == shown[0]}) > 1:
             above = "*/" * len(PurePosixPath(homes[kinds.index(shown[0])]).parts)
+            advice = (
+                f"name the files that count, as in `results: {sheet.path.name}/{above}{shown[0]}`"
+            )
+            if has_steps:
+                advice = (
+                    "if one continues the other, as after a crash, join them in one file, since a"
+                    f" pattern would read only a part of the run. Otherwise {advice}"
+                )
             raise InputError(
-                f"{sheet.path}: one run has the metrics in {listing(shown)}; name the files that"
-                f" count, as in `results: {sheet.path.name}/{above}{shown[0]}`. If each is a run of"
-                " its own, say `columns: {seed: file}` (or `folder`)"
+                f"{sheet.path}: one run has the metrics in {listing(shown)}; {advice}. If each is a"
+                " run of its own, say `columns: {seed: file}` (or `folder`)"
             )
 
 

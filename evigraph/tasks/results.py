@@ -114,14 +114,14 @@ def read_results(
     conditions = combined(rows.zeros(), *(factor.codes for factor in factors.values()))
     cells = combined(conditions, kinds, *(key.codes for key in keys.values()))
     StepRows(rows, measures, used).check_not_steps(cells, are_numbered=are_numbered)
-    check_one_file_each(rows.sheet, cells)
+    check_one_file_each(rows.sheet, cells, has_steps=bool(design.steps))
     if are_numbered:
         keys["seed"] = numbered(combined(conditions, kinds))
 
     inferred = {} if design.factors else factors
     parts = parts_of_runs(rows.sheet, inferred, keys["seed"].codes, is_log=bool(design.steps))
     keys = factors | keys
-    values, kept = _cells(rows, keys, measures, seeded=bool(seed))
+    values, kept = _cells(rows, keys, measures, seeded=bool(seed), has_steps=bool(design.steps))
     table = {name: np.array(key.levels, object)[key.codes[kept]] for name, key in keys.items()}
     seeds = tuple(sorted(set(table["seed"].tolist())))
     design = replace(
@@ -205,7 +205,7 @@ def _check_twins(rows: Selection, column: str, factor: Coded, replicates: Codes)
 
 
 def _cells(
-    rows: Selection, keys: dict[str, Coded], measures: Measures, seeded: bool
+    rows: Selection, keys: dict[str, Coded], measures: Measures, seeded: bool, has_steps: bool
 ) -> tuple[dict[str, Floats], Codes]:
     """Each metric's value for each cell, and a row of each cell."""
     cells, unfinished = combined(*(key.codes for key in keys.values())), rows.unfinished
@@ -215,7 +215,7 @@ def _cells(
     repeats = np.empty_like(unfinished)
     repeats[order] = pd.Series(entries[order]).duplicated().to_numpy()
     if (duplicates := repeats & ~unfinished).any():
-        raise _duplicates(rows, keys, entries, duplicates, seeded)
+        raise _duplicates(rows, keys, entries, duplicates, seeded, has_steps)
     restarted = unfinished & (repeats | np.isin(cells, cells[~unfinished]))
     rows.left_out["the run did not finish, and was started again"] += int(restarted.sum())
     kept = np.flatnonzero(~restarted)
@@ -224,7 +224,12 @@ def _cells(
 
 
 def _duplicates(
-    rows: Selection, keys: dict[str, Coded], entries: Codes, duplicates: Mask, seeded: bool
+    rows: Selection,
+    keys: dict[str, Coded],
+    entries: Codes,
+    duplicates: Mask,
+    seeded: bool,
+    has_steps: bool,
 ) -> InputError:
     named, repeated = [], pd.unique(entries[duplicates])
     for entry in repeated[:_SHOWN]:
@@ -237,6 +242,11 @@ def _duplicates(
     differing = pair.columns[pair.nunique(dropna=False) > 1]
     how = f"The first differ in {listing(differing)}" if len(differing) else "The first are copies"
     advice = "If they are steps of one run, say `at: last`, with their column as `step`. "
+    if has_steps:
+        advice = (
+            "`at` reads each file as a run. If one continues another, join them in one file; if"
+            " each holds one step, write that step in it, as in its path. "
+        )
     if seeded:
         advice += "Otherwise keep one row for each, select rows with `where`, or list every factor"
         advice += " in `factors`"

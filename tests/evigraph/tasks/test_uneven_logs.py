@@ -135,3 +135,22 @@ def test_steps_are_suggested_before_unpaired_runs(write, refusal):
     write("out", "opt,acc\na,0.1\na,0.2\nb,0.3\nb,0.4")
     message = refusal(TASK)
     assert message.index("`at: last`") < message.index("`paired: false`")
+
+
+@pytest.mark.parametrize("second", ["a/resumed.csv", "a2/log.csv"])
+def test_a_log_that_continues_in_another_file_is_to_be_joined(second, runs, write, refusal):
+    runs("epoch,acc 1,0.1 ")
+    write(f"out/{second}", "epoch,acc\n2,0.2\n")
+    write(f"out/{second.partition('/')[0]}/config.json", '{"opt": "a", "seed": 0}')
+    assert "join them in one file" in (message := refusal(LAST))
+    assert "`at: last`" not in message
+
+
+def test_a_file_for_each_checkpoint_needs_its_step(write, refusal, acc):
+    files = {f"out/opt={x}/seed0/checkpoint-{n}/m.json": n for x in "ab" for n in (2, 10)}
+    for name, step in files.items():
+        write(name, json.dumps({"acc": step / 100}))
+    assert "write that step in it" in refusal(LAST)
+    for name, step in files.items():
+        write(name, json.dumps({"acc": step / 100, "step": step}))
+    assert acc(LAST) == [0.1, 0.1]
