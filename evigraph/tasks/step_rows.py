@@ -155,6 +155,8 @@ class StepRows:
             place = self.sheet.place(self.sheet.frame.index[last[run]])
             return f"{self.sheet.path}: the run that ends in {place}"
 
+        if not (column or rule.best):
+            self._check_times(runs, describe)
         for name, own in series.items():
             # A run that was resumed repeats some steps. One that starts again is another run.
             first = pd.Series(own.steps).groupby(own.runs).transform("min").to_numpy()
@@ -177,6 +179,17 @@ class StepRows:
         self._one_row_each(runs, last, values)
         chosen = np.concatenate([each.steps for each in counted.values()])
         return rule, chosen[~np.isnan(chosen)]
+
+    def _check_times(self, runs: Codes, describe: Callable[[int], str]) -> None:
+        """Where the order of the rows numbers the steps, their times must not gainsay it."""
+        for name in filter(self._is_text, self.sheet.frame.columns):
+            text = as_text(self.sheet.frame[name]).reset_index(drop=True)
+            times = pd.to_datetime(text, errors="coerce", format="ISO8601", utc=True).groupby(runs)
+            for run in np.flatnonzero(times.last() < times.max())[:1]:
+                raise InputError(
+                    f'{describe(run)} has a later "{name}" in an earlier row, and no column numbers'
+                    " its steps; sort the rows with the oldest first"
+                )
 
     def _check_stepless(
         self,

@@ -154,3 +154,11 @@ def test_a_file_for_each_checkpoint_needs_its_step(write, refusal, acc):
     for name, step in files.items():
         write(name, json.dumps({"acc": step / 100, "step": step}))
     assert acc(LAST) == [0.1, 0.1]
+
+
+def test_rows_with_no_step_must_be_in_the_order_of_their_times(runs, refusal, acc):
+    early, late = "2024-01-01T10:00,0.1 ", "2024-01-01T11:00,0.4 "
+    runs(f"time,acc {late}{early}", f"time,acc {early}{late}")
+    assert 'a later "time" in an earlier row' in refusal(LAST)
+    runs(f"time,acc {early}{late}", f"time,acc {early}{late}")
+    assert acc(LAST) == [0.4, 0.4]
