@@ -330,3 +330,9 @@ def test_the_tasks_figures_and_names_take_the_place_of_codes():
     assert "Figure 1 shows error on new data against fit time" in paper_markdown(
         run.state, run.blobs
     )
+
+
+def test_a_reference_line_gives_its_value_once():
+    lines = tuple(ReferenceLine("y", *own) for own in [(0.1, "+0.1"), (0.2, "chance")])
+    (panel,) = made(spec("test_error", x="method", lines=lines)).plot.panels
+    assert panel.x.lines + panel.y.lines == ((0.1, "+0.1"), (0.2, "Chance (0.2)"))

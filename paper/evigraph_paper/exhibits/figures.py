@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from evigraph_events.blobs import Blobs
-from evigraph_events.exhibits import FigureSpec, Kind, Picture, Variable
+from evigraph_events.exhibits import FigureSpec, Kind, Picture, ReferenceLine, Variable
 from evigraph_events.messages import counted, exact, series
 from evigraph_events.values import Condition
 from evigraph_paper.document import Figure, line, one_line
@@ -183,12 +183,7 @@ class _Drawn:
         return replace(panel, y=side, colours=panel.y, series=(Series("", cells),))
 
     def _lines(self, side: Literal["x", "y"]) -> tuple[tuple[float, str], ...]:
-        """A label always gives the value, so that a line claims no more than where it is."""
-        return tuple(
-            (own.at, own.label and one_line(f"{capitalised(own.label)} ({exact(own.at)})"))
-            for own in self.spec.lines
-            if own.axis == side
-        )
+        return tuple((own.at, _line_label(own)) for own in self.spec.lines if own.axis == side)
 
     def _x_name(self, y: Variable) -> str:
         if self.kind == "curves":
@@ -267,3 +262,10 @@ class _Drawn:
             yield "An interval that reaches the edge goes on beyond it."
         if self.has_own_scales:
             yield "Each panel has its own scale."
+
+
+def _line_label(line: ReferenceLine) -> str:
+    """It always gives the value, so that a line claims no more than where it is."""
+    label, value = one_line(capitalised(line.label)), exact(line.at)
+    words = {word.lstrip("+").replace("−", "-") for word in label.split()}
+    return label if not label or value.replace("−", "-") in words else f"{label} ({value})"

@@ -153,7 +153,8 @@ class _Table:
         if not (cell := self.cells.get((down, across))):
             return line("–")
         decimals, measured = self.decimals[variable], self.measured
-        if decimals is None:
+        is_tiny = decimals is not None and not round(cell.value, decimals + 2)
+        if decimals is None or (is_tiny and self._needed(cell, decimals) > decimals):
             text = number(cell.value, max(apart([cell.value, x]) for x in [*self._others(cell), 0]))
         else:
             text = f"{cell.value:z,.{self._needed(cell, decimals)}f}".replace("-", "−")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Literal
 
 from matplotlib.axes import Axes
@@ -22,6 +22,7 @@ from evigraph_paper.plots.reach import LEAST_SHARE, reach
 Side = Literal["x", "y"]
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_DASHES = ((2, 2), (7, 2), (7, 2, 1, 2), (1, 3))
 _MARGIN = 0.05
 NAME_INCHES = 1.7
 """The room for a category's name, down the side."""
@@ -99,9 +100,10 @@ def _span(axes: Axes, side: Side, limits: Range) -> Range:
 
 
 def _reference_lines(axes: Axes, side: Side, axis: Axis) -> None:
+    draw, dashes = axes.axvline if side == "x" else axes.axhline, cycle(_DASHES)
     for at, label in axis.lines:
-        draw = axes.axvline if side == "x" else axes.axhline
-        draw(at, color="0.4", linewidth=0.8, linestyle=(0, (2, 2)), zorder=1, label=label or None)
+        pattern = next(dashes) if label else _DASHES[0]
+        draw(at, color="0.4", linewidth=0.8, linestyle=(0, pattern), zorder=1, label=label or None)
 
 
 def categorical(axes: Axes, side: Side, axis: Axis, inches: float) -> None:

@@ -18,6 +18,7 @@ from evigraph.exports import export
 from evigraph.viewer.report import report_html
 from evigraph_events.catalogue import FeedbackGiven, RunResumed
 from evigraph_events.errors import InputError
+from evigraph_paper.release import provenance
 from tests.support import papers, scripted, training_script, tuning
 from tests.support.folders import CODE, TASK
 from tests.support.simulations import run_bare_goal
@@ -140,6 +141,9 @@ def test_the_code_runs_by_itself_and_writes_the_same_metrics(study, tmp_path):
     assert done.returncode == 0, done.stderr
     assert metrics.read_text() == recorded
     assert len(json.loads(recorded)["cells"]) == len(run.results)
+    numbers = json.loads((submission / "results/numbers.json").read_text())
+    means = [x["value"] for x in numbers if "value" in x and x["expression"].startswith("mean(")]
+    assert means and set(means) <= {x.value for x in provenance(run.state, run.blobs)}
     assert "Canary" not in report_html(run)
     ways = [path.stem for path in submission.glob("code/study_harness/ways/[a-z]*.py")]
     assert len(ways) == 1 or "logs" in ways
