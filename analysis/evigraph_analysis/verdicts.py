@@ -121,10 +121,10 @@ def _outlook(needs: int | None, inference: Inference) -> str:
         return f"if the effect is as large as it looks, about {many} in all would settle it"
     if any(x.among for x in read):
         return "no number of seeds can settle it: that takes more settings to rank over"
-    if any(split := list(map(replicates.test_fraction, read))):
+    if any(map(replicates.test_fraction, read)):
         return (
-            f"adding seeds cannot settle an effect of this size{', as' if all(split) else ' where'}"
-            " splits share their rows: that takes more data"
+            "where the bounds allow for rows that splits share, adding seeds cannot narrow them "
+            "enough: that takes more data"
         )
     if any(not inference.comparisons[comparison].effect for comparison in unsettled):
         return "it lies exactly on the threshold, which no number of seeds can settle"

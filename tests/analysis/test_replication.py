@@ -96,7 +96,7 @@ def test_only_the_levels_that_resplit_are_widened():
     )
     assert (fresh.verdict, fresh.scope) == ("supported", "across 30 seeds")
     assert (shared.verdict, shared.scope) == ("mixed", "across 30 splits of this data")
-    assert (shared.needs, "splits share their rows" in shared.outlook) == (None, True)
+    assert (shared.needs, "rows that splits share" in shared.outlook) == (None, True)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

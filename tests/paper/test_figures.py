@@ -245,8 +245,8 @@ def test_an_interval_that_runs_off_the_axis_is_owned_up_to():
 
     design = {"factors": {"k": tuple(range(9))}, "metrics": {"score": Metric("maximize")}}
     run = finished(cell, design=design, hypotheses=(Stated("H1", "So.", "mean(score, k=1) > 0"),))
-    assert "goes on beyond it" in plain_text(figures(run)[0].caption)
-    assert "goes on beyond it" not in plain_text(made("lines").caption)
+    assert "go on beyond it" in plain_text(figures(run)[0].caption)
+    assert "go on beyond it" not in plain_text(made("lines").caption)
 
 
 def test_a_caption_never_tells_of_other_means_than_those_drawn():

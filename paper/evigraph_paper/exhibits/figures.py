@@ -259,7 +259,7 @@ class _Drawn:
         for factor in self.marks.path:
             yield f"Points are labelled with their {factor_name(factor, self.design)}."
         if axes.is_cut(panels):
-            yield "An interval that reaches the edge goes on beyond it."
+            yield "An interval that reaches the edge may go on beyond it."
         if self.has_own_scales:
             yield "Each panel has its own scale."
 

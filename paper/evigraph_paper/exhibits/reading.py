@@ -134,10 +134,12 @@ class Reading:
                 names = series([level_name(factor, level, design) for level in rest[:MOST_NAMED]])
                 many = f"{len(rest):,} further levels of {factor_name(factor, design)}"
                 yield f"Not shown: {names if len(rest) <= MOST_NAMED else many}."
+        shown = self.spec.y if isinstance(self.spec, FigureSpec) else self.spec.values
         if (
             (len(self.counts) > 1 or self.measured.failed_cells)
             and design.paired
             and not self.spec.against
+            and all(variable.expression in design.reported for variable in shown)
         ):
             yield "Differences in the text use shared replicates, so they may depart from these."
         tuning = design.tuning
