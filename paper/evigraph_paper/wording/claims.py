@@ -70,8 +70,8 @@ def claim_sentence(
             text += f" It needs {_amount(sole, is_negated)}, and the results give {_effect(sole)}."
         elif cases and not has_guards(term):
             text += f" {_counted(cases, judgement)}"
-    # How many seeds our bounds would ask for is advice, and no fact about the effect.
-    forecast = "" if in_paper and judgement.needs else judgement.outlook
+    # What our bounds would need to settle it is advice, and no fact about the effect.
+    forecast = "" if in_paper else judgement.outlook
     outlook = "; ".join(filter(None, [_ruled_out(cases), forecast]))
     is_open = judgement.verdict == "mixed" and outlook
     return f"{text} {outlook[:1].upper()}{outlook[1:]}." if is_open else text
