@@ -8,7 +8,7 @@ from evigraph_analysis.records.record import Record
 from evigraph_analysis.records.steps import Series, counted_values, one_per_step
 from evigraph_events.errors import InputError
 from evigraph_events.messages import listing, suggestion
-from evigraph_events.study import Metric, Steps
+from evigraph_events.study import Steps
 from evigraph_events.values import Level
 
 
@@ -64,18 +64,6 @@ def values_that_count(
         if np.isnan(steps[0]) and not np.isnan(series[name].steps).all():
             raise InputError(f'{source} has no "{name}" at the step that counts')
     return {name: float(each.values[0]) for name, each in counted.items()}
-
-
-def read_metrics(
-    records: Sequence[Record], metrics: Mapping[str, Metric], rule: Steps | None, source: str
-) -> dict[str, float]:
-    """The record that counts, where one file has every metric."""
-    step = rule.column if rule else ""
-    series = {
-        name: logged(records, metric.name or name, step, source, metric.values)
-        for name, metric in metrics.items()
-    }
-    return values_that_count(series, rule, source)
 
 
 def read_curve(

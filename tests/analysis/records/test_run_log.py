@@ -4,7 +4,7 @@ import math
 import pytest
 
 from evigraph_analysis.records.files import read_records
-from evigraph_analysis.records.run_log import read_curve, read_metrics
+from evigraph_analysis.records.run_log import logged, read_curve, values_that_count
 from evigraph_events.errors import InputError
 from evigraph_events.study import Metric, Steps
 
@@ -19,6 +19,15 @@ LOGS = {
     "log.yaml": "device: !!python/name:os.system\nlog:\n- {epoch: 1, loss: 0.5, acc: 0.7}\n"
     "- {epoch: 2, loss: 3e-1, acc: 0.9}\n- {epoch: 3, loss: 0.4, acc: 0.8}\n",
 }
+
+
+def read_metrics(records, metrics, rule, source):
+    step = rule.column if rule else ""
+    series = {
+        name: logged(records, metric.name or name, step, source, metric.values)
+        for name, metric in metrics.items()
+    }
+    return values_that_count(series, rule, source)
 
 
 def metrics(text, rule, wanted=METRICS):
